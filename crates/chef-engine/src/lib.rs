@@ -1,0 +1,1 @@
+//! Hypercalls, forking, high-level paths and search.

@@ -1,0 +1,39 @@
+//! What an exploration yields: tests, with their inputs and outcomes.
+
+/// One input to the program, with what the program did on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TestCase {
+    /// The name that the guest declared, or the program's file name.
+    pub test: String,
+    /// In the order that the guest asked for them.
+    pub inputs: Vec<(String, InputValue)>,
+    pub hl_path: u64,
+    pub outcome: Outcome,
+    pub log: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum InputValue {
+    Bytes(Vec<u8>),
+    /// Code points, which may be lone surrogates.
+    Text(Vec<u32>),
+    Integer(i128),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// `status` is set when the guest exited rather than ended the path.
+    Ok { status: Option<i32> },
+    Exception { type_name: String, message: String, location: String, expected: bool },
+    /// `signal` is a name such as `SIGSEGV`. `location` is the program's own line where the guest
+    /// described its code, and else a native symbol.
+    Crash { signal: String, message: String, location: String },
+    /// The path used up its instruction budget.
+    Hang { location: String },
+}
+
+impl Outcome {
+    pub fn is_finding(&self) -> bool {
+        !matches!(self, Outcome::Ok { .. } | Outcome::Exception { expected: true, .. })
+    }
+}

@@ -1,0 +1,1 @@
+//! Compiles the IR to host code.

@@ -1,0 +1,1 @@
+//! Lifts x86-64 machine code to a small IR.

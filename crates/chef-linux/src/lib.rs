@@ -1,0 +1,1 @@
+//! ELF loading, system calls and the guest file system.

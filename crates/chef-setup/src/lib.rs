@@ -1,0 +1,1 @@
+//! Downloads, builds and caches interpreters and the solver library.

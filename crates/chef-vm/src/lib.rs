@@ -1,0 +1,1 @@
+//! Registers, copy-on-write memory, the IR interpreter and the run loop.
