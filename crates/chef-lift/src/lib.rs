@@ -1,1 +1,19 @@
-//! Lifts x86-64 machine code to a small IR.
+//! Lifts x86-64 machine code to a small IR. The meaning of each instruction is written here once;
+//! the interpreter and the compiler only know the IR.
+
+mod algebra;
+mod builder;
+mod flags;
+mod ir;
+mod printer;
+mod prune;
+mod slot;
+mod verifier;
+mod x86;
+
+pub use algebra::{Algebra, Numbers, apply_lanes, sign_bits};
+pub use flags::{Condition, FlagKind, Flags};
+pub use ir::{Block, Escape, Inst, LaneOp, Marker, Op, Service, Temp, Terminator, X87Instruction};
+pub use slot::{Slot, SlotSet};
+pub use verifier::verify;
+pub use x86::{BLOCK_SPAN, Code, MAX_INSTRUCTION_BYTES, disassemble, lift};

@@ -1,0 +1,142 @@
+//! Decodes a basic block and hands each instruction to its family.
+
+mod arithmetic;
+mod bits;
+mod control;
+mod float;
+mod liveness;
+mod moves;
+mod operands;
+mod shifts;
+mod strings;
+mod system;
+mod vector;
+mod vector_moves;
+
+use crate::builder::Builder;
+use crate::{Block, Escape, Terminator, prune};
+use iced_x86::{Decoder, DecoderError, DecoderOptions, EncodingKind, Instruction};
+use std::ops::{Deref, DerefMut};
+
+pub const MAX_INSTRUCTION_BYTES: usize = 15;
+
+/// A block ends where it crosses a multiple of this. Where a block ends thus does not depend on
+/// where it starts, and both tiers stop at the same places.
+pub const BLOCK_SPAN: u64 = 256;
+
+/// The guest's code.
+pub trait Code {
+    /// The executable bytes from `address` on, at least one instruction's worth where there are
+    /// that many. The block depends on all that the lifter asks for.
+    fn fetch(&mut self, address: u64) -> &[u8];
+}
+
+/// Lifts the basic block at `start`.
+pub fn lift(code: &mut dyn Code, start: u64) -> Block {
+    let mut lifter = Lifter {
+        builder: Builder::new(),
+        bytes: [0; _],
+        insn: Instruction::new(),
+    };
+    let mut address = start;
+    let terminator = loop {
+        lifter.begin_instruction(address);
+        let bytes = code.fetch(address);
+        let flow = match decode(bytes, address) {
+            Ok(insn) => {
+                lifter.bytes[..insn.len()].copy_from_slice(&bytes[..insn.len()]);
+                lifter.insn = insn;
+                address = insn.next_ip();
+                lifter.instruction()
+            }
+            Err(escape) => Flow::End(Terminator::Escape(escape)),
+        };
+        if let Flow::End(Terminator::Escape(_)) = flow {
+            lifter.abandon_instruction();
+        }
+        lifter.end_instruction();
+        match flow {
+            Flow::End(terminator) => break terminator,
+            Flow::Next if address / BLOCK_SPAN != start / BLOCK_SPAN => {
+                break Terminator::Jump(address);
+            }
+            Flow::Next => {}
+        }
+    };
+    let sets_flags = lifter.spans.iter().any(|span| span.writes_flags);
+    let flags_live = !sets_flags || liveness::flags_live_after(code, terminator, address);
+    prune::finish(lifter.builder, terminator, address, flags_live)
+}
+
+/// The text of the instruction at the start of `bytes`.
+pub fn disassemble(bytes: &[u8], address: u64) -> String {
+    decode(bytes, address).map_or_else(|_| "(invalid)".into(), |insn| insn.to_string())
+}
+
+fn decode(bytes: &[u8], address: u64) -> Result<Instruction, Escape> {
+    let mut decoder = Decoder::with_ip(64, bytes, address, DecoderOptions::NONE);
+    let insn = decoder.decode();
+    match decoder.last_error() {
+        DecoderError::None => Ok(insn),
+        DecoderError::NoMoreBytes => Err(Escape::Fetch),
+        _ => Err(Escape::Invalid),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Flow {
+    Next,
+    End(Terminator),
+}
+
+const UNSUPPORTED: Flow = Flow::End(Terminator::Escape(Escape::Unsupported));
+
+struct Lifter {
+    builder: Builder,
+    insn: Instruction,
+    bytes: [u8; MAX_INSTRUCTION_BYTES],
+}
+
+impl Deref for Lifter {
+    type Target = Builder;
+    fn deref(&self) -> &Builder {
+        &self.builder
+    }
+}
+
+impl DerefMut for Lifter {
+    fn deref_mut(&mut self) -> &mut Builder {
+        &mut self.builder
+    }
+}
+
+impl Lifter {
+    /// Each family answers `None`, having emitted nothing, for an instruction of another.
+    fn instruction(&mut self) -> Flow {
+        if self.insn.encoding() != EncodingKind::Legacy {
+            return UNSUPPORTED;
+        }
+        if let Some(flow) = self.system() {
+            return flow;
+        }
+        if !self.operands_are_supported() {
+            return UNSUPPORTED;
+        }
+        if let Some(terminator) = self.strings().or_else(|| self.control().map(Flow::End)) {
+            return terminator;
+        }
+        let families = [
+            Lifter::moves,
+            Lifter::arithmetic,
+            Lifter::shifts,
+            Lifter::bit_operations,
+            Lifter::vector_moves,
+            Lifter::float,
+            Lifter::vector,
+        ];
+        match families.iter().find_map(|family| family(self)) {
+            Some(()) => Flow::Next,
+            None => UNSUPPORTED,
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! SSE2 arithmetic and logic on packed integers.
+
+use super::Lifter;
+use crate::{LaneOp, Op, Temp};
+use chef_expr::{BinOp, Width};
+use iced_x86::{Mnemonic, OpKind};
+
+const W8: Width = Width::W8;
+const W16: Width = Width::W16;
+const W32: Width = Width::W32;
+const W64: Width = Width::W64;
+
+impl Lifter {
+    pub(super) fn vector(&mut self) -> Option<()> {
+        use Mnemonic::*;
+        match self.insn.mnemonic() {
+            Pand | Andps | Andpd => self.each_lane_with(W64, BinOp::And),
+            Por | Orps | Orpd => self.each_lane_with(W64, BinOp::Or),
+            Pxor | Xorps | Xorpd => self.each_lane_with(W64, BinOp::Xor),
+            Pandn | Andnps | Andnpd => self.each_lane(W64, |lifter, a, b| {
+                let inverted = lifter.not(a);
+                lifter.op(BinOp::And, inverted, b)
+            }),
+            Paddb => self.packed(LaneOp::Add, W8),
+            Paddw => self.packed(LaneOp::Add, W16),
+            Paddd => self.packed(LaneOp::Add, W32),
+            Paddq => self.each_lane_with(W64, BinOp::Add),
+            Psubb => self.packed(LaneOp::Sub, W8),
+            Psubw => self.packed(LaneOp::Sub, W16),
+            Psubd => self.packed(LaneOp::Sub, W32),
+            Psubq => self.each_lane_with(W64, BinOp::Sub),
+            Pcmpeqb => self.packed(LaneOp::Eq, W8),
+            Pcmpeqw => self.packed(LaneOp::Eq, W16),
+            Pcmpeqd => self.packed(LaneOp::Eq, W32),
+            Pcmpgtb => self.packed(LaneOp::SignedGreater, W8),
+            Pcmpgtw => self.packed(LaneOp::SignedGreater, W16),
+            Pcmpgtd => self.packed(LaneOp::SignedGreater, W32),
+            Pminub => self.packed(LaneOp::UnsignedMin, W8),
+            Pmaxub => self.packed(LaneOp::UnsignedMax, W8),
+            mnemonic @ (Pminsw | Pmaxsw) => self.each_lane(W16, |lifter, a, b| {
+                let less = lifter.op(BinOp::SLt, a, b);
+                if mnemonic == Pminsw {
+                    lifter.choose(less, a, b)
+                } else {
+                    lifter.choose(less, b, a)
+                }
+            }),
+            Psllw => self.shift_lanes(BinOp::Shl, W16),
+            Pslld => self.shift_lanes(BinOp::Shl, W32),
+            Psllq => self.shift_lanes(BinOp::Shl, W64),
+            Psrlw => self.shift_lanes(BinOp::LShr, W16),
+            Psrld => self.shift_lanes(BinOp::LShr, W32),
+            Psrlq => self.shift_lanes(BinOp::LShr, W64),
+            Psraw => self.shift_lanes(BinOp::AShr, W16),
+            Psrad => self.shift_lanes(BinOp::AShr, W32),
+            Pslldq => self.shift_bytes(-i32::from(self.insn.immediate8())),
+            Psrldq => self.shift_bytes(self.insn.immediate8().into()),
+            _ => return self.widening_vector(),
+        }
+        Some(())
+    }
+
+    fn widening_vector(&mut self) -> Option<()> {
+        use Mnemonic::*;
+        match self.insn.mnemonic() {
+            Pmullw => self.each_lane_with(W16, BinOp::Mul),
+            Pmulhw => self.each_lane_with(W16, BinOp::SMulHigh),
+            Pmulhuw => self.each_lane_with(W16, BinOp::UMulHigh),
+            Pmuludq => self.each_lane(W64, |lifter, a, b| {
+                let [a, b] = [a, b].map(|word| lifter.op_with(BinOp::And, word, W32.mask()));
+                lifter.op(BinOp::Mul, a, b)
+            }),
+            Pmaddwd => self.each_lane(W32, |lifter, a, b| {
+                let [low, high] = [0, 16].map(|low| {
+                    let [a, b] = [a, b].map(|pair| lifter.bits(pair, low, W16));
+                    lifter.widened(BinOp::Mul, true, a, b)
+                });
+                lifter.op(BinOp::Add, low, high)
+            }),
+            Psadbw => self.each_lane(W64, Lifter::sum_of_distances),
+            Pavgb => self.each_lane(W8, Lifter::average),
+            Pavgw => self.each_lane(W16, Lifter::average),
+            Paddsb => self.saturating(BinOp::Add, true, W8),
+            Paddsw => self.saturating(BinOp::Add, true, W16),
+            Paddusb => self.saturating(BinOp::Add, false, W8),
+            Paddusw => self.saturating(BinOp::Add, false, W16),
+            Psubsb => self.saturating(BinOp::Sub, true, W8),
+            Psubsw => self.saturating(BinOp::Sub, true, W16),
+            Psubusb => self.saturating(BinOp::Sub, false, W8),
+            Psubusw => self.saturating(BinOp::Sub, false, W16),
+            Packsswb => self.pack(true, W16),
+            Packssdw => self.pack(true, W32),
+            Packuswb => self.pack(false, W16),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub(super) fn each_lane(
+        &mut self,
+        lane: Width,
+        apply: impl Fn(&mut Lifter, Temp, Temp) -> Temp,
+    ) {
+        let (left, right) = (self.read_lanes(0, lane), self.read_lanes(1, lane));
+        let lanes: Vec<_> = left
+            .into_iter()
+            .zip(right)
+            .map(|(a, b)| apply(self, a, b))
+            .collect();
+        self.write_lanes(&lanes);
+    }
+
+    fn each_lane_with(&mut self, lane: Width, op: BinOp) {
+        self.each_lane(lane, |lifter, a, b| lifter.op(op, a, b));
+    }
+
+    fn packed(&mut self, op: LaneOp, lane: Width) {
+        self.each_lane(W64, |lifter, a, b| {
+            lifter.emit(Op::Lanes(op, lane, a, b), W64)
+        });
+    }
+
+    fn shift_lanes(&mut self, op: BinOp, lane: Width) {
+        let count = match self.insn.op1_kind() {
+            OpKind::Immediate8 => self.read(1),
+            _ => self.read_vector(1)[0],
+        };
+        let in_range = self.op_with(BinOp::ULt, count, lane.bits().into());
+        let amount = self.resize(count, lane);
+        let mut lanes = self.read_lanes(0, lane);
+        for value in &mut lanes {
+            let emptied = match op {
+                BinOp::AShr => self.op_with(op, *value, (lane.bits() - 1).into()),
+                _ => self.number(lane, 0),
+            };
+            let shifted = self.op(op, *value, amount);
+            *value = self.choose(in_range, shifted, emptied);
+        }
+        self.write_lanes(&lanes);
+    }
+
+    /// Shifts the whole vector towards its low end, or away from it for a negative count.
+    fn shift_bytes(&mut self, bytes: i32) {
+        let (words, zero) = (self.read_vector(0), self.number(W64, 0));
+        let word = |index: i32| {
+            usize::try_from(index)
+                .ok()
+                .and_then(|i| words.get(i))
+                .map_or(zero, |w| *w)
+        };
+        let (skipped, bits) = (bytes.div_euclid(8), 8 * bytes.rem_euclid(8) as u64);
+        let shifted = [skipped, skipped + 1].map(|index| {
+            if bits == 0 {
+                return word(index);
+            }
+            let low = self.op_with(BinOp::LShr, word(index), bits);
+            let high = self.op_with(BinOp::Shl, word(index + 1), 64 - bits);
+            self.op(BinOp::Or, low, high)
+        });
+        self.write_vector(0, shifted);
+    }
+
+    /// Applies `op` at 32 bits, where narrow operands cannot overflow.
+    fn widened(&mut self, op: BinOp, signed: bool, a: Temp, b: Temp) -> Temp {
+        let [a, b] = [a, b].map(|x| {
+            if signed {
+                self.sign_extend(x, W32)
+            } else {
+                self.resize(x, W32)
+            }
+        });
+        self.op(op, a, b)
+    }
+
+    fn average(&mut self, a: Temp, b: Temp) -> Temp {
+        let (sum, lane) = (self.widened(BinOp::Add, false, a, b), self.width(a));
+        let rounded = self.op_with(BinOp::Add, sum, 1);
+        self.bits(rounded, 1, lane)
+    }
+
+    fn sum_of_distances(&mut self, a: Temp, b: Temp) -> Temp {
+        let mut sum = self.number(W32, 0);
+        for low in (0..64).step_by(8) {
+            let [x, y] = [a, b].map(|word| self.bits(word, low, W8));
+            let difference = self.widened(BinOp::Sub, false, x, y);
+            let negative = self.top_bit(difference);
+            let distance = self.negate_if(negative, difference);
+            sum = self.op(BinOp::Add, sum, distance);
+        }
+        self.resize(sum, W64)
+    }
+
+    fn saturating(&mut self, op: BinOp, signed: bool, lane: Width) {
+        self.each_lane(lane, |lifter, a, b| {
+            let exact = lifter.widened(op, signed, a, b);
+            lifter.saturate(exact, signed, lane)
+        });
+    }
+
+    fn pack(&mut self, signed: bool, from: Width) {
+        let mut lanes = [self.read_lanes(0, from), self.read_lanes(1, from)].concat();
+        for value in &mut lanes {
+            *value = self.saturate(*value, signed, Width::new(from.bits() / 2));
+        }
+        self.write_lanes(&lanes);
+    }
+
+    /// Clamps a signed value into a narrower lane.
+    fn saturate(&mut self, value: Temp, signed: bool, lane: Width) -> Temp {
+        let width = self.width(value);
+        let limits = match signed {
+            true => [lane.sign_bit().wrapping_neg(), lane.sign_bit() - 1],
+            false => [0, lane.mask()],
+        };
+        let [lowest, highest] = limits.map(|limit| self.number(width, limit));
+        let (under, over) = (
+            self.op(BinOp::SLt, value, lowest),
+            self.op(BinOp::SLt, highest, value),
+        );
+        let raised = self.choose(under, lowest, value);
+        let clamped = self.choose(over, highest, raised);
+        self.resize(clamped, lane)
+    }
+}
