@@ -1,0 +1,175 @@
+//! An expression over one input byte is a function on 256 values, so it can be tabulated.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::pool::map_bytes;
+use crate::{ByteSet, Expr, Facts, Node, Pool, Width};
+
+/// The value of an expression for each value of its byte.
+pub type ByteValues = Rc<[u64; 256]>;
+
+/// The cache of values and that of partitions are each emptied when they outgrow this.
+const MAX_CACHE_BYTES: usize = 32 << 20;
+const MAX_CACHED_FACTS: usize = 100_000;
+/// Of a long chain, only this many nodes nearest the root keep their values.
+const KEPT_PER_CHAIN: usize = 512;
+
+#[derive(Default)]
+pub(crate) struct OneByteCache {
+    values: FxHashMap<Expr, ByteValues>,
+    partitions: FxHashMap<Expr, Rc<[(u64, ByteSet)]>>,
+    partition_bytes: usize,
+    facts: FxHashMap<(Expr, ByteSet), Facts>,
+}
+
+impl OneByteCache {
+    fn value_bytes(&self) -> usize {
+        self.values.len() * size_of::<[u64; 256]>()
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.value_bytes() + self.partition_bytes + map_bytes(&self.facts)
+    }
+}
+
+impl Pool {
+    /// The bytes for which an expression over at most one byte is true, that is, not zero.
+    #[inline]
+    pub fn truth_set(&self, condition: Expr) -> ByteSet {
+        match self.node(condition) {
+            Node::Member(_, set) => self.set(set),
+            _ => self.bytes_where(condition, |value| value != 0),
+        }
+    }
+
+    /// The bytes for which the value of an expression over at most one byte passes a test.
+    pub fn bytes_where(&self, e: Expr, accepts: impl Fn(u64) -> bool) -> ByteSet {
+        let values = self.byte_values(e);
+        ByteSet::from_fn(|byte| accepts(values[usize::from(byte)]))
+    }
+
+    /// The distinct values of an expression over at most one byte, ascending, each with the bytes
+    /// that give it.
+    pub fn partition(&self, e: Expr) -> Rc<[(u64, ByteSet)]> {
+        if let Some(partition) = self.one_byte.borrow().partitions.get(&e) {
+            return partition.clone();
+        }
+        let mut pairs: Vec<(u64, u8)> = self.byte_values(e).iter().copied().zip(0..=255).collect();
+        pairs.sort_unstable();
+        let partition: Rc<[_]> = pairs
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|class| (class[0].0, class.iter().map(|&(_, byte)| byte).collect()))
+            .collect();
+
+        let mut cache = self.one_byte.borrow_mut();
+        if cache.partition_bytes > MAX_CACHE_BYTES {
+            cache.partitions.clear();
+            cache.partition_bytes = 0;
+        }
+        cache.partition_bytes += size_of_val(&*partition);
+        cache.partitions.insert(e, partition.clone());
+        partition
+    }
+
+    /// The tightest facts of an expression over at most one byte, when that is in `bytes`.
+    pub fn facts_over(&self, e: Expr, bytes: ByteSet) -> Facts {
+        if let Some(&facts) = self.one_byte.borrow().facts.get(&(e, bytes)) {
+            return facts;
+        }
+        let values = self.byte_values(e);
+        let facts = Facts::of_values(self.width(e), bytes.iter().map(|b| values[usize::from(b)]));
+        let cache = &mut self.one_byte.borrow_mut().facts;
+        if cache.len() >= MAX_CACHED_FACTS {
+            cache.clear();
+        }
+        cache.insert((e, bytes), facts);
+        facts
+    }
+
+    /// The value of an expression over at most one byte, for one value of that byte.
+    #[inline]
+    pub fn value_at(&self, e: Expr, byte: u8) -> u64 {
+        match self.node(e) {
+            Node::Var(_) => byte.into(),
+            Node::Member(_, set) => self.set(set).contains(byte).into(),
+            Node::Cast(op, a) if matches!(self.node(a), Node::Var(_)) => {
+                op.apply(Width::W8, self.width(e), byte.into())
+            }
+            _ => self.byte_values(e)[usize::from(byte)],
+        }
+    }
+
+    /// Tabulates an expression over at most one byte.
+    pub fn byte_values(&self, root: Expr) -> ByteValues {
+        debug_assert_ne!(self.support(root), crate::Support::Many);
+        let cache = &mut *self.one_byte.borrow_mut();
+        if let Some(values) = cache.values.get(&root) {
+            return values.clone();
+        }
+        if cache.value_bytes() > MAX_CACHE_BYTES {
+            cache.values.clear();
+        }
+
+        // The greatest user of each missing node: once that is done, the node can be dropped.
+        let mut last_user = FxHashMap::from_iter([(root, root)]);
+        let mut missing = vec![root];
+        let mut visited = 0;
+        while let Some(&e) = missing.get(visited) {
+            visited += 1;
+            for operand in self.node(e).operands().filter(|e| !cache.values.contains_key(e)) {
+                let user = last_user.entry(operand).or_insert_with(|| {
+                    missing.push(operand);
+                    e
+                });
+                *user = e.max(*user);
+            }
+        }
+        missing.sort_unstable();
+
+        let first_kept = missing[missing.len().saturating_sub(KEPT_PER_CHAIN)];
+        for e in missing {
+            let node = self.node(e);
+            let values = self.tabulate(node, self.width(e), |e| cache.values[&e].clone());
+            cache.values.insert(e, Rc::new(values));
+            for operand in node.operands() {
+                if operand < first_kept && last_user.get(&operand) == Some(&e) {
+                    cache.values.remove(&operand);
+                }
+            }
+        }
+        cache.values[&root].clone()
+    }
+
+    /// Tabulates a node that need not be interned.
+    pub(crate) fn node_values(&self, node: Node, width: Width) -> [u64; 256] {
+        self.tabulate(node, width, |e| self.byte_values(e))
+    }
+
+    fn tabulate(
+        &self,
+        node: Node,
+        width: Width,
+        values_of: impl Fn(Expr) -> ByteValues,
+    ) -> [u64; 256] {
+        use std::array::from_fn;
+        match node {
+            Node::Constant(value) => [value; 256],
+            Node::Var(_) => from_fn(|byte| byte as u64),
+            Node::Member(_, set) => from_fn(|byte| self.set(set).contains(byte as u8).into()),
+            Node::Binary(op, a, b) => {
+                let (width, a, b) = (self.width(a), values_of(a), values_of(b));
+                from_fn(|byte| op.apply(width, a[byte], b[byte]))
+            }
+            _ => {
+                let operands: Vec<_> = node.operands().map(|e| (e, values_of(e))).collect();
+                from_fn(|byte| {
+                    self.apply(node, width, |e| {
+                        operands.iter().find(|pair| pair.0 == e).map_or(0, |pair| pair.1[byte])
+                    })
+                })
+            }
+        }
+    }
+}

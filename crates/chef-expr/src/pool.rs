@@ -1,0 +1,240 @@
+//! The arena that interns nodes and remembers what is known about each.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::one_byte::OneByteCache;
+use crate::simplify::Memo;
+use crate::{ByteSet, Expr, Facts, Node, SetId, Support, TableId, Var, Width};
+
+/// Owns expressions. It only grows, so a handle stays valid for as long as its pool lives.
+#[derive(Default)]
+pub struct Pool {
+    entries: Vec<Entry>,
+    /// Apart from `entries`, which are read far more often.
+    facts: Vec<Facts>,
+    constants: FxHashMap<(u64, Width), Expr>,
+    nodes: FxHashMap<(Node, Width), Expr>,
+    sets: Vec<ByteSet>,
+    set_ids: FxHashMap<ByteSet, SetId>,
+    tables: Vec<Table>,
+    table_ids: FxHashMap<(Rc<[u64]>, Width), TableId>,
+    table_words: usize,
+    pub(crate) memo: Memo,
+    pub(crate) one_byte: RefCell<OneByteCache>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    node: Node,
+    support: Support,
+    width: Width,
+    /// See [`Pool::constant_leaves`].
+    constant_leaves: u8,
+    /// The negation of a condition, once it has been built: every branch asks for it.
+    negation: Option<Expr>,
+}
+
+struct Table {
+    values: Rc<[u64]>,
+    facts: Facts,
+}
+
+/// Operations are pushed into trees of `Ite` with at most this many constant leaves.
+const MAX_CONSTANT_LEAVES: u8 = 65;
+
+impl Pool {
+    pub fn new() -> Pool {
+        Pool::default()
+    }
+
+    /// The number of expressions, which is also the greatest index.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>()
+            + self.facts.capacity() * size_of::<Facts>()
+            + self.sets.capacity() * size_of::<ByteSet>()
+            + self.tables.capacity() * size_of::<Table>()
+            + self.table_words * size_of::<u64>()
+            + map_bytes(&self.constants)
+            + map_bytes(&self.nodes)
+            + map_bytes(&self.set_ids)
+            + map_bytes(&self.table_ids)
+            + self.memo.heap_bytes()
+            + self.one_byte.borrow().heap_bytes()
+    }
+
+    #[inline]
+    fn entry(&self, e: Expr) -> &Entry {
+        &self.entries[e.index() as usize - 1]
+    }
+
+    #[inline]
+    pub fn node(&self, e: Expr) -> Node {
+        self.entry(e).node
+    }
+
+    #[inline]
+    pub fn width(&self, e: Expr) -> Width {
+        self.entry(e).width
+    }
+
+    #[inline]
+    pub fn support(&self, e: Expr) -> Support {
+        self.entry(e).support
+    }
+
+    /// What holds of `e` under every model.
+    #[inline]
+    pub fn facts(&self, e: Expr) -> Facts {
+        self.facts[e.index() as usize - 1]
+    }
+
+    #[inline]
+    pub fn as_constant(&self, e: Expr) -> Option<u64> {
+        match self.node(e) {
+            Node::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn set(&self, id: SetId) -> ByteSet {
+        self.sets[id.0 as usize]
+    }
+
+    #[inline]
+    pub fn table_values(&self, id: TableId) -> &[u64] {
+        &self.tables[id.0 as usize].values
+    }
+
+    pub(crate) fn table_facts(&self, id: TableId) -> Facts {
+        self.tables[id.0 as usize].facts
+    }
+
+    /// The number of leaves if `e` is a constant or a small tree of `Ite` over constants, else 0.
+    pub(crate) fn constant_leaves(&self, e: Expr) -> u8 {
+        self.entry(e).constant_leaves
+    }
+
+    #[inline]
+    pub(crate) fn known_negation(&self, e: Expr) -> Option<Expr> {
+        self.entry(e).negation
+    }
+
+    pub(crate) fn remember_negation(&mut self, e: Expr, negation: Expr) {
+        self.entries[e.index() as usize - 1].negation = Some(negation);
+    }
+
+    /// Bits of `value` above the width are dropped.
+    #[inline]
+    pub fn constant(&mut self, width: Width, value: u64) -> Expr {
+        let value = value & width.mask();
+        match self.constants.get(&(value, width)) {
+            Some(&e) => e,
+            None => self.new_constant(width, value),
+        }
+    }
+
+    fn new_constant(&mut self, width: Width, value: u64) -> Expr {
+        let e = self.push(Node::Constant(value), Support::None, Facts::constant(width, value));
+        self.constants.insert((value, width), e);
+        e
+    }
+
+    #[inline]
+    pub fn boolean(&mut self, value: bool) -> Expr {
+        self.constant(Width::BOOL, value.into())
+    }
+
+    pub fn var(&mut self, var: Var) -> Expr {
+        self.leaf(Node::Var(var), var, Width::W8)
+    }
+
+    /// The condition that `var` is in `set`.
+    pub fn member(&mut self, var: Var, set: ByteSet) -> Expr {
+        if set.is_empty() || set == ByteSet::FULL {
+            return self.boolean(!set.is_empty());
+        }
+        let id = *self.set_ids.entry(set).or_insert_with(|| {
+            self.sets.push(set);
+            SetId(self.sets.len() as u32 - 1)
+        });
+        self.leaf(Node::Member(var, id), var, Width::BOOL)
+    }
+
+    fn leaf(&mut self, node: Node, var: Var, width: Width) -> Expr {
+        if let Some(&e) = self.nodes.get(&(node, width)) {
+            return e;
+        }
+        let e = self.push(node, Support::One(var), Facts::unknown(width));
+        self.nodes.insert((node, width), e);
+        e
+    }
+
+    pub(crate) fn intern_table(&mut self, width: Width, values: &[u64]) -> TableId {
+        let key: (Rc<[u64]>, _) = (values.iter().map(|v| v & width.mask()).collect(), width);
+        *self.table_ids.entry(key).or_insert_with_key(|(values, _)| {
+            let facts = Facts::of_values(width, values.iter().copied());
+            self.table_words += values.len();
+            self.tables.push(Table { values: values.clone(), facts });
+            TableId(self.tables.len() as u32 - 1)
+        })
+    }
+
+    /// Interns a node with operands as it is, unless it is a constant or a condition on one byte.
+    pub(crate) fn intern(&mut self, node: Node, width: Width) -> Expr {
+        if let Some(&e) = self.nodes.get(&(node, width)) {
+            return e;
+        }
+        let support = node.operands().fold(Support::None, |all, e| all.union(self.support(e)));
+        match support {
+            Support::None => {
+                let value = self.apply(node, width, |e| self.facts(e).ones());
+                return self.constant(width, value);
+            }
+            Support::One(var) if width == Width::BOOL => {
+                let values = self.node_values(node, width);
+                return self.member(var, ByteSet::from_fn(|byte| values[usize::from(byte)] != 0));
+            }
+            _ => {}
+        }
+        let facts = Facts::of_node(self, node, width, |e| self.facts(e));
+        if let Some(value) = facts.value() {
+            return self.constant(width, value);
+        }
+        let e = self.push(node, support, facts);
+        self.nodes.insert((node, width), e);
+        e
+    }
+
+    fn push(&mut self, node: Node, support: Support, facts: Facts) -> Expr {
+        let constant_leaves = match node {
+            Node::Constant(_) => 1,
+            Node::Ite(_, a, b) => match (self.constant_leaves(a), self.constant_leaves(b)) {
+                (a @ 1.., b @ 1..) if a + b <= MAX_CONSTANT_LEAVES => a + b,
+                _ => 0,
+            },
+            Node::Cast(op, a) if op.is_extension() && self.width(a) == Width::BOOL => 2,
+            _ if facts.width() == Width::BOOL => 2,
+            _ => 0,
+        };
+        let width = facts.width();
+        self.entries.push(Entry { node, support, width, constant_leaves, negation: None });
+        self.facts.push(facts);
+        Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB")
+    }
+}
+
+pub(crate) fn map_bytes<K, V>(map: &FxHashMap<K, V>) -> usize {
+    map.capacity() * (size_of::<(K, V)>() + 1)
+}

@@ -1,0 +1,73 @@
+//! The simplifier, the facts and the one-byte tables against naive evaluation of random trees.
+
+use chef_expr::random::Generator;
+use chef_expr::{ByteSet, Evaluator, Facts, Model, Pool, Support, Width};
+
+#[test]
+fn simplified_expressions_keep_their_value_and_their_facts_hold() {
+    let mut evaluator = Evaluator::new();
+    for seed in 0..60_000 {
+        let mut random = Generator::new(seed, 3);
+        let (mut pool, width) = (Pool::new(), random.width());
+        let tree = random.tree(width, 1 + seed as u32 % 6);
+        let e = tree.build(&mut pool);
+        assert_eq!(pool.width(e), width);
+        for _ in 0..12 {
+            let model = Model::from_bytes(random.input());
+            evaluator.reset();
+            let (value, facts) = (tree.value(model.bytes()), pool.facts(e));
+            let context = || format!("seed {seed}, {model:?}: {}", pool.display(e));
+            assert_eq!(evaluator.eval(&pool, &model, e), value, "{}", context());
+            assert!(facts.contains(value) && facts.range().contains(value), "{}", context());
+        }
+    }
+}
+
+#[test]
+fn building_again_gives_the_same_expression() {
+    let mut pool = Pool::new();
+    let trees: Vec<_> = (0..500).map(|seed| Generator::new(seed, 3).tree(Width::W32, 4)).collect();
+    let first: Vec<_> = trees.iter().map(|tree| tree.build(&mut pool)).collect();
+    let size = pool.len();
+    let second: Vec<_> = trees.iter().map(|tree| tree.build(&mut pool)).collect();
+    assert_eq!((first, size), (second, pool.len()));
+}
+
+#[test]
+fn partitions_cover_each_byte_once_with_its_value() {
+    for seed in 0..500 {
+        let mut random = Generator::new(seed, 1);
+        let (mut pool, width) = (Pool::new(), random.width());
+        let tree = random.tree(width, 3);
+        let e = tree.build(&mut pool);
+        assert_ne!(pool.support(e), Support::Many);
+        let partition = pool.partition(e);
+        assert!(partition.is_sorted_by(|a, b| a.0 < b.0));
+        assert_eq!(partition.iter().map(|class| class.1.len()).sum::<usize>(), 256);
+        for &(value, bytes) in partition.iter() {
+            assert!(bytes.iter().all(|byte| tree.value(&[byte]) == value), "seed {seed}");
+        }
+        assert_eq!(pool.truth_set(e), ByteSet::from_fn(|byte| tree.value(&[byte]) != 0));
+    }
+}
+
+#[test]
+fn unions_and_intersections_of_facts_lose_no_value() {
+    let mut random = Generator::new(1, 1);
+    for _ in 0..200_000 {
+        let width = random.width();
+        let shared = random.number(width);
+        let mut summary = || {
+            let (other, third) = (random.number(width), random.number(width));
+            let facts = match random.below(3) {
+                0 => Facts::of_values(width, [shared, other, third].into_iter()),
+                1 => Facts::arc(width, other, shared),
+                _ => Facts::arc(width, shared, other),
+            };
+            (facts, other)
+        };
+        let ((a, in_a), (b, in_b)) = (summary(), summary());
+        assert!(a.intersection(&b).contains(shared), "{a:?} {b:?} {shared}");
+        assert!(a.union(&b).contains(in_a) && a.union(&b).contains(in_b), "{a:?} {b:?}");
+    }
+}
