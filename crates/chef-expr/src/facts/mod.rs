@@ -15,6 +15,14 @@ pub struct Range {
 }
 
 impl Range {
+    /// The tightest range around some values; around zero, if there are none.
+    pub fn of_values(values: impl Iterator<Item = u64> + Clone) -> Range {
+        let low = values.clone().min().unwrap_or(0);
+        let (high, stride) =
+            values.fold((low, 0), |(high, stride), v| (high.max(v), gcd(stride, v - low)));
+        Range { low, high, stride: stride.max(1) }
+    }
+
     pub fn contains(&self, value: u64) -> bool {
         (self.low..=self.high).contains(&value) && (value - self.low).is_multiple_of(self.stride)
     }
@@ -167,6 +175,11 @@ impl Facts {
 
     pub fn is_non_negative(&self) -> bool {
         self.possible & self.width.sign_bit() == 0
+    }
+
+    /// Whether the values lie around zero, which makes `range` coarse.
+    pub fn wraps(&self) -> bool {
+        self.steps.end(self.width).is_none()
     }
 
     /// The values, read as unsigned numbers.

@@ -1,0 +1,158 @@
+//! Adds a condition: splits it, narrows value sets, and propagates through disjunctions.
+
+use chef_expr::{BinOp, ByteSet, Expr, Node, Pool, UnOp, Var};
+
+use super::analysis::Analysis;
+use super::{Constraints, Relation, watch_bit};
+
+/// A longer disjunction is kept whole and never revisited.
+const MAX_DISJUNCTS: usize = 1024;
+
+/// A condition and the truth that is claimed for it.
+type Literal = (Expr, bool);
+
+/// What is left of a disjunction under the current value sets.
+enum Remainder {
+    Satisfied,
+    Refuted,
+    One(Literal),
+    OneByte(Var, ByteSet),
+    Open { watched: u64 },
+}
+
+/// The work that one `add` has yet to do.
+#[derive(Default)]
+pub(super) struct Agenda {
+    literals: Vec<Literal>,
+    /// The watch bits of the bytes that were narrowed.
+    narrowed: u64,
+}
+
+impl Constraints {
+    pub fn add(&mut self, pool: &mut Pool, condition: Expr) {
+        let mut agenda = Agenda::default();
+        self.assume(pool, (condition, true), &mut agenda);
+        while !self.is_contradictory {
+            if let Some(literal) = agenda.literals.pop() {
+                self.assume(pool, literal, &mut agenda);
+            } else if agenda.narrowed != 0 {
+                self.revisit_disjunctions(pool, &mut agenda);
+            } else {
+                break;
+            }
+        }
+    }
+
+    fn assume(&mut self, pool: &mut Pool, (e, truth): Literal, agenda: &mut Agenda) {
+        let node = pool.node(e);
+        match node {
+            Node::Constant(value) => return self.is_contradictory |= value != u64::from(truth),
+            Node::Member(var, set) => return self.narrow(var, signed(pool.set(set), truth), agenda),
+            Node::Unary(UnOp::Not, positive) => return self.assume(pool, (positive, !truth), agenda),
+            _ => {}
+        }
+        if let Some(&value) = self.values.get(&e) {
+            return self.is_contradictory |= value != u64::from(truth);
+        }
+        let watched = match node {
+            Node::Binary(op, a, b) if op == conjunction(truth) => {
+                agenda.literals.extend([(b, truth), (a, truth)]);
+                None
+            }
+            Node::Binary(BinOp::And | BinOp::Or, ..) => self.propagate(pool, (e, truth), agenda),
+            _ => {
+                self.learn_bounds(pool, node, truth, agenda);
+                Some(0)
+            }
+        };
+        self.values.insert(e, truth.into());
+        if let Some(watched) = watched {
+            let condition = if truth { e } else { pool.not(e) };
+            self.relations.push(Relation { condition, watched });
+        }
+    }
+
+    pub(super) fn narrow(&mut self, var: Var, set: ByteSet, agenda: &mut Agenda) {
+        let index = var.0 as usize;
+        if index >= self.domains.len() {
+            self.domains.resize(index + 1, ByteSet::FULL);
+        }
+        let domain = &mut self.domains[index];
+        if !domain.is_subset(&set) {
+            *domain &= set;
+            agenda.narrowed |= watch_bit(var);
+            self.is_contradictory |= domain.is_empty();
+        }
+    }
+
+    fn revisit_disjunctions(&mut self, pool: &Pool, agenda: &mut Agenda) {
+        let narrowed = std::mem::take(&mut agenda.narrowed);
+        let mut relations = std::mem::take(&mut self.relations);
+        relations.retain_mut(|relation| {
+            relation.watched & narrowed == 0
+                || (self.propagate(pool, (relation.condition, true), agenda))
+                    .map(|watched| relation.watched = watched)
+                    .is_some()
+        });
+        self.relations = relations;
+    }
+
+    /// Acts on a disjunction. Returns the bytes to watch if it has to be kept.
+    fn propagate(&mut self, pool: &Pool, disjunction: Literal, agenda: &mut Agenda) -> Option<u64> {
+        match self.remainder(pool, disjunction) {
+            Remainder::Satisfied => {}
+            Remainder::Refuted => self.is_contradictory = true,
+            Remainder::One(literal) => agenda.literals.push(literal),
+            Remainder::OneByte(var, set) => self.narrow(var, set, agenda),
+            Remainder::Open { watched } => return Some(watched),
+        }
+        None
+    }
+
+    fn remainder(&self, pool: &Pool, disjunction: Literal) -> Remainder {
+        let mut analysis = Analysis::new(self, pool);
+        let (mut remainder, mut watched) = (Remainder::Refuted, 0);
+        let mut pending = Vec::with_capacity(16);
+        pending.push(disjunction);
+        for _ in 0..2 * MAX_DISJUNCTS {
+            let Some((e, truth)) = pending.pop() else { return remainder };
+            match pool.node(e) {
+                Node::Unary(UnOp::Not, positive) => pending.push((positive, !truth)),
+                Node::Binary(op, a, b) if op == conjunction(!truth) => {
+                    pending.extend([(a, truth), (b, truth)]);
+                }
+                node => match analysis.truth(e) {
+                    Some(found) if found == truth => return Remainder::Satisfied,
+                    Some(_) => {}
+                    None => {
+                        watched |= match node {
+                            Node::Member(var, _) => watch_bit(var),
+                            Node::Binary(BinOp::And | BinOp::Or, ..) => u64::MAX,
+                            _ => 0,
+                        };
+                        remainder = match (remainder, node) {
+                            (Remainder::Refuted, Node::Member(var, set)) => {
+                                Remainder::OneByte(var, signed(pool.set(set), truth))
+                            }
+                            (Remainder::Refuted, _) => Remainder::One((e, truth)),
+                            (Remainder::OneByte(var, all), Node::Member(same, set)) if var == same => {
+                                Remainder::OneByte(var, all | signed(pool.set(set), truth))
+                            }
+                            _ => Remainder::Open { watched },
+                        };
+                    }
+                },
+            }
+        }
+        Remainder::Open { watched: 0 }
+    }
+}
+
+/// The operator that passes a claimed truth on to both of its operands.
+fn conjunction(truth: bool) -> BinOp {
+    if truth { BinOp::And } else { BinOp::Or }
+}
+
+fn signed(set: ByteSet, truth: bool) -> ByteSet {
+    if truth { set } else { !set }
+}

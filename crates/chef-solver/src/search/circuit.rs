@@ -1,0 +1,241 @@
+//! A problem's conditions as a straight-line program, for evaluation under many assignments.
+//!
+//! Expressions over one byte are the inputs, as tables. Each evaluation redoes only the gates
+//! that depend on a byte which has changed.
+
+use chef_expr::{BinOp, ByteSet, ByteValues, CastOp, Expr, Facts, Node, Pool, Support, Width};
+
+use crate::slicing::{Problem, many_byte_cone};
+
+/// How many values of a byte are tried side by side.
+const LANES: usize = 32;
+/// The work of visiting a gate, in units of one lane of one gate.
+const VALUE_WORK: u64 = 8;
+const FACTS_WORK: u64 = 60;
+
+pub(super) enum Source {
+    Constant(u64),
+    Member(usize, ByteSet),
+    Byte(usize, ByteValues),
+    /// The gates of the node's operands; the last is repeated to make three.
+    Operands([usize; 3]),
+}
+
+pub(super) struct Gate {
+    pub e: Expr,
+    pub source: Source,
+    /// The [`slot_bit`] of each byte that the gate depends on.
+    depends: u64,
+}
+
+fn slot_bit(slot: usize) -> u64 {
+    1 << (slot % 64)
+}
+
+pub(crate) struct Circuit<'a> {
+    pub(super) pool: &'a Pool,
+    pub(super) gates: Vec<Gate>,
+    /// The gate of each condition.
+    pub(super) outputs: Vec<usize>,
+    /// The work done so far.
+    pub(super) work: u64,
+    bytes: Vec<u8>,
+    values: Vec<u64>,
+    domains: Vec<ByteSet>,
+    facts: Vec<Facts>,
+    lanes: Vec<[u64; LANES]>,
+}
+
+impl<'a> Circuit<'a> {
+    pub fn new(pool: &'a Pool, problem: &Problem) -> Circuit<'a> {
+        let cone = many_byte_cone(pool, &problem.conditions);
+        let position = |e: Expr| cone.partition_point(|&other| other < e);
+        let mut gates: Vec<Gate> = Vec::with_capacity(cone.len());
+        for &e in &cone {
+            let (source, depends) = match (pool.node(e), pool.support(e)) {
+                (Node::Constant(value), _) => (Source::Constant(value), 0),
+                (node, Support::One(var)) => {
+                    let slot = problem.slot(var);
+                    let source = match node {
+                        Node::Member(_, set) => Source::Member(slot, pool.set(set)),
+                        _ => Source::Byte(slot, pool.byte_values(e)),
+                    };
+                    (source, slot_bit(slot))
+                }
+                (node, _) => {
+                    let mut operands = [0; 3];
+                    for (index, operand) in node.operands().enumerate() {
+                        operands[index..].fill(position(operand));
+                    }
+                    let depends = operands.iter().fold(0, |all, &gate| all | gates[gate].depends);
+                    (Source::Operands(operands), depends)
+                }
+            };
+            gates.push(Gate { e, source, depends });
+        }
+        Circuit {
+            pool,
+            outputs: problem.conditions.iter().map(|&e| position(e)).collect(),
+            work: 0,
+            bytes: Vec::new(),
+            values: cone.iter().map(|&e| pool.as_constant(e).unwrap_or(0)).collect(),
+            domains: Vec::new(),
+            facts: cone.iter().map(|&e| pool.facts(e)).collect(),
+            lanes: Vec::new(),
+            gates,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.gates.len()
+    }
+
+    /// Sets the assignment that `holds` and `filter` refer to.
+    pub(super) fn assign(&mut self, bytes: &[u8]) {
+        let changed = update(&mut self.bytes, bytes);
+        self.work += (self.gates.len() + bytes.len()) as u64;
+        for (index, gate) in self.gates.iter().enumerate() {
+            if gate.depends & changed == 0 {
+                continue;
+            }
+            self.work += VALUE_WORK;
+            self.values[index] = match &gate.source {
+                Source::Constant(value) => *value,
+                Source::Member(slot, set) => set.contains(bytes[*slot]).into(),
+                Source::Byte(slot, values) => values[usize::from(bytes[*slot])],
+                Source::Operands(operands) => {
+                    let (node, width) = (self.pool.node(gate.e), self.pool.width(gate.e));
+                    self.pool.apply(node, width, |e| self.values[self.gate_of(operands, e)])
+                }
+            };
+        }
+    }
+
+    #[inline]
+    fn gate_of(&self, &[a, b, c]: &[usize; 3], operand: Expr) -> usize {
+        [a, b].into_iter().find(|&gate| self.gates[gate].e == operand).unwrap_or(c)
+    }
+
+    pub(super) fn holds(&self, condition: usize) -> bool {
+        self.values[self.outputs[condition]] != 0
+    }
+
+    /// Whether intervals show that some condition fails everywhere within `domains`.
+    pub(super) fn refutes(&mut self, domains: &[ByteSet]) -> bool {
+        let changed = update(&mut self.domains, domains);
+        for (index, gate) in self.gates.iter().enumerate() {
+            if gate.depends & changed == 0 {
+                continue;
+            }
+            self.work += FACTS_WORK;
+            let width = self.pool.width(gate.e);
+            self.facts[index] = match &gate.source {
+                Source::Constant(value) => Facts::constant(width, *value),
+                Source::Member(slot, set) => match domains[*slot] & *set {
+                    inside if inside.is_empty() => Facts::constant(width, 0),
+                    inside if inside == domains[*slot] => Facts::constant(width, 1),
+                    _ => Facts::unknown(width),
+                },
+                Source::Byte(slot, _) => self.pool.facts_over(gate.e, domains[*slot]),
+                Source::Operands(operands) => {
+                    let of = |e| self.facts[self.gate_of(operands, e)];
+                    Facts::of_node(self.pool, self.pool.node(gate.e), width, of)
+                }
+            };
+        }
+        self.outputs.iter().any(|&gate| self.facts[gate].value() == Some(0))
+    }
+
+    /// The `candidates` for one byte that satisfy some conditions, all other bytes staying as
+    /// they are assigned.
+    pub(super) fn filter(&mut self, slot: usize, candidates: ByteSet, conditions: &[usize]) -> ByteSet {
+        let varying = self.prepare_lanes(slot, conditions);
+        let mut remaining = candidates.iter();
+        let mut accepted = ByteSet::EMPTY;
+        while let Some(first) = remaining.next() {
+            let mut bytes = [first; LANES];
+            bytes[1..].iter_mut().zip(&mut remaining).for_each(|(lane, byte)| *lane = byte);
+            for &gate in &varying {
+                self.run_lanes(gate, &bytes);
+            }
+            let mut all = [1; LANES];
+            for &condition in conditions {
+                let lanes = &self.lanes[self.outputs[condition]];
+                all.iter_mut().zip(lanes).for_each(|(all, lane)| *all &= lane);
+            }
+            accepted |= (0..LANES).filter(|&lane| all[lane] != 0).map(|lane| bytes[lane]).collect();
+            self.work += ((varying.len() + conditions.len()) * LANES) as u64;
+        }
+        accepted
+    }
+
+    /// Fills the lanes of the needed gates that stay fixed, and lists those that vary.
+    fn prepare_lanes(&mut self, slot: usize, conditions: &[usize]) -> Vec<usize> {
+        self.lanes.resize(self.gates.len(), [0; LANES]);
+        self.work += 2 * self.gates.len() as u64;
+        let mut is_needed = vec![false; self.gates.len()];
+        conditions.iter().for_each(|&condition| is_needed[self.outputs[condition]] = true);
+        let mut varying = Vec::new();
+        for (index, gate) in self.gates.iter().enumerate().rev() {
+            if !is_needed[index] {
+                continue;
+            }
+            match gate.source {
+                Source::Member(own, _) | Source::Byte(own, _) if own == slot => varying.push(index),
+                Source::Operands(operands) if gate.depends & slot_bit(slot) != 0 => {
+                    operands.iter().for_each(|&operand| is_needed[operand] = true);
+                    varying.push(index);
+                }
+                _ => self.lanes[index].fill(self.values[index]),
+            }
+        }
+        varying.reverse();
+        varying
+    }
+
+    fn run_lanes(&mut self, index: usize, bytes: &[u8; LANES]) {
+        let (pool, gate) = (self.pool, &self.gates[index]);
+        self.lanes[index] = match &gate.source {
+            Source::Constant(value) => [*value; LANES],
+            Source::Member(_, set) => bytes.map(|byte| set.contains(byte).into()),
+            Source::Byte(_, values) => bytes.map(|byte| values[usize::from(byte)]),
+            Source::Operands(operands) => {
+                let (a, b) = (&self.lanes[operands[0]], &self.lanes[operands[1]]);
+                let (node, width) = (pool.node(gate.e), pool.width(gate.e));
+                match node {
+                    Node::Binary(op, left, _) => binary_lanes(op, pool.width(left), a, b),
+                    Node::Cast(CastOp::ZeroExtend, _) => *a,
+                    Node::Extract(_, low_bit) => a.map(|value| value >> low_bit & width.mask()),
+                    Node::Concat(_, low) => {
+                        let shift = pool.width(low).bits();
+                        std::array::from_fn(|lane| a[lane] << shift | b[lane])
+                    }
+                    _ => std::array::from_fn(|lane| {
+                        pool.apply(node, width, |e| self.lanes[self.gate_of(operands, e)][lane])
+                    }),
+                }
+            }
+        };
+    }
+}
+
+/// Dispatches once for all lanes, so that the common operators become vector loops.
+fn binary_lanes(op: BinOp, width: Width, a: &[u64; LANES], b: &[u64; LANES]) -> [u64; LANES] {
+    macro_rules! specialized {
+        ($($name:ident)*) => {
+            match op {
+                $(BinOp::$name => std::array::from_fn(|i| BinOp::$name.apply(width, a[i], b[i])),)*
+                _ => std::array::from_fn(|i| op.apply(width, a[i], b[i])),
+            }
+        };
+    }
+    specialized!(Add Sub Mul And Or Xor Eq ULt SLt)
+}
+
+/// Overwrites `old`, and returns the slot bits of the items that differed.
+fn update<T: Copy + PartialEq>(old: &mut Vec<T>, new: &[T]) -> u64 {
+    let differs = |&slot: &usize| old.get(slot) != Some(&new[slot]);
+    let changed = (0..new.len()).filter(differs).fold(0, |all, slot| all | slot_bit(slot));
+    new.clone_into(old);
+    changed
+}

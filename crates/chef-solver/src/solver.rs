@@ -1,0 +1,265 @@
+//! The chain of layers that a query passes through, cheapest first.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use chef_expr::{BinOp, Evaluator, Expr, Model, Pool};
+
+use crate::cache::Cache;
+use crate::readable::choose;
+use crate::search::Search;
+use crate::slicing::{Problem, Slicer};
+use crate::z3::{Interrupter, Z3};
+use crate::{Constraints, SolverError};
+
+/// The budgets of a first try: a few milliseconds of search, then 100 to 200 ms of Z3.
+const SEARCH_WORK: u64 = 3_000_000;
+const Z3_RESOURCES: u64 = 1_000_000;
+/// Z3 encodes a problem before its resource limit has much say, so size is limited too.
+const Z3_OPERATORS: u64 = 5_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Sat(Model),
+    Unsat,
+    /// The effort ran out, or the solver was interrupted.
+    Unknown,
+}
+
+/// How hard to try. Zero is a first try, and each step allows four times as much work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Effort(pub u32);
+
+impl Effort {
+    fn scale(self, budget: u64) -> u64 {
+        budget.saturating_mul(4_u64.saturating_pow(self.0))
+    }
+}
+
+/// The answer to a [`Problem`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Sat(Vec<u8>),
+    Unsat,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct LayerStatistics {
+    pub name: &'static str,
+    pub queries: u64,
+    /// The queries that went no further. Slicing only prepares queries, and answers none.
+    pub answered: u64,
+    pub time: Duration,
+}
+
+#[derive(Clone, Copy)]
+enum Layer {
+    ValueSets,
+    Slicing,
+    Cache,
+    Search,
+    Z3,
+}
+
+const LAYER_NAMES: [&str; 5] = ["value sets", "slicing", "cache", "search", "z3"];
+
+/// Charges each stretch of time to the layer that ends it.
+struct Meter {
+    layers: [LayerStatistics; 5],
+    since: Instant,
+}
+
+impl Meter {
+    fn charge(&mut self, layer: Layer) {
+        let now = Instant::now();
+        self.layers[layer as usize].time += now - std::mem::replace(&mut self.since, now);
+    }
+
+    fn count(&mut self, layer: Layer, answered: bool) {
+        self.charge(layer);
+        self.layers[layer as usize].queries += 1;
+        self.layers[layer as usize].answered += u64::from(answered);
+    }
+}
+
+/// Solves conditions from one [`Pool`].
+pub struct Solver {
+    evaluator: Evaluator,
+    slicer: Slicer,
+    cache: Cache,
+    z3: Z3,
+    meter: Meter,
+}
+
+impl Solver {
+    /// The library is loaded by the first query that needs it.
+    pub fn new(z3_library: PathBuf) -> Solver {
+        let layers = LAYER_NAMES
+            .map(|name| LayerStatistics { name, queries: 0, answered: 0, time: Duration::ZERO });
+        Solver {
+            evaluator: Evaluator::new(),
+            slicer: Slicer::default(),
+            cache: Cache::default(),
+            z3: Z3::new(z3_library),
+            meter: Meter { layers, since: Instant::now() },
+        }
+    }
+
+    /// Drops all that refers to expressions, so that the solver can serve another pool.
+    pub fn forget_expressions(&mut self) {
+        (self.evaluator, self.slicer, self.cache) = Default::default();
+        self.z3.close();
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        self.z3.interrupter()
+    }
+
+    pub fn statistics(&self) -> Vec<LayerStatistics> {
+        self.meter.layers.to_vec()
+    }
+
+    /// Looks for an input that satisfies `constraints` and `condition`. The model keeps the bytes
+    /// of `hint` that need not change, and prefers printable bytes for the others.
+    pub fn solve(
+        &mut self,
+        pool: &mut Pool,
+        constraints: &Constraints,
+        condition: Expr,
+        hint: &Model,
+        effort: Effort,
+    ) -> Result<Answer, SolverError> {
+        self.meter.since = Instant::now();
+        let Some((goal, mut model)) = apply_value_sets(pool, constraints, condition, hint) else {
+            self.meter.count(Layer::ValueSets, true);
+            return Ok(Answer::Unsat);
+        };
+        let mut failing = self.last_failing(pool, &goal, &model);
+        self.meter.count(Layer::ValueSets, failing.is_none());
+
+        // Solving a slice leaves the others as they are, so none comes up twice.
+        while let Some(seed) = failing {
+            let problem = self.slicer.slice(pool, &goal, seed);
+            self.meter.count(Layer::Slicing, false);
+            match self.solve_problem(pool, &problem, hint, &model, effort)? {
+                Verdict::Sat(bytes) => assign(&mut model, &problem, &bytes),
+                Verdict::Unsat => return Ok(Answer::Unsat),
+                Verdict::Unknown => return Ok(Answer::Unknown),
+            }
+            failing = self.last_failing(pool, &goal, &model);
+            if let Some(unsolved) = failing.filter(|e| problem.conditions.contains(e)) {
+                return Err(SolverError::WrongModel(pool.display(unsolved).to_string()));
+            }
+        }
+
+        let in_domains = constraints.domains().all(|(var, domain)| domain.contains(model.get(var)));
+        let mut conditions = constraints.relations().chain([condition]);
+        if !in_domains || conditions.any(|e| self.evaluator.eval(pool, &model, e) == 0) {
+            return Err(SolverError::WrongModel(pool.display(condition).to_string()));
+        }
+        self.meter.charge(Layer::ValueSets);
+        Ok(Answer::Sat(model))
+    }
+
+    fn last_failing(&mut self, pool: &Pool, goal: &Constraints, model: &Model) -> Option<Expr> {
+        self.evaluator.reset();
+        goal.relations().filter(|&e| self.evaluator.eval(pool, model, e) == 0).last()
+    }
+
+    fn solve_problem(
+        &mut self,
+        pool: &Pool,
+        problem: &Problem,
+        hint: &Model,
+        start: &Model,
+        effort: Effort,
+    ) -> Result<Verdict, SolverError> {
+        let bytes_of = |model: &Model| problem.vars.iter().map(|&v| model.get(v)).collect::<Vec<_>>();
+        let mut trial = start.clone();
+        let cached = self.cache.look_up(problem, effort, &bytes_of(start), |bytes| {
+            assign(&mut trial, problem, bytes);
+            self.evaluator.reset();
+            problem.conditions.iter().rev().all(|&e| self.evaluator.eval(pool, &trial, e) != 0)
+        });
+        self.meter.count(Layer::Cache, cached.is_some());
+        if let Some(verdict @ (Verdict::Unsat | Verdict::Unknown)) = cached {
+            return Ok(verdict);
+        }
+
+        let hint = bytes_of(hint);
+        let mut search = Search::new(pool, &mut self.slicer, problem, &hint);
+        let is_new = cached.is_none();
+        let mut verdict = cached.unwrap_or_else(|| {
+            let verdict = search.run(effort.min(Effort(3)).scale(SEARCH_WORK));
+            self.meter.count(Layer::Search, verdict != Verdict::Unknown);
+            verdict
+        });
+        if verdict == Verdict::Unknown && search.size() as u64 <= effort.scale(Z3_OPERATORS) {
+            verdict = self.z3.solve(pool, problem, effort.scale(Z3_RESOURCES))?;
+            self.meter.count(Layer::Z3, verdict != Verdict::Unknown);
+        }
+        if let Verdict::Sat(bytes) = verdict {
+            verdict = Verdict::Sat(search.polish(bytes));
+            self.meter.charge(Layer::Search);
+        }
+        if is_new {
+            self.cache.insert(problem.clone(), verdict.clone(), effort);
+        }
+        Ok(verdict)
+    }
+
+    /// The greatest unsigned value of `e`, or a number above it if that is too hard to find.
+    /// `hint` satisfies `constraints`.
+    pub fn upper_bound(
+        &mut self,
+        pool: &mut Pool,
+        constraints: &Constraints,
+        e: Expr,
+        hint: &Model,
+    ) -> Result<u64, SolverError> {
+        self.evaluator.reset();
+        let mut reached = self.evaluator.eval(pool, hint, e);
+        let mut bound = constraints.range(pool, e).high;
+        // The ends come first: the range is often exact, and the value is often pinned.
+        let mut first_probes = [bound, 0].into_iter();
+        while reached < bound {
+            let middle = reached + (bound - reached).div_ceil(2);
+            let probe = first_probes.next().map_or(middle, |probe| probe.max(reached + 1));
+            let below = pool.binary_constant(BinOp::ULt, e, probe);
+            let reaches = pool.not(below);
+            match self.solve(pool, constraints, reaches, hint, Effort(0))? {
+                Answer::Sat(model) => {
+                    self.evaluator.reset();
+                    reached = self.evaluator.eval(pool, &model, e);
+                }
+                Answer::Unsat => bound = probe - 1,
+                Answer::Unknown => break,
+            }
+        }
+        Ok(bound)
+    }
+}
+
+/// The constraints with `condition` added, and `hint` moved into their value sets; `None` if the
+/// value sets refute the condition.
+fn apply_value_sets(
+    pool: &mut Pool,
+    constraints: &Constraints,
+    condition: Expr,
+    hint: &Model,
+) -> Option<(Constraints, Model)> {
+    if constraints.decide(pool, condition) == Some(false) {
+        return None;
+    }
+    let (mut goal, mut model) = (constraints.clone(), hint.clone());
+    goal.add(pool, condition);
+    for (var, domain) in goal.domains() {
+        model.set(var, choose(domain, hint.get(var))?);
+    }
+    (!goal.is_contradictory()).then_some((goal, model))
+}
+
+fn assign(model: &mut Model, problem: &Problem, bytes: &[u8]) {
+    problem.vars.iter().zip(bytes).for_each(|(&var, &byte)| model.set(var, byte));
+}

@@ -1,0 +1,226 @@
+//! A Z3 context behind a safe interface.
+//!
+//! The context does not count references, so a term lives as long as the context does. After the
+//! first error every builder returns a null term without calling Z3, and `check` reports it.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
+use std::ptr::null_mut;
+use std::rc::Rc;
+
+use super::api::{Api, Binary, Extension, Handle, Nullary, Ternary, Unary, Variadic};
+use super::interrupt::Interrupter;
+use crate::SolverError;
+use crate::solver::Verdict;
+
+/// A term or a sort of the context that made it; null only after an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Term(Handle);
+
+pub(super) struct Context {
+    pub api: Rc<Api>,
+    raw: Handle,
+    /// Kept between queries. Floats get a new solver each time, as only that preprocesses them.
+    bit_vector_solver: Handle,
+    error: RefCell<Option<String>>,
+    calls: Cell<u64>,
+}
+
+impl Context {
+    pub fn new(api: Rc<Api>) -> Result<Context, SolverError> {
+        // SAFETY: the configuration is deleted after its only use. Without a handler, errors are
+        // left for `get_error_code` instead of ending the process.
+        let raw = unsafe {
+            let config = (api.mk_config)();
+            let raw = (api.mk_context)(config);
+            (api.del_config)(config);
+            if raw.is_null() {
+                return Err(SolverError::Z3("cannot create a context".into()));
+            }
+            (api.set_error_handler)(raw, None);
+            raw
+        };
+        let (error, calls) = Default::default();
+        let mut context = Context { api, raw, bit_vector_solver: null_mut(), error, calls };
+        context.bit_vector_solver = context.new_solver(c"QF_BV");
+        Ok(context)
+    }
+
+    /// A measure of how much the context has grown.
+    pub fn calls(&self) -> u64 {
+        self.calls.get()
+    }
+
+    /// Runs `call` unless an earlier one failed. So inside it, every handle is live and not null.
+    fn guarded<T>(&self, call: impl FnOnce(&Api, Handle) -> T) -> Option<T> {
+        if self.error.borrow().is_some() {
+            return None;
+        }
+        self.calls.set(self.calls.get() + 1);
+        let result = call(&self.api, self.raw);
+        // SAFETY: the context is live, and the message is copied before the next call.
+        let error = unsafe {
+            let code = (self.api.get_error_code)(self.raw);
+            (code != 0).then(|| CStr::from_ptr((self.api.get_error_msg)(self.raw, code)))
+        };
+        self.error.replace(error.map(|message| message.to_string_lossy().into_owned()));
+        error.is_none().then_some(result)
+    }
+
+    fn term(&self, call: impl FnOnce(&Api, Handle) -> Handle) -> Term {
+        Term(self.guarded(call).unwrap_or(null_mut()))
+    }
+
+    pub fn nullary(&self, function: Nullary) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|_, raw| unsafe { function(raw) })
+    }
+
+    pub fn unary(&self, function: Unary, a: Term) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|_, raw| unsafe { function(raw, a.0) })
+    }
+
+    pub fn binary(&self, function: Binary, a: Term, b: Term) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|_, raw| unsafe { function(raw, a.0, b.0) })
+    }
+
+    pub fn ternary(&self, function: Ternary, a: Term, b: Term, c: Term) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|_, raw| unsafe { function(raw, a.0, b.0, c.0) })
+    }
+
+    pub fn variadic(&self, function: Variadic, terms: &[Term]) -> Term {
+        let handles: Vec<Handle> = terms.iter().map(|term| term.0).collect();
+        // SAFETY: see `guarded`; the count is that of the array.
+        self.term(|_, raw| unsafe { function(raw, handles.len() as u32, handles.as_ptr()) })
+    }
+
+    pub fn extend(&self, function: Extension, a: Term, extra_bits: u32) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|_, raw| unsafe { function(raw, extra_bits, a.0) })
+    }
+
+    pub fn extract(&self, a: Term, low_bit: u32, bits: u32) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|api, raw| unsafe { (api.mk_extract)(raw, low_bit + bits - 1, low_bit, a.0) })
+    }
+
+    pub fn float_to_signed(&self, rounding: Term, a: Term, bits: u32) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|api, raw| unsafe { (api.mk_fpa_to_sbv)(raw, rounding.0, a.0, bits) })
+    }
+
+    fn sort(&self, bits: u32) -> Term {
+        // SAFETY: see `guarded`.
+        self.term(|api, raw| unsafe { (api.mk_bv_sort)(raw, bits) })
+    }
+
+    pub fn number(&self, bits: u32, value: u64) -> Term {
+        let sort = self.sort(bits);
+        // SAFETY: see `guarded`.
+        self.term(|api, raw| unsafe { (api.mk_unsigned_int64)(raw, value, sort.0) })
+    }
+
+    pub fn byte_variable(&self, number: u32) -> Term {
+        // SAFETY: see `guarded`.
+        let name = self.term(|api, raw| unsafe { (api.mk_int_symbol)(raw, number as i32) });
+        self.binary(self.api.mk_const, name, self.sort(8))
+    }
+
+    fn symbol(&self, name: &CStr) -> Term {
+        // SAFETY: see `guarded`; Z3 copies the name.
+        self.term(|api, raw| unsafe { (api.mk_string_symbol)(raw, name.as_ptr()) })
+    }
+
+    fn new_solver(&self, logic: &CStr) -> Handle {
+        let solver = self.unary(self.api.mk_solver_for_logic, self.symbol(logic)).0;
+        // SAFETY: see `guarded`.
+        self.guarded(|api, raw| unsafe { (api.solver_inc_ref)(raw, solver) });
+        solver
+    }
+
+    fn release(&self, solver: Handle) {
+        if !solver.is_null() {
+            // SAFETY: this gives up the reference that `new_solver` took.
+            unsafe { (self.api.solver_dec_ref)(self.raw, solver) }
+        }
+    }
+
+    /// Looks for values of `bytes` that satisfy the assertions.
+    pub fn check(&self, query: &Query, interrupter: &Interrupter) -> Result<Verdict, SolverError> {
+        let solver = if query.has_floats { self.new_solver(c"QF_FP") } else { self.bit_vector_solver };
+        self.limit(solver, query.resources);
+        if !query.has_floats {
+            // SAFETY: see `guarded`.
+            self.guarded(|api, raw| unsafe { (api.solver_push)(raw, solver) });
+        }
+        for assertion in &query.assertions {
+            // SAFETY: see `guarded`.
+            self.guarded(|api, raw| unsafe { (api.solver_assert)(raw, solver, assertion.0) });
+        }
+        let outcome = self.guarded(|api, raw| {
+            // SAFETY: see `guarded`, which also keeps the context alive while it is registered.
+            unsafe { interrupter.while_registered(api, raw, || (api.solver_check)(raw, solver)) }
+        });
+        let verdict = match outcome.flatten() {
+            Some(1) => self.read_model(solver, &query.bytes).map_or(Verdict::Unknown, Verdict::Sat),
+            Some(-1) => Verdict::Unsat,
+            _ => Verdict::Unknown,
+        };
+        if query.has_floats {
+            self.release(solver);
+        } else {
+            // SAFETY: see `guarded`; this undoes the push above.
+            self.guarded(|api, raw| unsafe { (api.solver_pop)(raw, solver, 1) });
+        }
+        self.error.borrow().clone().map_or(Ok(verdict), |message| Err(SolverError::Z3(message)))
+    }
+
+    fn limit(&self, solver: Handle, resources: u32) {
+        let (limit, catch_ctrl_c) = (self.symbol(c"rlimit"), self.symbol(c"ctrl_c"));
+        let parameters = self.nullary(self.api.mk_params).0;
+        // SAFETY: see `guarded`; the parameters are referenced for as long as they are used.
+        self.guarded(|api, raw| unsafe {
+            (api.params_inc_ref)(raw, parameters);
+            (api.params_set_uint)(raw, parameters, limit.0, resources);
+            (api.params_set_bool)(raw, parameters, catch_ctrl_c.0, false);
+            (api.solver_set_params)(raw, solver, parameters);
+            (api.params_dec_ref)(raw, parameters);
+        });
+    }
+
+    fn read_model(&self, solver: Handle, bytes: &[Term]) -> Option<Vec<u8>> {
+        let model = self.unary(self.api.solver_get_model, Term(solver)).0;
+        // SAFETY: see `guarded`; the model is referenced for as long as it is used, and a result
+        // is read only after Z3 has reported success.
+        self.guarded(|api, raw| unsafe {
+            (api.model_inc_ref)(raw, model);
+            let read = |byte: &Term| {
+                let (mut numeral, mut value) = (null_mut(), 0);
+                ((api.model_eval)(raw, model, byte.0, true, &mut numeral)
+                    && (api.get_numeral_uint64)(raw, numeral, &mut value))
+                .then_some(value as u8)
+            };
+            let values = bytes.iter().map(read).collect();
+            (api.model_dec_ref)(raw, model);
+            values
+        })?
+    }
+}
+
+pub(super) struct Query {
+    pub assertions: Vec<Term>,
+    pub bytes: Vec<Term>,
+    pub has_floats: bool,
+    pub resources: u32,
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.release(self.bit_vector_solver);
+        // SAFETY: no check is running, and nothing uses the context afterwards.
+        unsafe { (self.api.del_context)(self.raw) }
+    }
+}

@@ -1,0 +1,280 @@
+//! The queries that parsers make, and the layer that settles each.
+
+use std::time::{Duration, Instant};
+
+use chef_expr::BinOp::*;
+use chef_expr::{BinOp, ByteSet, CastOp, Expr, Model, Pool, Var, Width};
+use chef_solver::{Answer, Constraints, Effort, Range, Solver, SolverError};
+
+const DIGITS: ByteSet = ByteSet::range(b'0'..=b'9');
+
+struct Path {
+    pool: Pool,
+    constraints: Constraints,
+    solver: Solver,
+    hint: Model,
+}
+
+impl Path {
+    fn new(hint: &[u8]) -> Path {
+        let solver = Solver::new(chef_setup::z3_library(&mut |_| {}).unwrap());
+        Path { pool: Pool::new(), constraints: Constraints::new(), solver, hint: Model::from_bytes(hint) }
+    }
+
+    fn byte(&mut self, index: u32, width: Width) -> Expr {
+        let var = self.pool.var(Var(index));
+        self.pool.cast(CastOp::ZeroExtend, var, width)
+    }
+
+    fn word(&mut self, first: u32, length: u32) -> Expr {
+        let bytes: Vec<_> = (first..first + length).map(|index| self.pool.var(Var(index))).collect();
+        bytes.into_iter().reduce(|low, high| self.pool.concat(high, low)).unwrap()
+    }
+
+    fn with(&mut self, e: Expr, op: BinOp, constant: u64) -> Expr {
+        self.pool.binary_constant(op, e, constant)
+    }
+
+    fn add(&mut self, condition: Expr) {
+        self.constraints.add(&mut self.pool, condition);
+    }
+
+    fn restrict(&mut self, index: u32, set: ByteSet) {
+        let member = self.pool.member(Var(index), set);
+        self.add(member);
+    }
+
+    /// `total = total * factor + byte - offset` over the whole input.
+    fn horner(&mut self, width: Width, factor: u64, offset: u64) -> Expr {
+        (0..self.hint.len() as u32).fold(self.pool.constant(width, 0), |total, index| {
+            let (scaled, byte) = (self.with(total, Mul, factor), self.byte(index, width));
+            let digit = self.with(byte, Sub, offset);
+            self.pool.binary(Add, scaled, digit)
+        })
+    }
+
+    fn crc32(&mut self) -> Expr {
+        let shift = |crc: u64, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
+        let table: Vec<u64> = (0..256).map(|byte| (0..8).fold(byte, shift)).collect();
+        let start = self.pool.constant(Width::W32, u64::MAX);
+        let crc = (0..self.hint.len() as u32).fold(start, |crc, index| {
+            let byte = self.byte(index, Width::W32);
+            let mixed = self.pool.binary(Xor, crc, byte);
+            let (index, rest) = (self.with(mixed, And, 0xff), self.with(crc, LShr, 8));
+            let entry = self.pool.table(Width::W32, &table, index);
+            self.pool.binary(Xor, entry, rest)
+        });
+        self.pool.not(crc)
+    }
+
+    /// The answer, and the last layer that was asked.
+    fn solve(&mut self, condition: Expr) -> (Answer, &'static str) {
+        let before = self.solver.statistics();
+        let answer = self.solver.solve(&mut self.pool, &self.constraints, condition, &self.hint, Effort(0));
+        let mut layers = self.solver.statistics().into_iter().zip(before);
+        let last = layers.rfind(|(now, before)| now.queries > before.queries).unwrap();
+        eprintln!("TIME {} {:?} {:?} {:?}", std::thread::current().name().unwrap(), last.0.name, last.0.time - last.1.time, answer.as_ref().map(|a| matches!(a, Answer::Unknown)));
+        (answer.unwrap(), last.0.name)
+    }
+
+    fn solve_equal(&mut self, e: Expr, value: u64) -> (Answer, &'static str) {
+        let equal = self.with(e, Eq, value);
+        self.solve(equal)
+    }
+
+    /// Asks for the factors of a product of two 32-bit primes.
+    fn factoring(&mut self) -> Expr {
+        let [a, b] = [0, 4].map(|first| {
+            let word = self.word(first, 4);
+            self.pool.cast(CastOp::ZeroExtend, word, Width::W64)
+        });
+        let product = self.pool.binary(Mul, a, b);
+        self.with(product, Eq, 2_860_486_313 * 3_367_900_313)
+    }
+}
+
+fn sat(bytes: &[u8]) -> Answer {
+    Answer::Sat(Model::from_bytes(bytes))
+}
+
+#[test]
+fn models_keep_the_hint_and_prefer_letters() {
+    let mut path = Path::new(b"\0\0\0");
+    let nonzero = path.pool.member(Var(1), !ByteSet::of(0));
+    assert_eq!(path.solve(nonzero), (sat(b"\0a\0"), "value sets"));
+    let (first, last) = (path.byte(0, Width::W8), path.byte(2, Width::W8));
+    let less = path.pool.binary(ULt, first, last);
+    assert_eq!(path.solve(less), (sat(b"\0\0a"), "search"));
+    assert_eq!(path.solve(less), (sat(b"\0\0a"), "cache"));
+}
+
+#[test]
+fn a_rejected_keyword_propagates() {
+    let mut path = Path::new(b"nulx");
+    let word = path.word(0, 4);
+    let is_null = path.with(word, Eq, u32::from_le_bytes(*b"null").into());
+    let differs = path.pool.not(is_null);
+    path.add(differs);
+    assert_eq!(path.constraints.decide(&path.pool, is_null), Some(false));
+    let ends_in_l = path.pool.member(Var(3), ByteSet::of(b'l'));
+    assert_eq!(path.solve(ends_in_l), (sat(b"aull"), "search"));
+    (0..).zip(b"nul").for_each(|(index, &letter)| path.restrict(index, ByteSet::of(letter)));
+    assert_eq!(path.constraints.decide(&path.pool, ends_in_l), Some(false));
+    assert_eq!(path.constraints.relations().count(), 0);
+}
+
+#[test]
+fn a_bounded_integer_narrows_its_bytes() {
+    let mut path = Path::new(&[0; 4]);
+    let n = path.word(0, 4);
+    let (negative, small) = (path.with(n, SLt, 0), path.with(n, SLt, 100));
+    path.constraints.add_value(&mut path.pool, negative, 0);
+    path.add(small);
+    assert_eq!(path.constraints.domain(Var(0)), ByteSet::range(0..=99));
+    assert_eq!(path.constraints.domain(Var(3)), ByteSet::of(0));
+    let seven = path.with(n, Eq, 7);
+    path.add(seven);
+    assert_eq!(path.constraints.known_value(&path.pool, n), Some(7));
+}
+
+#[test]
+fn a_table_address_has_a_strided_range() {
+    let mut path = Path::new(b"abcd");
+    let crc = path.crc32();
+    let index = path.with(crc, And, 0xff);
+    let index = path.pool.cast(CastOp::ZeroExtend, index, Width::W64);
+    let offset = path.with(index, Mul, 12);
+    let address = path.with(offset, Add, 0x40_1003);
+    let range = |high: u64| Range { low: 0x40_1003, high: 0x40_1003 + 12 * high, stride: 12 };
+    assert_eq!(path.constraints.range(&path.pool, address), range(255));
+    let checked = path.with(index, ULt, 20);
+    path.add(checked);
+    assert_eq!(path.constraints.range(&path.pool, address), range(19));
+}
+
+#[test]
+fn numbers_are_solved_digit_by_digit() {
+    let mut path = Path::new(b"000000000000");
+    (0..12).for_each(|index| path.restrict(index, DIGITS));
+    let number = path.horner(Width::W64, 10, 48);
+    assert_eq!(path.solve_equal(number, 314_159_265_358), (sat(b"314159265358"), "search"));
+    let (doubled, small) = (path.with(number, Mul, 2), path.with(number, ULt, 5001));
+    path.add(small);
+    let bound = path.solver.upper_bound(&mut path.pool, &path.constraints, doubled, &path.hint);
+    assert_eq!(bound.unwrap(), 10_000);
+    assert_eq!(path.solver.statistics().last().unwrap().queries, 0);
+}
+
+#[test]
+fn a_sum_gets_printable_bytes() {
+    let mut path = Path::new(&[0; 10]);
+    let sum = path.horner(Width::W32, 1, 0);
+    let (Answer::Sat(model), "search") = path.solve_equal(sum, 1000) else { panic!() };
+    assert!(model.bytes().iter().all(|byte| matches!(byte, 0 | b' '..=b'~')), "{model:?}");
+}
+
+#[test]
+fn a_crc_is_inverted() {
+    let mut path = Path::new(&[0; 4]);
+    let crc = path.crc32();
+    assert_eq!(path.solve_equal(crc, 0xed82_cd11), (sat(b"abcd"), "search"));
+    path.restrict(3, ByteSet::range(0..=b'c'));
+    assert_eq!(path.solve_equal(crc, 0xed82_cd11).0, Answer::Unsat);
+
+    let mut path = Path::new(&[b'a'; 20]);
+    (0..20).for_each(|index| path.restrict(index, ByteSet::range(b'a'..=b'z')));
+    let crc = path.crc32();
+    assert!(matches!(path.solve_equal(crc, 0xdead_beef), (Answer::Sat(_), "search")));
+}
+
+#[test]
+fn z3_inverts_a_crc_that_is_not_compared_directly() {
+    let mut path = Path::new(&[0; 4]);
+    let crc = path.crc32();
+    let last = path.byte(3, Width::W32);
+    let sum = path.pool.binary(Add, crc, last);
+    let equal = path.with(sum, Eq, 0xed82_cd11 + u64::from(b'd'));
+    assert!(matches!(path.solve(equal), (Answer::Sat(_), "z3")));
+}
+
+#[test]
+fn z3_takes_what_the_search_cannot() {
+    let mut path = Path::new(&[0; 8]);
+    let hash = path.horner(Width::W32, 1_000_003, 0);
+    let low = path.with(hash, And, 0xff_ffff);
+    assert!(matches!(path.solve_equal(low, 0xad_beef), (Answer::Sat(_), "z3")));
+    let (a, b) = (path.word(0, 4), path.word(4, 4));
+    let (less, greater) = (path.pool.binary(ULt, a, b), path.pool.binary(ULt, b, a));
+    let both = path.pool.binary(And, less, greater);
+    assert_eq!(path.solve(both), (Answer::Unsat, "z3"));
+    assert_eq!(path.solve(both), (Answer::Unsat, "cache"));
+}
+
+#[test]
+fn floats_are_solved() {
+    let mut path = Path::new(&[0; 8]);
+    let x = path.word(0, 8);
+    let sum = path.with(x, FAdd, 0.25_f64.to_bits());
+    let equal = path.with(sum, FEq, 1234.56789_f64.to_bits());
+    assert_eq!(path.solve(equal).0, sat(&(1234.56789_f64 - 0.25).to_le_bytes()));
+}
+
+#[test]
+fn a_hard_query_is_unknown_and_leaves_z3_usable() {
+    let mut path = Path::new(&[0; 8]);
+    let factoring = path.factoring();
+    assert_eq!(path.solve(factoring), (Answer::Unknown, "z3"));
+    assert_eq!(path.solve(factoring), (Answer::Unknown, "cache"));
+    let x = path.word(0, 8);
+    let x = path.with(x, URem, 1_000_003);
+    let y = path.word(0, 4);
+    let square = path.pool.binary(Mul, y, y);
+    path.solve_equal(x, 77);
+    assert!(matches!(path.solve_equal(square, 0x1234_5679), (Answer::Sat(_), "z3")));
+}
+
+#[test]
+fn an_interrupt_ends_this_query_and_later_ones() {
+    let mut path = Path::new(&[0; 8]);
+    let (factoring, interrupter) = (path.factoring(), path.solver.interrupter());
+    let started = Instant::now();
+    let thread = std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_secs(1));
+        interrupter.interrupt();
+    });
+    for effort in [Effort(9), Effort(10)] {
+        let answer = path.solver.solve(&mut path.pool, &path.constraints, factoring, &path.hint, effort);
+        assert_eq!(answer.unwrap(), Answer::Unknown);
+    }
+    thread.join().unwrap();
+    assert!(started.elapsed() < Duration::from_secs(30));
+}
+
+#[test]
+fn a_missing_library_matters_only_when_it_is_needed() {
+    let mut path = Path::new(&[0; 8]);
+    path.solver = Solver::new("no-such-folder/libz3.so".into());
+    let sum = path.horner(Width::W32, 1, 0);
+    assert!(matches!(path.solve_equal(sum, 97), (Answer::Sat(_), "search")));
+    let factoring = path.factoring();
+    let answer = path.solver.solve(&mut path.pool, &path.constraints, factoring, &path.hint, Effort(0));
+    let error = answer.unwrap_err();
+    assert!(matches!(error, SolverError::Load { .. }) && error.to_string().contains("no-such-folder"));
+}
+
+#[test]
+fn deep_conditions_need_no_stack() {
+    let mut path = Path::new(&vec![b'x'; 100_000]);
+    let mut all = path.pool.boolean(true);
+    for index in 0..100_000 {
+        let is_a = path.pool.member(Var(index), ByteSet::of(b'a'));
+        all = path.pool.binary(And, all, is_a);
+    }
+    assert_eq!(path.constraints.decide(&path.pool, all), None);
+    assert_eq!(path.solve(all).0, sat(&vec![b'a'; 100_000]));
+
+    let hash = path.horner(Width::W32, 31, 0);
+    assert_eq!(path.constraints.known_value(&path.pool, hash), None);
+    assert_eq!(path.constraints.range(&path.pool, hash).high, u32::MAX.into());
+    assert_ne!(path.solve_equal(hash, 12345).0, Answer::Unsat);
+}
