@@ -30,7 +30,9 @@ impl ByteSet {
     #[inline]
     pub fn from_fn(mut is_member: impl FnMut(u8) -> bool) -> ByteSet {
         ByteSet(std::array::from_fn(|word| {
-            (0..64).fold(0, |bits, bit| bits | u64::from(is_member((word * 64 + bit) as u8)) << bit)
+            (0..64).fold(0, |bits, bit| {
+                bits | u64::from(is_member((word * 64 + bit) as u8)) << bit
+            })
         }))
     }
 

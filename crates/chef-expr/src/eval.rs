@@ -79,7 +79,9 @@ impl Evaluator {
     pub fn eval(&mut self, pool: &Pool, model: &Model, e: Expr) -> u64 {
         match pool.node(e) {
             Node::Member(var, set) => pool.set(set).contains(model.get(var)).into(),
-            _ => self.known(e).unwrap_or_else(|| self.compute(pool, model, e)),
+            _ => self
+                .known(e)
+                .unwrap_or_else(|| self.compute(pool, model, e)),
         }
     }
 
@@ -90,7 +92,10 @@ impl Evaluator {
         self.pending.push(root);
         while let Some(&e) = self.pending.last() {
             let node = pool.node(e);
-            if let Some(operand) = node.operands().find(|&operand| self.known(operand).is_none()) {
+            if let Some(operand) = node
+                .operands()
+                .find(|&operand| self.known(operand).is_none())
+            {
                 self.pending.push(operand);
                 continue;
             }
@@ -125,9 +130,11 @@ impl Pool {
             Node::DivideWide(high, low, divisor) => {
                 divide_wide(value(high), value(low), value(divisor))
             }
-            Node::Table(table, index) => {
-                self.table_values(table).get(value(index) as usize).copied().unwrap_or(0)
-            }
+            Node::Table(table, index) => self
+                .table_values(table)
+                .get(value(index) as usize)
+                .copied()
+                .unwrap_or(0),
         }
     }
 }

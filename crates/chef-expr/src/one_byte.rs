@@ -1,11 +1,12 @@
 //! An expression over one input byte is a function on 256 values, so it can be tabulated.
 
+use std::array::from_fn;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::pool::map_bytes;
-use crate::{ByteSet, Expr, Facts, Node, Pool, Width};
+use crate::{BinOp, ByteSet, CastOp, Expr, Facts, Node, Pool, Width};
 
 /// The value of an expression for each value of its byte.
 pub type ByteValues = Rc<[u64; 256]>;
@@ -116,9 +117,10 @@ impl Pool {
         let mut last_user = FxHashMap::from_iter([(root, root)]);
         let mut missing = vec![root];
         let mut visited = 0;
+        let is_missing = |e: &Expr| self.as_constant(*e).is_none() && !cache.values.contains_key(e);
         while let Some(&e) = missing.get(visited) {
             visited += 1;
-            for operand in self.node(e).operands().filter(|e| !cache.values.contains_key(e)) {
+            for operand in self.node(e).operands().filter(is_missing) {
                 let user = last_user.entry(operand).or_insert_with(|| {
                     missing.push(operand);
                     e
@@ -153,23 +155,44 @@ impl Pool {
         width: Width,
         values_of: impl Fn(Expr) -> ByteValues,
     ) -> [u64; 256] {
-        use std::array::from_fn;
+        // Constants would crowd the cache, and are quick to make.
+        let values_of = |e| match self.as_constant(e) {
+            Some(value) => Rc::new([value; 256]),
+            None => values_of(e),
+        };
         match node {
             Node::Constant(value) => [value; 256],
             Node::Var(_) => from_fn(|byte| byte as u64),
             Node::Member(_, set) => from_fn(|byte| self.set(set).contains(byte as u8).into()),
-            Node::Binary(op, a, b) => {
-                let (width, a, b) = (self.width(a), values_of(a), values_of(b));
-                from_fn(|byte| op.apply(width, a[byte], b[byte]))
-            }
+            Node::Binary(op, a, b) => op.apply_each(self.width(a), &values_of(a), &values_of(b)),
+            Node::Cast(CastOp::ZeroExtend, a) => *values_of(a),
+            Node::Extract(a, low_bit) => values_of(a).map(|value| value >> low_bit & width.mask()),
             _ => {
                 let operands: Vec<_> = node.operands().map(|e| (e, values_of(e))).collect();
                 from_fn(|byte| {
                     self.apply(node, width, |e| {
-                        operands.iter().find(|pair| pair.0 == e).map_or(0, |pair| pair.1[byte])
+                        operands
+                            .iter()
+                            .find(|pair| pair.0 == e)
+                            .map_or(0, |pair| pair.1[byte])
                     })
                 })
             }
         }
+    }
+}
+
+impl BinOp {
+    /// `apply` to many pairs. It dispatches once, so the common operators become vector loops.
+    pub fn apply_each<const N: usize>(self, width: Width, a: &[u64; N], b: &[u64; N]) -> [u64; N] {
+        macro_rules! specialized {
+            ($($name:ident)*) => {
+                match self {
+                    $(BinOp::$name => from_fn(|i| BinOp::$name.apply(width, a[i], b[i])),)*
+                    _ => from_fn(|i| self.apply(width, a[i], b[i])),
+                }
+            };
+        }
+        specialized!(Add Sub Mul And Or Xor Eq ULt SLt)
     }
 }

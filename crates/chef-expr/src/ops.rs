@@ -95,7 +95,11 @@ impl BinOp {
 
     #[inline]
     pub const fn result_width(self, operands: Width) -> Width {
-        if self.is_comparison() { Width::BOOL } else { operands }
+        if self.is_comparison() {
+            Width::BOOL
+        } else {
+            operands
+        }
     }
 
     #[inline(always)]
@@ -251,7 +255,11 @@ fn resize_float(from: Width, to: Width, a: u64) -> u64 {
     if !value.is_nan() {
         return float_bits(to, value);
     }
-    let sign = if a & from.sign_bit() == 0 { 0 } else { to.sign_bit() };
+    let sign = if a & from.sign_bit() == 0 {
+        0
+    } else {
+        to.sign_bit()
+    };
     let payload = match to {
         Width::W32 => (a >> 29) & 0x7f_ffff,
         _ => (a & 0x7f_ffff) << 29,

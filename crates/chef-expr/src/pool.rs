@@ -146,7 +146,11 @@ impl Pool {
     }
 
     fn new_constant(&mut self, width: Width, value: u64) -> Expr {
-        let e = self.push(Node::Constant(value), Support::None, Facts::constant(width, value));
+        let e = self.push(
+            Node::Constant(value),
+            Support::None,
+            Facts::constant(width, value),
+        );
         self.constants.insert((value, width), e);
         e
     }
@@ -186,7 +190,10 @@ impl Pool {
         *self.table_ids.entry(key).or_insert_with_key(|(values, _)| {
             let facts = Facts::of_values(width, values.iter().copied());
             self.table_words += values.len();
-            self.tables.push(Table { values: values.clone(), facts });
+            self.tables.push(Table {
+                values: values.clone(),
+                facts,
+            });
             TableId(self.tables.len() as u32 - 1)
         })
     }
@@ -196,7 +203,9 @@ impl Pool {
         if let Some(&e) = self.nodes.get(&(node, width)) {
             return e;
         }
-        let support = node.operands().fold(Support::None, |all, e| all.union(self.support(e)));
+        let support = node
+            .operands()
+            .fold(Support::None, |all, e| all.union(self.support(e)));
         match support {
             Support::None => {
                 let value = self.apply(node, width, |e| self.facts(e).ones());
@@ -229,7 +238,13 @@ impl Pool {
             _ => 0,
         };
         let width = facts.width();
-        self.entries.push(Entry { node, support, width, constant_leaves, negation: None });
+        self.entries.push(Entry {
+            node,
+            support,
+            width,
+            constant_leaves,
+            negation: None,
+        });
         self.facts.push(facts);
         Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB")
     }

@@ -80,7 +80,11 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(seed: u64, vars: u32) -> Generator {
-        Generator { state: seed, vars, recent: Vec::new() }
+        Generator {
+            state: seed,
+            vars,
+            recent: Vec::new(),
+        }
     }
 
     /// SplitMix64.
@@ -107,33 +111,66 @@ impl Generator {
     /// A number that is likely to be at the edge of something.
     pub fn number(&mut self, width: Width) -> u64 {
         let (word, shift) = (self.word(), self.below(width.bits()));
-        let small = [0, 1, word % 8, word % 256, word % 1024, 1 << shift, (1 << shift) - 1];
+        let small = [
+            0,
+            1,
+            word % 8,
+            word % 256,
+            word % 1024,
+            1 << shift,
+            (1 << shift) - 1,
+        ];
         let value = self.pick(&small);
-        let options = [value, value, value, !value, value.wrapping_neg(), value << shift, word];
+        let options = [
+            value,
+            value,
+            value,
+            !value,
+            value.wrapping_neg(),
+            value << shift,
+            word,
+        ];
         self.pick(&options) & width.mask()
     }
 
     pub fn input(&mut self) -> Vec<u8> {
-        (0..self.vars).map(|_| self.number(Width::W8) as u8).collect()
+        (0..self.vars)
+            .map(|_| self.number(Width::W8) as u8)
+            .collect()
     }
 
     pub fn tree(&mut self, width: Width, depth: u32) -> Tree {
         if self.below(5) == 0
-            && let Some(tree) = self.recent.iter().rev().take(6).find(|tree| tree.width == width)
+            && let Some(tree) = self
+                .recent
+                .iter()
+                .rev()
+                .take(6)
+                .find(|tree| tree.width == width)
         {
             return tree.clone();
         }
-        let (shape, widths) = if depth == 0 { self.leaf(width) } else { self.operator(width) };
+        let (shape, widths) = if depth == 0 {
+            self.leaf(width)
+        } else {
+            self.operator(width)
+        };
         let is_binary = matches!(shape, Shape::Binary(_) | Shape::Concat | Shape::Ite);
         let operands = (widths.into_iter())
             .map(|width| match self.below(4) {
-                0 if is_binary => {
-                    Tree { width, shape: Shape::Constant(self.number(width)), operands: Vec::new() }
-                }
+                0 if is_binary => Tree {
+                    width,
+                    shape: Shape::Constant(self.number(width)),
+                    operands: Vec::new(),
+                },
                 _ => self.tree(width, depth.saturating_sub(1)),
             })
             .collect();
-        let tree = Tree { width, shape, operands };
+        let tree = Tree {
+            width,
+            shape,
+            operands,
+        };
         if depth <= 3 {
             self.recent.push(tree.clone());
         }
@@ -154,9 +191,10 @@ impl Generator {
         let (other, bits) = (self.width(), width.bits());
         let is_float = matches!(bits, 32 | 64);
         match self.below(20) {
-            0..12 if bits == 1 && self.below(3) > 0 => {
-                (Shape::Binary(self.pick(&[Eq, Eq, ULt, SLt])), vec![other; 2])
-            }
+            0..12 if bits == 1 && self.below(3) > 0 => (
+                Shape::Binary(self.pick(&[Eq, Eq, ULt, SLt])),
+                vec![other; 2],
+            ),
             0..7 => {
                 let common = [Add, Sub, Mul, And, And, Or, Or, Xor, Shl, LShr, AShr];
                 (Shape::Binary(self.pick(&common)), vec![width; 2])
@@ -173,18 +211,24 @@ impl Generator {
                 (Shape::Concat, vec![Width::new(bits - other.bits()), other])
             }
             13 if self.below(3) == 0 => {
-                let values = (0..self.pick(&[0, 3, 100, 256])).map(|_| self.number(width)).collect();
+                let values = (0..self.pick(&[0, 3, 100, 256]))
+                    .map(|_| self.number(width))
+                    .collect();
                 (Shape::Table(values), vec![other])
             }
             14 if bits == 64 && self.below(8) == 0 => (Shape::DivideWide, vec![width; 3]),
             15 if is_float && self.below(8) == 0 => {
                 (Shape::Binary(self.pick(&FLOAT_OPS[..4])), vec![width; 2])
             }
-            _ if other < width => {
-                (Shape::Cast(self.pick(&[CastOp::ZeroExtend, CastOp::SignExtend])), vec![other])
-            }
+            _ if other < width => (
+                Shape::Cast(self.pick(&[CastOp::ZeroExtend, CastOp::SignExtend])),
+                vec![other],
+            ),
             16 | 17 => (Shape::Cast(CastOp::Truncate), vec![other]),
-            _ => (Shape::Extract(self.below(other.bits() - bits + 1)), vec![other]),
+            _ => (
+                Shape::Extract(self.below(other.bits() - bits + 1)),
+                vec![other],
+            ),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The simplifier, the facts and the one-byte tables against naive evaluation of random trees.
 
-use chef_expr::random::Generator;
-use chef_expr::{ByteSet, Evaluator, Facts, Model, Pool, Support, Width};
+use chef_expr::random::{Generator, INTEGER_OPS};
+use chef_expr::{BinOp, ByteSet, CastOp, Evaluator, Expr, Facts, Model, Pool, Support, Var, Width};
 
 #[test]
 fn simplified_expressions_keep_their_value_and_their_facts_hold() {
@@ -18,7 +18,11 @@ fn simplified_expressions_keep_their_value_and_their_facts_hold() {
             let (value, facts) = (tree.value(model.bytes()), pool.facts(e));
             let context = || format!("seed {seed}, {model:?}: {}", pool.display(e));
             assert_eq!(evaluator.eval(&pool, &model, e), value, "{}", context());
-            assert!(facts.contains(value) && facts.range().contains(value), "{}", context());
+            assert!(
+                facts.contains(value) && facts.range().contains(value),
+                "{}",
+                context()
+            );
         }
     }
 }
@@ -26,7 +30,9 @@ fn simplified_expressions_keep_their_value_and_their_facts_hold() {
 #[test]
 fn building_again_gives_the_same_expression() {
     let mut pool = Pool::new();
-    let trees: Vec<_> = (0..500).map(|seed| Generator::new(seed, 3).tree(Width::W32, 4)).collect();
+    let trees: Vec<_> = (0..500)
+        .map(|seed| Generator::new(seed, 3).tree(Width::W32, 4))
+        .collect();
     let first: Vec<_> = trees.iter().map(|tree| tree.build(&mut pool)).collect();
     let size = pool.len();
     let second: Vec<_> = trees.iter().map(|tree| tree.build(&mut pool)).collect();
@@ -43,11 +49,20 @@ fn partitions_cover_each_byte_once_with_its_value() {
         assert_ne!(pool.support(e), Support::Many);
         let partition = pool.partition(e);
         assert!(partition.is_sorted_by(|a, b| a.0 < b.0));
-        assert_eq!(partition.iter().map(|class| class.1.len()).sum::<usize>(), 256);
+        assert_eq!(
+            partition.iter().map(|class| class.1.len()).sum::<usize>(),
+            256
+        );
         for &(value, bytes) in partition.iter() {
-            assert!(bytes.iter().all(|byte| tree.value(&[byte]) == value), "seed {seed}");
+            assert!(
+                bytes.iter().all(|byte| tree.value(&[byte]) == value),
+                "seed {seed}"
+            );
         }
-        assert_eq!(pool.truth_set(e), ByteSet::from_fn(|byte| tree.value(&[byte]) != 0));
+        assert_eq!(
+            pool.truth_set(e),
+            ByteSet::from_fn(|byte| tree.value(&[byte]) != 0)
+        );
     }
 }
 
@@ -68,6 +83,65 @@ fn unions_and_intersections_of_facts_lose_no_value() {
         };
         let ((a, in_a), (b, in_b)) = (summary(), summary());
         assert!(a.intersection(&b).contains(shared), "{a:?} {b:?} {shared}");
-        assert!(a.union(&b).contains(in_a) && a.union(&b).contains(in_b), "{a:?} {b:?}");
+        assert!(
+            a.union(&b).contains(in_a) && a.union(&b).contains(in_b),
+            "{a:?} {b:?}"
+        );
     }
+}
+
+/// One turn of a random loop body, on a value and an operand that are 32 bits wide.
+fn loop_step(pool: &mut Pool, random: &mut Generator, e: Expr, operand: Expr) -> Expr {
+    let op = random.pick(&INTEGER_OPS[..15]);
+    let extension = random.pick(&[CastOp::ZeroExtend, CastOp::SignExtend]);
+    match random.below(7) {
+        0 => pool.binary_constant(op, e, random.number(Width::W32)),
+        1 => {
+            let condition = pool.binary(random.pick(&INTEGER_OPS[15..]), e, operand);
+            pool.ite(condition, operand, e)
+        }
+        2 => {
+            let condition = pool.binary_constant(BinOp::Eq, operand, 7);
+            let constant = pool.constant(Width::W32, random.number(Width::W32));
+            pool.ite(condition, constant, e)
+        }
+        3 => {
+            let [a, b] = [e, operand].map(|e| pool.cast(extension, e, Width::W64));
+            let wide = pool.binary(op, a, b);
+            pool.cast(CastOp::Truncate, wide, Width::W32)
+        }
+        4 => {
+            let condition = pool.binary_constant(BinOp::Eq, e, random.number(Width::W32));
+            let flag = pool.cast(extension, condition, Width::W32);
+            pool.binary(op, flag, operand)
+        }
+        _ => pool.binary(op, e, operand),
+    }
+}
+
+#[test]
+fn no_loop_body_deepens_the_stack() {
+    let run = || {
+        for seed in 0..150 {
+            let mut pool = Pool::new();
+            let mut e = pool.constant(Width::W32, 1);
+            for turn in 0..1000 {
+                let mut random = Generator::new(seed, 1);
+                let byte = pool.var(Var(turn % 50));
+                let operand = pool.cast(CastOp::ZeroExtend, byte, Width::W32);
+                for _ in 0..=seed % 3 {
+                    e = loop_step(&mut pool, &mut random, e, operand);
+                }
+            }
+            let is_zero = pool.binary_constant(BinOp::Eq, e, 0);
+            let value = |e| Evaluator::new().eval(&pool, &Model::from_bytes([7, 1, 200]), e);
+            assert_eq!(value(is_zero) == 1, value(e) == 0, "seed {seed}");
+        }
+    };
+    std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }

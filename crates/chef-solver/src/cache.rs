@@ -25,7 +25,9 @@ struct Entry {
 impl Entry {
     fn bytes(&self) -> usize {
         let per_var = size_of::<Var>() + size_of::<ByteSet>() + 1;
-        size_of::<Entry>() + size_of_val(&*self.problem.conditions) + self.problem.vars.len() * per_var
+        size_of::<Entry>()
+            + size_of_val(&*self.problem.conditions)
+            + self.problem.vars.len() * per_var
     }
 }
 
@@ -74,8 +76,15 @@ impl Cache {
         if self.bytes > MAX_BYTES {
             *self = Cache::default();
         }
-        let entries = self.entries.entry(problem.conditions.last().copied()).or_default();
-        let entry = Entry { problem, verdict, effort };
+        let entries = self
+            .entries
+            .entry(problem.conditions.last().copied())
+            .or_default();
+        let entry = Entry {
+            problem,
+            verdict,
+            effort,
+        };
         self.bytes += entry.bytes();
         entries.push_front(entry);
         if entries.len() > ENTRIES_PER_CONDITION {

@@ -56,7 +56,10 @@ impl Slicer {
 
     /// The relations that `seed` is tied to. A byte with only one value ties nothing together.
     pub fn slice(&mut self, pool: &Pool, constraints: &Constraints, seed: Expr) -> Problem {
-        let relations: Vec<_> = constraints.relations().map(|e| (e, self.vars(pool, e))).collect();
+        let relations: Vec<_> = constraints
+            .relations()
+            .map(|e| (e, self.vars(pool, e)))
+            .collect();
         let var_count = relations.iter().filter_map(|(_, vars)| vars.last()).max();
         let mut groups = Groups((0..=var_count.map_or(0, |var| var.0)).collect());
         let is_free = |var: &&Var| constraints.domain(**var).single().is_none();
@@ -78,8 +81,15 @@ impl Slicer {
         }
         all_vars.sort_unstable();
         all_vars.dedup();
-        let domains = all_vars.iter().map(|&var| constraints.domain(var)).collect();
-        Problem { conditions, vars: all_vars, domains }
+        let domains = all_vars
+            .iter()
+            .map(|&var| constraints.domain(var))
+            .collect();
+        Problem {
+            conditions,
+            vars: all_vars,
+            domains,
+        }
     }
 }
 
@@ -91,7 +101,11 @@ pub(crate) fn many_byte_cone(pool: &Pool, roots: &[Expr]) -> Vec<Expr> {
     while let Some(&e) = cone.get(visited) {
         visited += 1;
         if pool.support(e) == Support::Many {
-            cone.extend(pool.node(e).operands().filter(|&operand| seen.insert(operand)));
+            cone.extend(
+                pool.node(e)
+                    .operands()
+                    .filter(|&operand| seen.insert(operand)),
+            );
         }
     }
     cone.sort_unstable();

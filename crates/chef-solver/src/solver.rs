@@ -95,14 +95,21 @@ pub struct Solver {
 impl Solver {
     /// The library is loaded by the first query that needs it.
     pub fn new(z3_library: PathBuf) -> Solver {
-        let layers = LAYER_NAMES
-            .map(|name| LayerStatistics { name, queries: 0, answered: 0, time: Duration::ZERO });
+        let layers = LAYER_NAMES.map(|name| LayerStatistics {
+            name,
+            queries: 0,
+            answered: 0,
+            time: Duration::ZERO,
+        });
         Solver {
             evaluator: Evaluator::new(),
             slicer: Slicer::default(),
             cache: Cache::default(),
             z3: Z3::new(z3_library),
-            meter: Meter { layers, since: Instant::now() },
+            meter: Meter {
+                layers,
+                since: Instant::now(),
+            },
         }
     }
 
@@ -153,7 +160,9 @@ impl Solver {
             }
         }
 
-        let in_domains = constraints.domains().all(|(var, domain)| domain.contains(model.get(var)));
+        let in_domains = constraints
+            .domains()
+            .all(|(var, domain)| domain.contains(model.get(var)));
         let mut conditions = constraints.relations().chain([condition]);
         if !in_domains || conditions.any(|e| self.evaluator.eval(pool, &model, e) == 0) {
             return Err(SolverError::WrongModel(pool.display(condition).to_string()));
@@ -164,7 +173,9 @@ impl Solver {
 
     fn last_failing(&mut self, pool: &Pool, goal: &Constraints, model: &Model) -> Option<Expr> {
         self.evaluator.reset();
-        goal.relations().filter(|&e| self.evaluator.eval(pool, model, e) == 0).last()
+        goal.relations()
+            .filter(|&e| self.evaluator.eval(pool, model, e) == 0)
+            .last()
     }
 
     fn solve_problem(
@@ -175,13 +186,25 @@ impl Solver {
         start: &Model,
         effort: Effort,
     ) -> Result<Verdict, SolverError> {
-        let bytes_of = |model: &Model| problem.vars.iter().map(|&v| model.get(v)).collect::<Vec<_>>();
+        let bytes_of = |model: &Model| {
+            problem
+                .vars
+                .iter()
+                .map(|&v| model.get(v))
+                .collect::<Vec<_>>()
+        };
         let mut trial = start.clone();
-        let cached = self.cache.look_up(problem, effort, &bytes_of(start), |bytes| {
-            assign(&mut trial, problem, bytes);
-            self.evaluator.reset();
-            problem.conditions.iter().rev().all(|&e| self.evaluator.eval(pool, &trial, e) != 0)
-        });
+        let cached = self
+            .cache
+            .look_up(problem, effort, &bytes_of(start), |bytes| {
+                assign(&mut trial, problem, bytes);
+                self.evaluator.reset();
+                problem
+                    .conditions
+                    .iter()
+                    .rev()
+                    .all(|&e| self.evaluator.eval(pool, &trial, e) != 0)
+            });
         self.meter.count(Layer::Cache, cached.is_some());
         if let Some(verdict @ (Verdict::Unsat | Verdict::Unknown)) = cached {
             return Ok(verdict);
@@ -225,7 +248,9 @@ impl Solver {
         let mut first_probes = [bound, 0].into_iter();
         while reached < bound {
             let middle = reached + (bound - reached).div_ceil(2);
-            let probe = first_probes.next().map_or(middle, |probe| probe.max(reached + 1));
+            let probe = first_probes
+                .next()
+                .map_or(middle, |probe| probe.max(reached + 1));
             let below = pool.binary_constant(BinOp::ULt, e, probe);
             let reaches = pool.not(below);
             match self.solve(pool, constraints, reaches, hint, Effort(0))? {
@@ -261,5 +286,9 @@ fn apply_value_sets(
 }
 
 fn assign(model: &mut Model, problem: &Problem, bytes: &[u8]) {
-    problem.vars.iter().zip(bytes).for_each(|(&var, &byte)| model.set(var, byte));
+    problem
+        .vars
+        .iter()
+        .zip(bytes)
+        .for_each(|(&var, &byte)| model.set(var, byte));
 }

@@ -25,8 +25,16 @@ impl Path {
             constraints.add(pool, member);
             domain
         });
-        let inputs = domains[0].iter().flat_map(|a| domains[1].iter().map(move |b| [a, b])).collect();
-        Path { random, constraints, inputs, hint }
+        let inputs = domains[0]
+            .iter()
+            .flat_map(|a| domains[1].iter().map(move |b| [a, b]))
+            .collect();
+        Path {
+            random,
+            constraints,
+            inputs,
+            hint,
+        }
     }
 
     fn expression(&mut self, pool: &mut Pool, width: Width) -> (Tree, Expr) {
@@ -64,8 +72,13 @@ fn answers_on_the_spot_are_implied() {
             path.follow(pool, tree, *e);
             assert!(!path.constraints.is_contradictory(), "seed {seed}");
             for (tree, e) in &seen {
-                let (range, value) = (path.constraints.range(pool, *e), path.constraints.known_value(pool, *e));
-                let truth = (tree.width == Width::BOOL).then(|| path.constraints.decide(pool, *e)).flatten();
+                let (range, value) = (
+                    path.constraints.range(pool, *e),
+                    path.constraints.known_value(pool, *e),
+                );
+                let truth = (tree.width == Width::BOOL)
+                    .then(|| path.constraints.decide(pool, *e))
+                    .flatten();
                 for input in &path.inputs {
                     let actual = tree.value(input);
                     let agrees = range.contains(actual)
@@ -80,7 +93,10 @@ fn answers_on_the_spot_are_implied() {
             }
         }
     }
-    assert!(decided > 500 && known > 500, "{decided} decided and {known} known");
+    assert!(
+        decided > 500 && known > 500,
+        "{decided} decided and {known} known"
+    );
 }
 
 #[test]
@@ -94,16 +110,27 @@ fn solutions_and_bounds_are_exact() {
             // Asking twice takes the second answer from the cache.
             for _ in 0..2 {
                 let mut solutions = path.inputs.iter().filter(|input| tree.value(*input) == 1);
-                match solver.solve(pool, &path.constraints, condition, &path.hint, Effort(0)).unwrap() {
-                    Answer::Sat(model) => assert!(solutions.any(|s| s == model.bytes()), "seed {seed}"),
+                match solver
+                    .solve(pool, &path.constraints, condition, &path.hint, Effort(0))
+                    .unwrap()
+                {
+                    Answer::Sat(model) => {
+                        assert!(solutions.any(|s| s == model.bytes()), "seed {seed}")
+                    }
                     Answer::Unsat => assert_eq!(solutions.next(), None, "seed {seed}"),
                     Answer::Unknown => panic!("seed {seed}: {}", pool.display(condition)),
                 }
             }
             let width = path.random.width();
             let (tree, e) = path.expression(pool, width);
-            let bound = solver.upper_bound(pool, &path.constraints, e, &path.hint).unwrap();
-            assert_eq!(path.inputs.iter().map(|input| tree.value(input)).max(), Some(bound), "seed {seed}");
+            let bound = solver
+                .upper_bound(pool, &path.constraints, e, &path.hint)
+                .unwrap();
+            assert_eq!(
+                path.inputs.iter().map(|input| tree.value(input)).max(),
+                Some(bound),
+                "seed {seed}"
+            );
             path.follow(pool, &tree, e);
         }
     }

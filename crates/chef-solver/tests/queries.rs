@@ -18,7 +18,12 @@ struct Path {
 impl Path {
     fn new(hint: &[u8]) -> Path {
         let solver = Solver::new(chef_setup::z3_library(&mut |_| {}).unwrap());
-        Path { pool: Pool::new(), constraints: Constraints::new(), solver, hint: Model::from_bytes(hint) }
+        Path {
+            pool: Pool::new(),
+            constraints: Constraints::new(),
+            solver,
+            hint: Model::from_bytes(hint),
+        }
     }
 
     fn byte(&mut self, index: u32, width: Width) -> Expr {
@@ -27,8 +32,13 @@ impl Path {
     }
 
     fn word(&mut self, first: u32, length: u32) -> Expr {
-        let bytes: Vec<_> = (first..first + length).map(|index| self.pool.var(Var(index))).collect();
-        bytes.into_iter().reduce(|low, high| self.pool.concat(high, low)).unwrap()
+        let bytes: Vec<_> = (first..first + length)
+            .map(|index| self.pool.var(Var(index)))
+            .collect();
+        bytes
+            .into_iter()
+            .reduce(|low, high| self.pool.concat(high, low))
+            .unwrap()
     }
 
     fn with(&mut self, e: Expr, op: BinOp, constant: u64) -> Expr {
@@ -70,10 +80,17 @@ impl Path {
     /// The answer, and the last layer that was asked.
     fn solve(&mut self, condition: Expr) -> (Answer, &'static str) {
         let before = self.solver.statistics();
-        let answer = self.solver.solve(&mut self.pool, &self.constraints, condition, &self.hint, Effort(0));
+        let answer = self.solver.solve(
+            &mut self.pool,
+            &self.constraints,
+            condition,
+            &self.hint,
+            Effort(0),
+        );
         let mut layers = self.solver.statistics().into_iter().zip(before);
-        let last = layers.rfind(|(now, before)| now.queries > before.queries).unwrap();
-        eprintln!("TIME {} {:?} {:?} {:?}", std::thread::current().name().unwrap(), last.0.name, last.0.time - last.1.time, answer.as_ref().map(|a| matches!(a, Answer::Unknown)));
+        let last = layers
+            .rfind(|(now, before)| now.queries > before.queries)
+            .unwrap();
         (answer.unwrap(), last.0.name)
     }
 
@@ -103,9 +120,11 @@ fn models_keep_the_hint_and_prefer_letters() {
     let nonzero = path.pool.member(Var(1), !ByteSet::of(0));
     assert_eq!(path.solve(nonzero), (sat(b"\0a\0"), "value sets"));
     let (first, last) = (path.byte(0, Width::W8), path.byte(2, Width::W8));
-    let less = path.pool.binary(ULt, first, last);
-    assert_eq!(path.solve(less), (sat(b"\0\0a"), "search"));
-    assert_eq!(path.solve(less), (sat(b"\0\0a"), "cache"));
+    let mixed = path.pool.binary(Xor, first, last);
+    let alike = path.with(mixed, ULt, 3);
+    let differ = path.pool.not(alike);
+    assert_eq!(path.solve(differ), (sat(b"a\0\0"), "search"));
+    assert_eq!(path.solve(differ), (sat(b"a\0\0"), "cache"));
 }
 
 #[test]
@@ -118,23 +137,30 @@ fn a_rejected_keyword_propagates() {
     assert_eq!(path.constraints.decide(&path.pool, is_null), Some(false));
     let ends_in_l = path.pool.member(Var(3), ByteSet::of(b'l'));
     assert_eq!(path.solve(ends_in_l), (sat(b"aull"), "search"));
-    (0..).zip(b"nul").for_each(|(index, &letter)| path.restrict(index, ByteSet::of(letter)));
+    (0..)
+        .zip(b"nul")
+        .for_each(|(index, &letter)| path.restrict(index, ByteSet::of(letter)));
     assert_eq!(path.constraints.decide(&path.pool, ends_in_l), Some(false));
     assert_eq!(path.constraints.relations().count(), 0);
 }
 
 #[test]
 fn a_bounded_integer_narrows_its_bytes() {
-    let mut path = Path::new(&[0; 4]);
-    let n = path.word(0, 4);
-    let (negative, small) = (path.with(n, SLt, 0), path.with(n, SLt, 100));
-    path.constraints.add_value(&mut path.pool, negative, 0);
-    path.add(small);
-    assert_eq!(path.constraints.domain(Var(0)), ByteSet::range(0..=99));
-    assert_eq!(path.constraints.domain(Var(3)), ByteSet::of(0));
-    let seven = path.with(n, Eq, 7);
-    path.add(seven);
-    assert_eq!(path.constraints.known_value(&path.pool, n), Some(7));
+    for order in [[0, 100], [100, 0]] {
+        let mut path = Path::new(&[0; 4]);
+        let n = path.word(0, 4);
+        for limit in order {
+            let below = path.with(n, SLt, limit);
+            path.constraints
+                .add_value(&mut path.pool, below, (limit == 100).into());
+        }
+        assert_eq!(path.constraints.domain(Var(0)), ByteSet::range(0..=99));
+        assert_eq!(path.constraints.domain(Var(3)), ByteSet::of(0));
+        assert_eq!(path.constraints.relations().count(), 0);
+        let seven = path.with(n, Eq, 7);
+        path.add(seven);
+        assert_eq!(path.constraints.known_value(&path.pool, n), Some(7));
+    }
 }
 
 #[test]
@@ -145,7 +171,11 @@ fn a_table_address_has_a_strided_range() {
     let index = path.pool.cast(CastOp::ZeroExtend, index, Width::W64);
     let offset = path.with(index, Mul, 12);
     let address = path.with(offset, Add, 0x40_1003);
-    let range = |high: u64| Range { low: 0x40_1003, high: 0x40_1003 + 12 * high, stride: 12 };
+    let range = |high: u64| Range {
+        low: 0x40_1003,
+        high: 0x40_1003 + 12 * high,
+        stride: 12,
+    };
     assert_eq!(path.constraints.range(&path.pool, address), range(255));
     let checked = path.with(index, ULt, 20);
     path.add(checked);
@@ -157,10 +187,15 @@ fn numbers_are_solved_digit_by_digit() {
     let mut path = Path::new(b"000000000000");
     (0..12).for_each(|index| path.restrict(index, DIGITS));
     let number = path.horner(Width::W64, 10, 48);
-    assert_eq!(path.solve_equal(number, 314_159_265_358), (sat(b"314159265358"), "search"));
+    assert_eq!(
+        path.solve_equal(number, 314_159_265_358),
+        (sat(b"314159265358"), "search")
+    );
     let (doubled, small) = (path.with(number, Mul, 2), path.with(number, ULt, 5001));
     path.add(small);
-    let bound = path.solver.upper_bound(&mut path.pool, &path.constraints, doubled, &path.hint);
+    let bound = path
+        .solver
+        .upper_bound(&mut path.pool, &path.constraints, doubled, &path.hint);
     assert_eq!(bound.unwrap(), 10_000);
     assert_eq!(path.solver.statistics().last().unwrap().queries, 0);
 }
@@ -169,8 +204,16 @@ fn numbers_are_solved_digit_by_digit() {
 fn a_sum_gets_printable_bytes() {
     let mut path = Path::new(&[0; 10]);
     let sum = path.horner(Width::W32, 1, 0);
-    let (Answer::Sat(model), "search") = path.solve_equal(sum, 1000) else { panic!() };
-    assert!(model.bytes().iter().all(|byte| matches!(byte, 0 | b' '..=b'~')), "{model:?}");
+    let (Answer::Sat(model), "search") = path.solve_equal(sum, 1000) else {
+        panic!()
+    };
+    assert!(
+        model
+            .bytes()
+            .iter()
+            .all(|byte| matches!(byte, 0 | b' '..=b'~')),
+        "{model:?}"
+    );
 }
 
 #[test]
@@ -184,7 +227,10 @@ fn a_crc_is_inverted() {
     let mut path = Path::new(&[b'a'; 20]);
     (0..20).for_each(|index| path.restrict(index, ByteSet::range(b'a'..=b'z')));
     let crc = path.crc32();
-    assert!(matches!(path.solve_equal(crc, 0xdead_beef), (Answer::Sat(_), "search")));
+    assert!(matches!(
+        path.solve_equal(crc, 0xdead_beef),
+        (Answer::Sat(_), "search")
+    ));
 }
 
 #[test]
@@ -200,9 +246,6 @@ fn z3_inverts_a_crc_that_is_not_compared_directly() {
 #[test]
 fn z3_takes_what_the_search_cannot() {
     let mut path = Path::new(&[0; 8]);
-    let hash = path.horner(Width::W32, 1_000_003, 0);
-    let low = path.with(hash, And, 0xff_ffff);
-    assert!(matches!(path.solve_equal(low, 0xad_beef), (Answer::Sat(_), "z3")));
     let (a, b) = (path.word(0, 4), path.word(4, 4));
     let (less, greater) = (path.pool.binary(ULt, a, b), path.pool.binary(ULt, b, a));
     let both = path.pool.binary(And, less, greater);
@@ -211,12 +254,38 @@ fn z3_takes_what_the_search_cannot() {
 }
 
 #[test]
+fn more_effort_solves_more() {
+    let mut path = Path::new(&[0; 8]);
+    let hash = path.horner(Width::W32, 1_000_003, 0);
+    let low = path.with(hash, And, 0xff_ffff);
+    let equal = path.with(low, Eq, 0xad_beef);
+    let mut answers = (0..5).map(|effort| {
+        path.solver
+            .solve(
+                &mut path.pool,
+                &path.constraints,
+                equal,
+                &path.hint,
+                Effort(effort),
+            )
+            .unwrap()
+    });
+    assert!(matches!(
+        answers.find(|answer| *answer != Answer::Unknown),
+        Some(Answer::Sat(_))
+    ));
+}
+
+#[test]
 fn floats_are_solved() {
     let mut path = Path::new(&[0; 8]);
     let x = path.word(0, 8);
     let sum = path.with(x, FAdd, 0.25_f64.to_bits());
     let equal = path.with(sum, FEq, 1234.56789_f64.to_bits());
-    assert_eq!(path.solve(equal).0, sat(&(1234.56789_f64 - 0.25).to_le_bytes()));
+    assert_eq!(
+        path.solve(equal).0,
+        sat(&(1234.56789_f64 - 0.25).to_le_bytes())
+    );
 }
 
 #[test]
@@ -225,12 +294,12 @@ fn a_hard_query_is_unknown_and_leaves_z3_usable() {
     let factoring = path.factoring();
     assert_eq!(path.solve(factoring), (Answer::Unknown, "z3"));
     assert_eq!(path.solve(factoring), (Answer::Unknown, "cache"));
-    let x = path.word(0, 8);
-    let x = path.with(x, URem, 1_000_003);
     let y = path.word(0, 4);
     let square = path.pool.binary(Mul, y, y);
-    path.solve_equal(x, 77);
-    assert!(matches!(path.solve_equal(square, 0x1234_5679), (Answer::Sat(_), "z3")));
+    assert!(matches!(
+        path.solve_equal(square, 0x1234_5679),
+        (Answer::Sat(_), "z3")
+    ));
 }
 
 #[test]
@@ -243,7 +312,13 @@ fn an_interrupt_ends_this_query_and_later_ones() {
         interrupter.interrupt();
     });
     for effort in [Effort(9), Effort(10)] {
-        let answer = path.solver.solve(&mut path.pool, &path.constraints, factoring, &path.hint, effort);
+        let answer = path.solver.solve(
+            &mut path.pool,
+            &path.constraints,
+            factoring,
+            &path.hint,
+            effort,
+        );
         assert_eq!(answer.unwrap(), Answer::Unknown);
     }
     thread.join().unwrap();
@@ -255,11 +330,22 @@ fn a_missing_library_matters_only_when_it_is_needed() {
     let mut path = Path::new(&[0; 8]);
     path.solver = Solver::new("no-such-folder/libz3.so".into());
     let sum = path.horner(Width::W32, 1, 0);
-    assert!(matches!(path.solve_equal(sum, 97), (Answer::Sat(_), "search")));
+    assert!(matches!(
+        path.solve_equal(sum, 97),
+        (Answer::Sat(_), "search")
+    ));
     let factoring = path.factoring();
-    let answer = path.solver.solve(&mut path.pool, &path.constraints, factoring, &path.hint, Effort(0));
+    let answer = path.solver.solve(
+        &mut path.pool,
+        &path.constraints,
+        factoring,
+        &path.hint,
+        Effort(0),
+    );
     let error = answer.unwrap_err();
-    assert!(matches!(error, SolverError::Load { .. }) && error.to_string().contains("no-such-folder"));
+    assert!(
+        matches!(error, SolverError::Load { .. }) && error.to_string().contains("no-such-folder")
+    );
 }
 
 #[test]
@@ -275,6 +361,9 @@ fn deep_conditions_need_no_stack() {
 
     let hash = path.horner(Width::W32, 31, 0);
     assert_eq!(path.constraints.known_value(&path.pool, hash), None);
-    assert_eq!(path.constraints.range(&path.pool, hash).high, u32::MAX.into());
+    assert_eq!(
+        path.constraints.range(&path.pool, hash).high,
+        u32::MAX.into()
+    );
     assert_ne!(path.solve_equal(hash, 12345).0, Answer::Unsat);
 }

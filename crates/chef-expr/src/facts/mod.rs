@@ -18,9 +18,14 @@ impl Range {
     /// The tightest range around some values; around zero, if there are none.
     pub fn of_values(values: impl Iterator<Item = u64> + Clone) -> Range {
         let low = values.clone().min().unwrap_or(0);
-        let (high, stride) =
-            values.fold((low, 0), |(high, stride), v| (high.max(v), gcd(stride, v - low)));
-        Range { low, high, stride: stride.max(1) }
+        let (high, stride) = values.fold((low, 0), |(high, stride), v| {
+            (high.max(v), gcd(stride, v - low))
+        });
+        Range {
+            low,
+            high,
+            stride: stride.max(1),
+        }
     }
 
     pub fn contains(&self, value: u64) -> bool {
@@ -44,7 +49,11 @@ struct Progression {
 
 impl Progression {
     fn new(start: u64, span: u64, stride: u64) -> Progression {
-        Progression { start, span, stride: if span == 0 { 0 } else { stride } }
+        Progression {
+            start,
+            span,
+            stride: if span == 0 { 0 } else { stride },
+        }
     }
 
     fn between(low: u64, high: u64) -> Progression {
@@ -53,7 +62,9 @@ impl Progression {
 
     /// The last member, unless the progression wraps.
     fn end(self, width: Width) -> Option<u64> {
-        self.start.checked_add(self.span).filter(|&end| end <= width.mask())
+        self.start
+            .checked_add(self.span)
+            .filter(|&end| end <= width.mask())
     }
 
     /// The members in `low..=high` of a progression that does not wrap; all, if there are none.
@@ -82,13 +93,23 @@ pub struct Facts {
 impl Facts {
     #[inline]
     pub fn constant(width: Width, value: u64) -> Facts {
-        Facts { ones: value, possible: value, steps: Progression::new(value, 0, 0), width }
+        Facts {
+            ones: value,
+            possible: value,
+            steps: Progression::new(value, 0, 0),
+            width,
+        }
     }
 
     #[inline]
     pub fn unknown(width: Width) -> Facts {
         let possible = width.mask();
-        Facts { ones: 0, possible, steps: Progression::new(0, possible, 1), width }
+        Facts {
+            ones: 0,
+            possible,
+            steps: Progression::new(0, possible, 1),
+            width,
+        }
     }
 
     /// The numbers from `start` up to `end`, wrapping around zero if `end` is the lesser.
@@ -118,14 +139,22 @@ impl Facts {
                 break;
             }
         }
-        Facts::new(width, ones, possible, Some(Progression::new(start, span, stride)))
+        Facts::new(
+            width,
+            ones,
+            possible,
+            Some(Progression::new(start, span, stride)),
+        )
     }
 
     /// Lets the known bits and the progression tighten each other.
     fn new(width: Width, ones: u64, possible: u64, steps: Option<Progression>) -> Facts {
         let (ones, free) = (ones & width.mask(), possible & !ones & width.mask());
         let by_bits = Progression::new(ones, free, free & free.wrapping_neg());
-        let steps = steps.map(|steps| Progression { start: steps.start & width.mask(), ..steps });
+        let steps = steps.map(|steps| Progression {
+            start: steps.start & width.mask(),
+            ..steps
+        });
         let steps = match steps.map(|steps| (steps, steps.end(width))) {
             Some((steps, Some(end))) if by_bits.stride > steps.stride && steps.span != 0 => {
                 by_bits.clamp(steps.start, end)
@@ -140,7 +169,12 @@ impl Facts {
             None => u64::MAX,
         } & u64::MAX << steps.stride.trailing_zeros();
         let ones = ones & varying | steps.start & !varying;
-        Facts { ones, possible: ones | free & varying, steps, width }
+        Facts {
+            ones,
+            possible: ones | free & varying,
+            steps,
+            width,
+        }
     }
 
     #[inline]
@@ -185,10 +219,18 @@ impl Facts {
     /// The values, read as unsigned numbers.
     pub fn range(&self) -> Range {
         match self.steps.end(self.width) {
-            Some(high) => Range { low: self.steps.start, high, stride: self.steps.stride.max(1) },
+            Some(high) => Range {
+                low: self.steps.start,
+                high,
+                stride: self.steps.stride.max(1),
+            },
             None => {
                 let stride = 1 << (self.ones ^ self.possible).trailing_zeros().min(63);
-                Range { low: self.ones, high: self.possible, stride }
+                Range {
+                    low: self.ones,
+                    high: self.possible,
+                    stride,
+                }
             }
         }
     }
@@ -196,22 +238,46 @@ impl Facts {
     /// The values with the sign bit flipped, whose unsigned order is the signed order.
     pub fn biased_range(&self) -> Range {
         let sign = self.width.sign_bit();
-        let flip = if (self.ones ^ self.possible) & sign == 0 { sign } else { 0 };
-        let steps = Progression { start: self.steps.start ^ sign, ..self.steps };
-        Facts { ones: self.ones ^ flip, possible: self.possible ^ flip, steps, ..*self }.range()
+        let flip = if (self.ones ^ self.possible) & sign == 0 {
+            sign
+        } else {
+            0
+        };
+        let steps = Progression {
+            start: self.steps.start ^ sign,
+            ..self.steps
+        };
+        Facts {
+            ones: self.ones ^ flip,
+            possible: self.possible ^ flip,
+            steps,
+            ..*self
+        }
+        .range()
     }
 
     /// Holds of a value that either summary holds of.
     pub fn union(&self, other: &Facts) -> Facts {
         let hull = |a: Range, b: Range| (a.low.min(b.low), a.high.max(b.high));
-        let (unsigned, signed) =
-            ((self.range(), other.range()), (self.biased_range(), other.biased_range()));
+        let (unsigned, signed) = (
+            (self.range(), other.range()),
+            (self.biased_range(), other.biased_range()),
+        );
         let unsigned_hull = hull(unsigned.0, unsigned.1);
         let (start, span) = narrower_hull(self.width, unsigned_hull, hull(signed.0, signed.1));
-        let (a, b) = if span == unsigned_hull.1 - unsigned_hull.0 { unsigned } else { signed };
+        let (a, b) = if span == unsigned_hull.1 - unsigned_hull.0 {
+            unsigned
+        } else {
+            signed
+        };
         let stride = gcd(gcd(step(a), step(b)), a.low.abs_diff(b.low));
         let steps = Some(Progression::new(start, span, stride));
-        Facts::new(self.width, self.ones & other.ones, self.possible | other.possible, steps)
+        Facts::new(
+            self.width,
+            self.ones & other.ones,
+            self.possible | other.possible,
+            steps,
+        )
     }
 
     /// Holds of a value that both summaries hold of.
@@ -234,11 +300,17 @@ impl Facts {
         if narrow.stride == 1 && wide.stride > 1 && (first <= last || first > narrow.span) {
             // Keep the coarser stride.
             let offset = steps.start.wrapping_sub(first) & mask;
-            steps = Progression { start: 0, ..wide }.clamp(offset, offset.saturating_add(steps.span));
+            steps =
+                Progression { start: 0, ..wide }.clamp(offset, offset.saturating_add(steps.span));
             steps.start = steps.start.wrapping_add(first);
         }
         steps.start = steps.start.wrapping_add(narrow.start);
-        Facts::new(self.width, self.ones | other.ones, self.possible & other.possible, Some(steps))
+        Facts::new(
+            self.width,
+            self.ones | other.ones,
+            self.possible & other.possible,
+            Some(steps),
+        )
     }
 }
 
@@ -253,7 +325,11 @@ fn narrower_hull(width: Width, unsigned: (u64, u64), biased: (u64, u64)) -> (u64
 
 /// The stride, or zero for a single value.
 fn step(range: Range) -> u64 {
-    if range.low == range.high { 0 } else { range.stride }
+    if range.low == range.high {
+        0
+    } else {
+        range.stride
+    }
 }
 
 fn gcd(mut a: u64, mut b: u64) -> u64 {

@@ -36,7 +36,11 @@ impl Facts {
     fn of_table(pool: &Pool, table: TableId, index: Range, width: Width) -> Facts {
         let values = pool.table_values(table);
         if index.count() <= MAX_SCANNED_ENTRIES {
-            let entry = |k| values.get((index.low + k * index.stride) as usize).map_or(0, |&v| v);
+            let entry = |k| {
+                values
+                    .get((index.low + k * index.stride) as usize)
+                    .map_or(0, |&v| v)
+            };
             Facts::of_values(width, (0..index.count()).map(entry))
         } else if index.high < values.len() as u64 {
             pool.table_facts(table)
@@ -54,9 +58,11 @@ impl Facts {
             BinOp::Add => a.add(b),
             BinOp::Sub => a.add(&b.negate()),
             BinOp::Mul => a.multiply(b),
-            BinOp::UMulHigh => {
-                Facts::arc(width, op.apply(width, x.low, y.low), op.apply(width, x.high, y.high))
-            }
+            BinOp::UMulHigh => Facts::arc(
+                width,
+                op.apply(width, x.low, y.low),
+                op.apply(width, x.high, y.high),
+            ),
             BinOp::SMulHigh if signs_clear => a.binary(BinOp::UMulHigh, b),
             BinOp::UDiv if y.low > 0 => Facts::arc(width, x.low / y.high, x.high / y.low),
             BinOp::SDiv if signs_clear && y.low > 0 => a.binary(BinOp::UDiv, b),
@@ -68,9 +74,12 @@ impl Facts {
                 let steps = Some(Progression::between(0, x.high.min(y.high)));
                 Facts::new(width, a.ones & b.ones, a.possible & b.possible, steps)
             }
-            BinOp::Or | BinOp::Xor if a.possible & b.possible == 0 => {
-                Facts::new(width, a.ones | b.ones, a.possible | b.possible, Some(a.add(b).steps))
-            }
+            BinOp::Or | BinOp::Xor if a.possible & b.possible == 0 => Facts::new(
+                width,
+                a.ones | b.ones,
+                a.possible | b.possible,
+                Some(a.add(b).steps),
+            ),
             BinOp::Or => bits(a.ones | b.ones, a.possible | b.possible),
             BinOp::Xor => bits(
                 a.ones & !b.possible | b.ones & !a.possible,
@@ -99,7 +108,10 @@ impl Facts {
 
     fn add(&self, other: &Facts) -> Facts {
         let (a, b) = (self.steps, other.steps);
-        let span = a.span.checked_add(b.span).filter(|&span| span <= self.width.mask());
+        let span = a
+            .span
+            .checked_add(b.span)
+            .filter(|&span| span <= self.width.mask());
         let start = a.start.wrapping_add(b.start);
         let steps = span.map(|span| Progression::new(start, span, gcd(a.stride, b.stride)));
         let sum = self.ones.wrapping_add(other.ones);
@@ -109,8 +121,16 @@ impl Facts {
     fn complement(&self) -> Facts {
         let mask = self.width.mask();
         let start = !self.steps.start.wrapping_add(self.steps.span) & mask;
-        let steps = Progression { start, ..self.steps };
-        Facts { ones: !self.possible & mask, possible: !self.ones & mask, steps, ..*self }
+        let steps = Progression {
+            start,
+            ..self.steps
+        };
+        Facts {
+            ones: !self.possible & mask,
+            possible: !self.ones & mask,
+            steps,
+            ..*self
+        }
     }
 
     fn negate(&self) -> Facts {
@@ -133,7 +153,8 @@ impl Facts {
             }
             (None, None) => {
                 let (x, y) = (self.range(), other.range());
-                fits(x.high.checked_mul(y.high)).map(|high| Progression::between(x.low * y.low, high))
+                fits(x.high.checked_mul(y.high))
+                    .map(|high| Progression::between(x.low * y.low, high))
             }
         };
         let zeros = self.possible.trailing_zeros() + other.possible.trailing_zeros();
@@ -149,7 +170,10 @@ impl Facts {
             high.span << shift | (range.high - range.low),
             gcd(high.stride << shift, step(range)),
         );
-        let (ones, possible) = (self.ones << shift | low.ones, self.possible << shift | low.possible);
+        let (ones, possible) = (
+            self.ones << shift | low.ones,
+            self.possible << shift | low.possible,
+        );
         Facts::new(width, ones, possible, Some(steps))
     }
 
@@ -162,12 +186,20 @@ impl Facts {
     }
 
     fn extract(&self, low_bit: u32, width: Width) -> Facts {
-        let Progression { start, span, stride } = self.steps;
+        let Progression {
+            start,
+            span,
+            stride,
+        } = self.steps;
         let steps = if stride.trailing_zeros() >= low_bit {
             Progression::new(start >> low_bit, span >> low_bit, stride >> low_bit)
         } else {
             let below = u128::from(start & !(u64::MAX << low_bit));
-            Progression::new(start >> low_bit, ((below + u128::from(span)) >> low_bit) as u64, 1)
+            Progression::new(
+                start >> low_bit,
+                ((below + u128::from(span)) >> low_bit) as u64,
+                1,
+            )
         };
         let steps = Some(steps).filter(|steps| steps.span <= width.mask());
         Facts::new(width, self.ones >> low_bit, self.possible >> low_bit, steps)

@@ -53,16 +53,26 @@ impl Pool {
         let ((x, x_addend), (y, y_addend)) = (split(BinOp::Add, a, 0), split(BinOp::Add, b, 0));
         if x_addend != 0 || y_addend != 0 {
             let sum = self.binary(op, x, y);
-            return Some(self.binary_constant(BinOp::Add, sum, op.apply(width, x_addend, y_addend)));
+            return Some(self.binary_constant(
+                BinOp::Add,
+                sum,
+                op.apply(width, x_addend, y_addend),
+            ));
         }
         let ((x, x_factor), (y, y_factor)) = (split(BinOp::Mul, a, 1), split(BinOp::Mul, b, 1));
         if x == y {
             return Some(self.binary_constant(BinOp::Mul, x, op.apply(width, x_factor, y_factor)));
         }
         match (op, self.node(a), self.node(b)) {
-            (BinOp::Sub, Node::Binary(BinOp::Add, kept, cancelled), _) if cancelled == b => Some(kept),
-            (BinOp::Sub, Node::Binary(BinOp::Add, cancelled, kept), _) if cancelled == b => Some(kept),
-            (BinOp::Add, _, Node::Binary(BinOp::Sub, kept, cancelled)) if cancelled == a => Some(kept),
+            (BinOp::Sub, Node::Binary(BinOp::Add, kept, cancelled), _) if cancelled == b => {
+                Some(kept)
+            }
+            (BinOp::Sub, Node::Binary(BinOp::Add, cancelled, kept), _) if cancelled == b => {
+                Some(kept)
+            }
+            (BinOp::Add, _, Node::Binary(BinOp::Sub, kept, cancelled)) if cancelled == a => {
+                Some(kept)
+            }
             (BinOp::Add, ..)
                 if self.has_pieces(a)
                     && self.has_pieces(b)

@@ -14,14 +14,22 @@ impl Pool {
             }
             _ => {}
         }
-        let mapped = if width == Width::BOOL { None } else { self.map_leaves(a, width, &|v| !v) };
+        let mapped = if width == Width::BOOL {
+            None
+        } else {
+            self.map_leaves(a, width, &|v| !v)
+        };
         mapped.unwrap_or_else(|| self.intern(Node::Unary(UnOp::Not, a), width))
     }
 
     pub(super) fn rewrite_bitwise(&mut self, op: BinOp, a: Expr, b: Expr) -> Option<Expr> {
         let width = self.width(a);
         if a == b {
-            return Some(if op == BinOp::Xor { self.constant(width, 0) } else { a });
+            return Some(if op == BinOp::Xor {
+                self.constant(width, 0)
+            } else {
+                a
+            });
         }
         self.absorb(op, a, b)
             .or_else(|| self.absorb(op, b, a))
@@ -59,8 +67,14 @@ impl Pool {
             return None;
         }
         let boundary = self.width(a_low);
-        let (b_high, b_low) = (self.slice_from(b, boundary.bits()), self.slice(b, 0, boundary));
-        let (high, low) = (self.binary(op, a_high, b_high), self.binary(op, a_low, b_low));
+        let (b_high, b_low) = (
+            self.slice_from(b, boundary.bits()),
+            self.slice(b, 0, boundary),
+        );
+        let (high, low) = (
+            self.binary(op, a_high, b_high),
+            self.binary(op, a_low, b_low),
+        );
         Some(self.concat(high, low))
     }
 

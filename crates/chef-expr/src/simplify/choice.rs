@@ -12,8 +12,12 @@ impl Pool {
         }
         match self.node(e) {
             _ if self.width(e) == Width::BOOL => Some((e, 1, 0)),
-            Node::Ite(condition, a, b) => Some((condition, self.as_constant(a)?, self.as_constant(b)?)),
-            Node::Cast(op, condition) => Some((condition, op.apply(Width::BOOL, self.width(e), 1), 0)),
+            Node::Ite(condition, a, b) => {
+                Some((condition, self.as_constant(a)?, self.as_constant(b)?))
+            }
+            Node::Cast(op, condition) => {
+                Some((condition, op.apply(Width::BOOL, self.width(e), 1), 0))
+            }
             _ => None,
         }
     }
@@ -40,7 +44,10 @@ impl Pool {
             return Some(self.constant(width, function(value)));
         }
         let (condition, a, b) = self.as_ite(e)?;
-        let (a, b) = (self.map_leaves(a, width, function)?, self.map_leaves(b, width, function)?);
+        let (a, b) = (
+            self.map_leaves(a, width, function)?,
+            self.map_leaves(b, width, function)?,
+        );
         Some(self.ite(condition, a, b))
     }
 
@@ -72,6 +79,39 @@ impl Pool {
         Some(self.ite(first, when_true, when_false))
     }
 
+    /// Pieces, lowest first, that all hang on one condition are a choice of wider constants.
+    pub(super) fn join_choices(&mut self, pieces: &[Expr]) -> Option<Expr> {
+        let (condition, ..) = pieces.iter().find_map(|&piece| self.as_choice(piece))?;
+        let negation = self.not(condition);
+        let (mut when_true, mut when_false, mut bits) = (0, 0, 0);
+        for &piece in pieces {
+            let (a, b) = match self.as_choice(piece) {
+                Some((own, a, b)) if own == condition => (a, b),
+                Some((own, b, a)) if own == negation => (a, b),
+                _ => self.as_constant(piece).map(|value| (value, value))?,
+            };
+            (when_true, when_false) = (when_true | a << bits, when_false | b << bits);
+            bits += self.width(piece).bits();
+        }
+        let [a, b] = [when_true, when_false].map(|value| self.constant(Width::new(bits), value));
+        Some(self.ite(condition, a, b))
+    }
+
+    /// Constants around a single tree of choices move into its leaves.
+    pub(super) fn join_around_tree(&mut self, pieces: &[Expr]) -> Option<Expr> {
+        let (mut tree, mut constant, mut bits) = (None, 0, 0);
+        for &piece in pieces {
+            match self.as_constant(piece) {
+                Some(value) => constant |= value << bits,
+                None if tree.is_none() => tree = Some((piece, bits)),
+                None => return None,
+            }
+            bits += self.width(piece).bits();
+        }
+        let (tree, shift) = tree?;
+        self.map_leaves(tree, Width::new(bits), &|value| value << shift | constant)
+    }
+
     pub(super) fn rewrite_ite(&mut self, condition: Expr, a: Expr, b: Expr) -> Expr {
         let width = self.width(a);
         match self.node(condition) {
@@ -80,7 +120,10 @@ impl Pool {
             _ => {}
         }
         let negation = self.not(condition);
-        let (a, b) = (self.assuming(condition, negation, a), self.assuming(negation, condition, b));
+        let (a, b) = (
+            self.assuming(condition, negation, a),
+            self.assuming(negation, condition, b),
+        );
         if a == b {
             return a;
         }
@@ -113,7 +156,11 @@ impl Pool {
             if let Some((inner, x, y)) = self.as_ite(arm)
                 && (x == other || y == other)
             {
-                let (inner, rest) = if y == other { (inner, x) } else { (self.not(inner), y) };
+                let (inner, rest) = if y == other {
+                    (inner, x)
+                } else {
+                    (self.not(inner), y)
+                };
                 let both = self.binary(BinOp::And, guard, inner);
                 return self.ite(both, rest, other);
             }

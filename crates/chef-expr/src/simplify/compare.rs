@@ -18,7 +18,11 @@ struct BitTest {
 
 impl BitTest {
     fn new(e: Expr, mask: u64, bits: u64) -> BitTest {
-        BitTest { e, mask, bits: bits & mask }
+        BitTest {
+            e,
+            mask,
+            bits: bits & mask,
+        }
     }
 }
 
@@ -47,7 +51,10 @@ impl Pool {
         let (a, b) = if self.has_pieces(a) { (a, b) } else { (b, a) };
         let (a_high, a_low) = self.halves(a).filter(|_| self.slices_cleanly(b))?;
         let boundary = self.width(a_low);
-        let (b_high, b_low) = (self.slice_from(b, boundary.bits()), self.slice(b, 0, boundary));
+        let (b_high, b_low) = (
+            self.slice_from(b, boundary.bits()),
+            self.slice(b, 0, boundary),
+        );
         let low = self.binary(BinOp::Eq, a_low, b_low);
         let high = self.binary(BinOp::Eq, a_high, b_high);
         Some(self.binary(BinOp::And, low, high))
@@ -72,7 +79,8 @@ impl Pool {
         if let Some((x, y)) = self.strip_extensions(CastOp::ZeroExtend, a, b) {
             return Some(self.binary(BinOp::ULt, x, y));
         }
-        let is_made_of_parts = self.has_pieces(a) || matches!(self.node(a), Node::Binary(BinOp::Or, ..));
+        let is_made_of_parts =
+            self.has_pieces(a) || matches!(self.node(a), Node::Binary(BinOp::Or, ..));
         match (op, self.as_constant(b)?) {
             (BinOp::SLt, 0) => Some(self.test_bit(a, width.bits() - 1)),
             (BinOp::ULt, bound) if bound == 1 || bound.is_power_of_two() && is_made_of_parts => {
@@ -174,13 +182,21 @@ impl Pool {
                 (BinOp::Xor, Some(constant)) => push(a, mask, bits ^ constant),
                 (BinOp::Add, Some(addend)) if is_whole => push(a, all, bits.wrapping_sub(addend)),
                 (BinOp::Mul, Some(factor)) if is_whole || factor.is_power_of_two() => {
-                    let (shift, mask) = (factor.trailing_zeros(), if is_whole { all } else { mask });
-                    push(a, mask >> shift, (bits >> shift).wrapping_mul(inverse(factor >> shift)));
+                    let (shift, mask) =
+                        (factor.trailing_zeros(), if is_whole { all } else { mask });
+                    push(
+                        a,
+                        mask >> shift,
+                        (bits >> shift).wrapping_mul(inverse(factor >> shift)),
+                    );
                 }
                 _ => return false,
             },
             Node::Ite(condition, a, b) => {
-                let fails = |e| self.as_constant(e).is_some_and(|value| value & mask != bits);
+                let fails = |e| {
+                    self.as_constant(e)
+                        .is_some_and(|value| value & mask != bits)
+                };
                 if !fails(a) && !fails(b) {
                     return false;
                 }
@@ -195,7 +211,9 @@ impl Pool {
     fn whole_test(&mut self, BitTest { e, mask, bits }: BitTest) -> Expr {
         let (width, possible) = (self.width(e), self.facts(e).possible());
         let (tested, bits) = match (self.node(e), adjacent_bits(mask)) {
-            (Node::Binary(BinOp::Sub | BinOp::Xor, a, b), _) if mask == width.mask() && bits == 0 => {
+            (Node::Binary(BinOp::Sub | BinOp::Xor, a, b), _)
+                if mask == width.mask() && bits == 0 =>
+            {
                 return self.binary(BinOp::Eq, a, b);
             }
             (_, Some((bit, Width::BOOL))) => {
@@ -216,5 +234,7 @@ impl Pool {
 
 /// The inverse of an odd number modulo 2^64, by Newton's method.
 fn inverse(odd: u64) -> u64 {
-    (0..5).fold(odd, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))))
+    (0..5).fold(odd, |x, _| {
+        x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x)))
+    })
 }

@@ -90,7 +90,9 @@ impl Pool {
 
     #[inline]
     pub fn binary(&mut self, op: BinOp, a: Expr, b: Expr) -> Expr {
-        self.memoized(memo_key(op as u8, a, b.index()), |pool| pool.rewrite_binary(op, a, b))
+        self.memoized(memo_key(op as u8, a, b.index()), |pool| {
+            pool.rewrite_binary(op, a, b)
+        })
     }
 
     /// `binary` with a constant on the right.
@@ -103,10 +105,18 @@ impl Pool {
     fn rewrite_binary(&mut self, op: BinOp, a: Expr, b: Expr) -> Expr {
         use BinOp::*;
         let width = self.width(a);
-        assert_eq!(width, self.width(b), "the operands of {op:?} differ in width");
+        assert_eq!(
+            width,
+            self.width(b),
+            "the operands of {op:?} differ in width"
+        );
         let order = |e| (self.as_constant(e).is_some(), e);
         let commutes = matches!(op, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | Eq);
-        let (a, b) = if commutes && order(a) > order(b) { (b, a) } else { (a, b) };
+        let (a, b) = if commutes && order(a) > order(b) {
+            (b, a)
+        } else {
+            (a, b)
+        };
         let (node, result_width) = (Node::Binary(op, a, b), op.result_width(width));
 
         let support = self.support(a).union(self.support(b));
@@ -174,7 +184,10 @@ impl Pool {
         }
         let key = memo_key(Request::Extract as u8, a, low_bit << 8 | width.bits());
         self.memoized(key, |pool| {
-            assert!(low_bit + width.bits() <= pool.width(a).bits(), "extract past the end");
+            assert!(
+                low_bit + width.bits() <= pool.width(a).bits(),
+                "extract past the end"
+            );
             match (low_bit, width) {
                 (0, Width::W32) => pool.narrow(a, width),
                 (_, Width::BOOL) => pool.test_bit(a, low_bit),
@@ -194,7 +207,11 @@ impl Pool {
         if let Some(&e) = self.memo.choices.get(&[condition, a, b]) {
             return e;
         }
-        assert_eq!(self.width(condition), Width::BOOL, "a condition is one bit wide");
+        assert_eq!(
+            self.width(condition),
+            Width::BOOL,
+            "a condition is one bit wide"
+        );
         assert_eq!(self.width(a), self.width(b), "the arms differ in width");
         let e = self.rewrite_ite(condition, a, b);
         if self.memo.choices.len() >= MAX_MEMO_ENTRIES {

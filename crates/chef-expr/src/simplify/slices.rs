@@ -61,7 +61,10 @@ impl Pool {
     }
 
     pub(super) fn has_pieces(&self, e: Expr) -> bool {
-        matches!(self.node(e), Node::Concat(..) | Node::Cast(CastOp::ZeroExtend, _))
+        matches!(
+            self.node(e),
+            Node::Concat(..) | Node::Cast(CastOp::ZeroExtend, _)
+        )
     }
 
     /// The pieces of some values, lowest first.
@@ -87,7 +90,13 @@ impl Pool {
             }
             pieces.push(piece);
         }
-        if let Some(choice) = self.join_around_choice(&pieces) {
+        if let [only] = pieces[..] {
+            return only;
+        }
+        if let Some(choice) = self
+            .join_choices(&pieces)
+            .or_else(|| self.join_around_tree(&pieces))
+        {
             return choice;
         }
         let mut joined = pieces[0];
@@ -105,7 +114,10 @@ impl Pool {
     /// One piece that stands for two neighbours, if there is one.
     fn merge(&mut self, high: Expr, low: Expr) -> Option<Expr> {
         let (high_width, low_width) = (self.width(high), self.width(low));
-        let (low_bits, width) = (low_width.bits(), Width::new(high_width.bits() + low_width.bits()));
+        let (low_bits, width) = (
+            low_width.bits(),
+            Width::new(high_width.bits() + low_width.bits()),
+        );
         if let (Some(high), Some(low)) = (self.as_constant(high), self.as_constant(low)) {
             return Some(self.constant(width, high << low_bits | low));
         }
@@ -134,24 +146,12 @@ impl Pool {
         None
     }
 
-    /// Constants around a single choice of constants are a choice of wider constants.
-    fn join_around_choice(&mut self, pieces: &[Expr]) -> Option<Expr> {
-        let (mut choice, mut constant, mut bits) = (None, 0, 0);
-        for &piece in pieces {
-            match self.as_constant(piece) {
-                Some(value) => constant |= value << bits,
-                None if choice.is_none() => choice = Some((piece, bits)),
-                None => return None,
-            }
-            bits += self.width(piece).bits();
-        }
-        let (choice, shift) = choice.filter(|_| pieces.len() > 1)?;
-        self.map_leaves(choice, Width::new(bits), &|value| value << shift | constant)
-    }
-
     pub(super) fn rewrite_cast(&mut self, op: CastOp, a: Expr, to: Width) -> Expr {
         let from = self.width(a);
-        assert!(!op.is_extension() || from < to, "an extension cannot narrow");
+        assert!(
+            !op.is_extension() || from < to,
+            "an extension cannot narrow"
+        );
         if let Some(mapped) = self.map_leaves(a, to, &|value| op.apply(from, to, value)) {
             return mapped;
         }
@@ -189,7 +189,11 @@ impl Pool {
             BinOp::Shl => self.binary_constant(BinOp::Mul, a, 1 << amount),
             _ => {
                 let kept = self.extract(a, amount, Width::new(width.bits() - amount));
-                let fill = if op == BinOp::LShr { CastOp::ZeroExtend } else { CastOp::SignExtend };
+                let fill = if op == BinOp::LShr {
+                    CastOp::ZeroExtend
+                } else {
+                    CastOp::SignExtend
+                };
                 self.cast(fill, kept, width)
             }
         })
@@ -199,7 +203,9 @@ impl Pool {
         let width = self.width(e);
         width.bits().is_multiple_of(8).then(|| {
             let low_bits = (0..width.bits()).step_by(8).rev();
-            let bytes: Vec<_> = low_bits.map(|low_bit| self.slice(e, low_bit, Width::W8)).collect();
+            let bytes: Vec<_> = low_bits
+                .map(|low_bit| self.slice(e, low_bit, Width::W8))
+                .collect();
             self.join(&bytes)
         })
     }

@@ -19,14 +19,22 @@ pub(super) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub(super) fn new(constraints: &'a Constraints, pool: &'a Pool) -> Analysis<'a> {
-        Analysis { constraints, pool, memo: FxHashMap::default(), depth: 0, visits: 0 }
+        Analysis {
+            constraints,
+            pool,
+            memo: FxHashMap::default(),
+            depth: 0,
+            visits: 0,
+        }
     }
 
     pub(super) fn truth(&mut self, condition: Expr) -> Option<bool> {
         let node = self.pool.node(condition);
         match node {
             Node::Constant(value) => return Some(value != 0),
-            Node::Member(var, set) => return self.constraints.decide_member(var, self.pool.set(set)),
+            Node::Member(var, set) => {
+                return self.constraints.decide_member(var, self.pool.set(set));
+            }
             Node::Unary(UnOp::Not, positive) => return self.truth(positive).map(|truth| !truth),
             _ => {}
         }
@@ -35,7 +43,10 @@ impl<'a> Analysis<'a> {
         }
         self.deeper(|this| match node {
             Node::Binary(op @ (BinOp::And | BinOp::Or), a, b) => this.junction(op, a, b),
-            _ => this.node_facts(node, Width::BOOL).value().map(|value| value != 0),
+            _ => this
+                .node_facts(node, Width::BOOL)
+                .value()
+                .map(|value| value != 0),
         })?
     }
 
@@ -61,9 +72,13 @@ impl<'a> Analysis<'a> {
         let mut result = Some(!decisive);
         loop {
             let (term, rest) = if link(a).is_some() { (b, a) } else { (a, b) };
-            let next = link(rest)
-                .filter(|_| self.visits < MAX_VISITS && !self.constraints.values.contains_key(&rest));
-            for term in [Some(term), next.is_none().then_some(rest)].into_iter().flatten() {
+            let next = link(rest).filter(|_| {
+                self.visits < MAX_VISITS && !self.constraints.values.contains_key(&rest)
+            });
+            for term in [Some(term), next.is_none().then_some(rest)]
+                .into_iter()
+                .flatten()
+            {
                 match self.truth(term) {
                     Some(truth) if truth == decisive => return Some(decisive),
                     Some(_) => {}
@@ -81,7 +96,9 @@ impl<'a> Analysis<'a> {
         let width = pool.width(e);
         if width == Width::BOOL {
             let truth = self.truth(e);
-            return truth.map_or(Facts::unknown(width), |truth| Facts::constant(width, truth.into()));
+            return truth.map_or(Facts::unknown(width), |truth| {
+                Facts::constant(width, truth.into())
+            });
         }
         match pool.support(e) {
             Support::None => return pool.facts(e),
@@ -108,9 +125,15 @@ impl<'a> Analysis<'a> {
         for (slot, operand) in operands.iter_mut().zip(node.operands()) {
             *slot = (Some(operand), self.facts(operand));
         }
-        let third = node.operands().nth(2).map_or(operands[0].1, |operand| self.facts(operand));
+        let third = node
+            .operands()
+            .nth(2)
+            .map_or(operands[0].1, |operand| self.facts(operand));
         Facts::of_node(self.pool, node, width, |e| {
-            operands.iter().find(|operand| operand.0 == Some(e)).map_or(third, |operand| operand.1)
+            operands
+                .iter()
+                .find(|operand| operand.0 == Some(e))
+                .map_or(third, |operand| operand.1)
         })
     }
 }

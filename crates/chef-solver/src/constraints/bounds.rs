@@ -2,15 +2,60 @@
 
 use chef_expr::{BinOp, CastOp, Expr, Facts, Node, Pool, Support, Width};
 
-use super::Constraints;
 use super::learn::Agenda;
+use super::{Constraints, watch_bit};
 
 /// How far down a bound is handed: through the bytes of a word and a few operators.
 const BOUND_DEPTH: u32 = 12;
 
 impl Constraints {
+    /// Acts on a condition that is no junction. Returns the bytes to watch if it has to be kept.
+    pub(super) fn learn_comparison(
+        &mut self,
+        pool: &Pool,
+        e: Expr,
+        truth: bool,
+        agenda: &mut Agenda,
+    ) -> Option<u64> {
+        let node = pool.node(e);
+        self.learn_bounds(pool, node, truth, agenda);
+        // A bound on an input word often ends up wholly in the value sets of its bytes.
+        let Node::Binary(op @ (BinOp::ULt | BinOp::SLt), word, limit) = node else {
+            return Some(0);
+        };
+        let (Some((facts, watched)), Some(_)) =
+            (self.word_facts(pool, word), pool.as_constant(limit))
+        else {
+            return Some(0);
+        };
+        match facts.binary(op, &pool.facts(limit)).value() {
+            Some(value) => {
+                self.is_contradictory |= value != u64::from(truth);
+                None
+            }
+            None => Some(watched),
+        }
+    }
+
+    /// What the value sets alone say about a concatenation of bytes, and the watch bits of those.
+    fn word_facts(&self, pool: &Pool, e: Expr) -> Option<(Facts, u64)> {
+        match (pool.support(e), pool.node(e)) {
+            (Support::None, _) => Some((pool.facts(e), 0)),
+            (Support::One(var), _) => Some((pool.facts_over(e, self.domain(var)), watch_bit(var))),
+            (Support::Many, node @ Node::Concat(high, low)) => {
+                let (above, below) = (self.word_facts(pool, high)?, self.word_facts(pool, low)?);
+                let of = |piece| if piece == high { above.0 } else { below.0 };
+                Some((
+                    Facts::of_node(pool, node, pool.width(e), of),
+                    above.1 | below.1,
+                ))
+            }
+            (Support::Many, _) => None,
+        }
+    }
+
     /// Records what a comparison says about its operands.
-    pub(super) fn learn_bounds(&mut self, pool: &Pool, comparison: Node, truth: bool, agenda: &mut Agenda) {
+    fn learn_bounds(&mut self, pool: &Pool, comparison: Node, truth: bool, agenda: &mut Agenda) {
         let mut bound = |this: &mut Self, e, start, end| {
             this.bound(pool, e, Arc { start, end }, BOUND_DEPTH, agenda);
         };
@@ -28,13 +73,32 @@ impl Constraints {
             },
             Node::Binary(op @ (BinOp::ULt | BinOp::SLt), a, b) => {
                 let width = pool.width(a);
-                let bias = if op == BinOp::SLt { width.sign_bit() } else { 0 };
-                let ordered = |facts: Facts| if bias == 0 { facts.range() } else { facts.biased_range() };
+                let bias = if op == BinOp::SLt {
+                    width.sign_bit()
+                } else {
+                    0
+                };
+                let ordered = |facts: Facts| {
+                    if bias == 0 {
+                        facts.range()
+                    } else {
+                        facts.biased_range()
+                    }
+                };
                 let (lesser, greater, gap) = if truth { (a, b, 1) } else { (b, a, 0) };
-                let low = ordered(self.shallow_facts(pool, lesser)).low.saturating_add(gap);
-                let high = ordered(self.shallow_facts(pool, greater)).high.saturating_sub(gap);
+                let low = ordered(self.shallow_facts(pool, lesser))
+                    .low
+                    .saturating_add(gap);
+                let high = ordered(self.shallow_facts(pool, greater))
+                    .high
+                    .saturating_sub(gap);
                 bound(self, lesser, bias, high ^ bias);
-                bound(self, greater, low.min(width.mask()) ^ bias, width.mask() ^ bias);
+                bound(
+                    self,
+                    greater,
+                    low.min(width.mask()) ^ bias,
+                    width.mask() ^ bias,
+                );
             }
             Node::Extract(a, bit) if bit == pool.width(a).bits() - 1 => {
                 let start = u64::from(truth) << bit;
@@ -44,12 +108,14 @@ impl Constraints {
         }
     }
 
-    /// The facts of `e` that need no look at its operands.
+    /// The facts of `e` that need no look inside arithmetic.
     fn shallow_facts(&self, pool: &Pool, e: Expr) -> Facts {
-        match pool.support(e) {
-            Support::One(var) => pool.facts_over(e, self.domain(var)),
-            _ => self.bounds.get(&e).copied().unwrap_or_else(|| pool.facts(e)),
-        }
+        let facts = self
+            .word_facts(pool, e)
+            .map_or_else(|| pool.facts(e), |(facts, _)| facts);
+        self.bounds
+            .get(&e)
+            .map_or(facts, |bound| bound.intersection(&facts))
     }
 
     fn bound(&mut self, pool: &Pool, e: Expr, arc: Arc, depth: u32, agenda: &mut Agenda) {
@@ -68,15 +134,16 @@ impl Constraints {
             }
             Support::Many => {}
         }
-        let facts = self.shallow_facts(pool, e).intersection(&Facts::arc(width, start, end));
-        if self.bounds.insert(e, facts) == Some(facts) {
-            return;
-        }
+        let facts = self
+            .shallow_facts(pool, e)
+            .intersection(&Facts::arc(width, start, end));
+        self.bounds.insert(e, facts);
         if let Some(value) = facts.value() {
             self.values.insert(e, value);
         }
         let range = facts.range();
-        let mut hand_down = |e, start, end| self.bound(pool, e, Arc { start, end }, depth - 1, agenda);
+        let mut hand_down =
+            |e, start, end| self.bound(pool, e, Arc { start, end }, depth - 1, agenda);
         match pool.node(e) {
             Node::Binary(BinOp::Add, a, b) => {
                 if let Some(addend) = pool.as_constant(b) {
@@ -102,4 +169,3 @@ struct Arc {
     start: u64,
     end: u64,
 }
-

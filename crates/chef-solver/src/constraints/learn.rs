@@ -36,7 +36,7 @@ impl Constraints {
             if let Some(literal) = agenda.literals.pop() {
                 self.assume(pool, literal, &mut agenda);
             } else if agenda.narrowed != 0 {
-                self.revisit_disjunctions(pool, &mut agenda);
+                self.revisit_relations(pool, &mut agenda);
             } else {
                 break;
             }
@@ -47,8 +47,12 @@ impl Constraints {
         let node = pool.node(e);
         match node {
             Node::Constant(value) => return self.is_contradictory |= value != u64::from(truth),
-            Node::Member(var, set) => return self.narrow(var, signed(pool.set(set), truth), agenda),
-            Node::Unary(UnOp::Not, positive) => return self.assume(pool, (positive, !truth), agenda),
+            Node::Member(var, set) => {
+                return self.narrow(var, signed(pool.set(set), truth), agenda);
+            }
+            Node::Unary(UnOp::Not, positive) => {
+                return self.assume(pool, (positive, !truth), agenda);
+            }
             _ => {}
         }
         if let Some(&value) = self.values.get(&e) {
@@ -60,10 +64,7 @@ impl Constraints {
                 None
             }
             Node::Binary(BinOp::And | BinOp::Or, ..) => self.propagate(pool, (e, truth), agenda),
-            _ => {
-                self.learn_bounds(pool, node, truth, agenda);
-                Some(0)
-            }
+            _ => self.learn_comparison(pool, e, truth, agenda),
         };
         self.values.insert(e, truth.into());
         if let Some(watched) = watched {
@@ -85,14 +86,24 @@ impl Constraints {
         }
     }
 
-    fn revisit_disjunctions(&mut self, pool: &Pool, agenda: &mut Agenda) {
+    fn revisit_relations(&mut self, pool: &Pool, agenda: &mut Agenda) {
         let narrowed = std::mem::take(&mut agenda.narrowed);
         let mut relations = std::mem::take(&mut self.relations);
         relations.retain_mut(|relation| {
-            relation.watched & narrowed == 0
-                || (self.propagate(pool, (relation.condition, true), agenda))
-                    .map(|watched| relation.watched = watched)
-                    .is_some()
+            if relation.watched & narrowed == 0 {
+                return true;
+            }
+            let (e, truth) = match pool.node(relation.condition) {
+                Node::Unary(UnOp::Not, positive) => (positive, false),
+                _ => (relation.condition, true),
+            };
+            let watched = match pool.node(e) {
+                Node::Binary(BinOp::And | BinOp::Or, ..) => {
+                    self.propagate(pool, (e, truth), agenda)
+                }
+                _ => self.learn_comparison(pool, e, truth, agenda),
+            };
+            watched.map(|watched| relation.watched = watched).is_some()
         });
         self.relations = relations;
     }
@@ -115,7 +126,9 @@ impl Constraints {
         let mut pending = Vec::with_capacity(16);
         pending.push(disjunction);
         for _ in 0..2 * MAX_DISJUNCTS {
-            let Some((e, truth)) = pending.pop() else { return remainder };
+            let Some((e, truth)) = pending.pop() else {
+                return remainder;
+            };
             match pool.node(e) {
                 Node::Unary(UnOp::Not, positive) => pending.push((positive, !truth)),
                 Node::Binary(op, a, b) if op == conjunction(!truth) => {
@@ -135,7 +148,9 @@ impl Constraints {
                                 Remainder::OneByte(var, signed(pool.set(set), truth))
                             }
                             (Remainder::Refuted, _) => Remainder::One((e, truth)),
-                            (Remainder::OneByte(var, all), Node::Member(same, set)) if var == same => {
+                            (Remainder::OneByte(var, all), Node::Member(same, set))
+                                if var == same =>
+                            {
                                 Remainder::OneByte(var, all | signed(pool.set(set), truth))
                             }
                             _ => Remainder::Open { watched },

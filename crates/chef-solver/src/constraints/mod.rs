@@ -31,7 +31,7 @@ pub struct Constraints {
 #[derive(Clone, Copy, Debug)]
 struct Relation {
     condition: Expr,
-    /// For a disjunction, the [`watch_bit`] of each byte whose narrowing may decide a disjunct.
+    /// The [`watch_bit`] of each byte whose narrowing makes the condition worth another look.
     watched: u64,
 }
 
@@ -47,7 +47,10 @@ impl Constraints {
     /// The values that a byte may take. Conditions on several bytes may rule out more.
     #[inline]
     pub fn domain(&self, var: Var) -> ByteSet {
-        self.domains.get(var.0 as usize).copied().unwrap_or(ByteSet::FULL)
+        self.domains
+            .get(var.0 as usize)
+            .copied()
+            .unwrap_or(ByteSet::FULL)
     }
 
     pub(crate) fn domains(&self) -> impl Iterator<Item = (Var, ByteSet)> {
@@ -99,7 +102,11 @@ impl Constraints {
         match pool.support(e) {
             Support::One(var) if pool.facts_over(e, self.domain(var)).wraps() => {
                 let values = pool.byte_values(e);
-                Range::of_values(self.domain(var).iter().map(|byte| values[usize::from(byte)]))
+                Range::of_values(
+                    self.domain(var)
+                        .iter()
+                        .map(|byte| values[usize::from(byte)]),
+                )
             }
             _ => Analysis::new(self, pool).facts(e).range(),
         }
@@ -132,7 +139,10 @@ impl Constraints {
             _ => {
                 let values = pool.byte_values(e);
                 let value = values[usize::from(domain.last()?)];
-                domain.iter().all(|byte| values[usize::from(byte)] == value).then_some(value)
+                domain
+                    .iter()
+                    .all(|byte| values[usize::from(byte)] == value)
+                    .then_some(value)
             }
         }
     }
@@ -145,18 +155,30 @@ impl Constraints {
         let node = pool.node(e);
         let (a, b) = match node {
             Node::Ite(condition, a, b) => {
-                let arm = if self.value_within(pool, condition, budget)? != 0 { a } else { b };
+                let arm = if self.value_within(pool, condition, budget)? != 0 {
+                    a
+                } else {
+                    b
+                };
                 return self.value_within(pool, arm, budget);
             }
             Node::DivideWide(..) => return None,
             // The simpler operand comes first, as it is the quicker to fail.
-            Node::Binary(_, a, b) | Node::Concat(a, b) if pool.support(a) == Support::Many => (b, a),
+            Node::Binary(_, a, b) | Node::Concat(a, b) if pool.support(a) == Support::Many => {
+                (b, a)
+            }
             Node::Binary(_, a, b) | Node::Concat(a, b) => (a, b),
             _ => node.operands().next().map(|a| (a, a))?,
         };
         let first = self.value_within(pool, a, budget)?;
-        let second = if a == b { first } else { self.value_within(pool, b, budget)? };
-        Some(pool.apply(node, pool.width(e), |operand| if operand == a { first } else { second }))
+        let second = if a == b {
+            first
+        } else {
+            self.value_within(pool, b, budget)?
+        };
+        Some(pool.apply(node, pool.width(e), |operand| {
+            if operand == a { first } else { second }
+        }))
     }
 
     pub fn heap_bytes(&self) -> usize {

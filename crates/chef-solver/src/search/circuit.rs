@@ -3,7 +3,7 @@
 //! Expressions over one byte are the inputs, as tables. Each evaluation redoes only the gates
 //! that depend on a byte which has changed.
 
-use chef_expr::{BinOp, ByteSet, ByteValues, CastOp, Expr, Facts, Node, Pool, Support, Width};
+use chef_expr::{ByteSet, ByteValues, CastOp, Expr, Facts, Node, Pool, Support};
 
 use crate::slicing::{Problem, many_byte_cone};
 
@@ -67,7 +67,9 @@ impl<'a> Circuit<'a> {
                     for (index, operand) in node.operands().enumerate() {
                         operands[index..].fill(position(operand));
                     }
-                    let depends = operands.iter().fold(0, |all, &gate| all | gates[gate].depends);
+                    let depends = operands
+                        .iter()
+                        .fold(0, |all, &gate| all | gates[gate].depends);
                     (Source::Operands(operands), depends)
                 }
             };
@@ -78,7 +80,10 @@ impl<'a> Circuit<'a> {
             outputs: problem.conditions.iter().map(|&e| position(e)).collect(),
             work: 0,
             bytes: Vec::new(),
-            values: cone.iter().map(|&e| pool.as_constant(e).unwrap_or(0)).collect(),
+            values: cone
+                .iter()
+                .map(|&e| pool.as_constant(e).unwrap_or(0))
+                .collect(),
             domains: Vec::new(),
             facts: cone.iter().map(|&e| pool.facts(e)).collect(),
             lanes: Vec::new(),
@@ -105,7 +110,8 @@ impl<'a> Circuit<'a> {
                 Source::Byte(slot, values) => values[usize::from(bytes[*slot])],
                 Source::Operands(operands) => {
                     let (node, width) = (self.pool.node(gate.e), self.pool.width(gate.e));
-                    self.pool.apply(node, width, |e| self.values[self.gate_of(operands, e)])
+                    self.pool
+                        .apply(node, width, |e| self.values[self.gate_of(operands, e)])
                 }
             };
         }
@@ -113,7 +119,10 @@ impl<'a> Circuit<'a> {
 
     #[inline]
     fn gate_of(&self, &[a, b, c]: &[usize; 3], operand: Expr) -> usize {
-        [a, b].into_iter().find(|&gate| self.gates[gate].e == operand).unwrap_or(c)
+        [a, b]
+            .into_iter()
+            .find(|&gate| self.gates[gate].e == operand)
+            .unwrap_or(c)
     }
 
     pub(super) fn holds(&self, condition: usize) -> bool {
@@ -143,27 +152,42 @@ impl<'a> Circuit<'a> {
                 }
             };
         }
-        self.outputs.iter().any(|&gate| self.facts[gate].value() == Some(0))
+        self.outputs
+            .iter()
+            .any(|&gate| self.facts[gate].value() == Some(0))
     }
 
     /// The `candidates` for one byte that satisfy some conditions, all other bytes staying as
     /// they are assigned.
-    pub(super) fn filter(&mut self, slot: usize, candidates: ByteSet, conditions: &[usize]) -> ByteSet {
+    pub(super) fn filter(
+        &mut self,
+        slot: usize,
+        candidates: ByteSet,
+        conditions: &[usize],
+    ) -> ByteSet {
         let varying = self.prepare_lanes(slot, conditions);
         let mut remaining = candidates.iter();
         let mut accepted = ByteSet::EMPTY;
         while let Some(first) = remaining.next() {
             let mut bytes = [first; LANES];
-            bytes[1..].iter_mut().zip(&mut remaining).for_each(|(lane, byte)| *lane = byte);
+            bytes[1..]
+                .iter_mut()
+                .zip(&mut remaining)
+                .for_each(|(lane, byte)| *lane = byte);
             for &gate in &varying {
                 self.run_lanes(gate, &bytes);
             }
             let mut all = [1; LANES];
             for &condition in conditions {
                 let lanes = &self.lanes[self.outputs[condition]];
-                all.iter_mut().zip(lanes).for_each(|(all, lane)| *all &= lane);
+                all.iter_mut()
+                    .zip(lanes)
+                    .for_each(|(all, lane)| *all &= lane);
             }
-            accepted |= (0..LANES).filter(|&lane| all[lane] != 0).map(|lane| bytes[lane]).collect();
+            accepted |= (0..LANES)
+                .filter(|&lane| all[lane] != 0)
+                .map(|lane| bytes[lane])
+                .collect();
             self.work += ((varying.len() + conditions.len()) * LANES) as u64;
         }
         accepted
@@ -174,7 +198,9 @@ impl<'a> Circuit<'a> {
         self.lanes.resize(self.gates.len(), [0; LANES]);
         self.work += 2 * self.gates.len() as u64;
         let mut is_needed = vec![false; self.gates.len()];
-        conditions.iter().for_each(|&condition| is_needed[self.outputs[condition]] = true);
+        conditions
+            .iter()
+            .for_each(|&condition| is_needed[self.outputs[condition]] = true);
         let mut varying = Vec::new();
         for (index, gate) in self.gates.iter().enumerate().rev() {
             if !is_needed[index] {
@@ -183,7 +209,9 @@ impl<'a> Circuit<'a> {
             match gate.source {
                 Source::Member(own, _) | Source::Byte(own, _) if own == slot => varying.push(index),
                 Source::Operands(operands) if gate.depends & slot_bit(slot) != 0 => {
-                    operands.iter().for_each(|&operand| is_needed[operand] = true);
+                    operands
+                        .iter()
+                        .for_each(|&operand| is_needed[operand] = true);
                     varying.push(index);
                 }
                 _ => self.lanes[index].fill(self.values[index]),
@@ -203,7 +231,7 @@ impl<'a> Circuit<'a> {
                 let (a, b) = (&self.lanes[operands[0]], &self.lanes[operands[1]]);
                 let (node, width) = (pool.node(gate.e), pool.width(gate.e));
                 match node {
-                    Node::Binary(op, left, _) => binary_lanes(op, pool.width(left), a, b),
+                    Node::Binary(op, left, _) => op.apply_each(pool.width(left), a, b),
                     Node::Cast(CastOp::ZeroExtend, _) => *a,
                     Node::Extract(_, low_bit) => a.map(|value| value >> low_bit & width.mask()),
                     Node::Concat(_, low) => {
@@ -219,23 +247,12 @@ impl<'a> Circuit<'a> {
     }
 }
 
-/// Dispatches once for all lanes, so that the common operators become vector loops.
-fn binary_lanes(op: BinOp, width: Width, a: &[u64; LANES], b: &[u64; LANES]) -> [u64; LANES] {
-    macro_rules! specialized {
-        ($($name:ident)*) => {
-            match op {
-                $(BinOp::$name => std::array::from_fn(|i| BinOp::$name.apply(width, a[i], b[i])),)*
-                _ => std::array::from_fn(|i| op.apply(width, a[i], b[i])),
-            }
-        };
-    }
-    specialized!(Add Sub Mul And Or Xor Eq ULt SLt)
-}
-
 /// Overwrites `old`, and returns the slot bits of the items that differed.
 fn update<T: Copy + PartialEq>(old: &mut Vec<T>, new: &[T]) -> u64 {
     let differs = |&slot: &usize| old.get(slot) != Some(&new[slot]);
-    let changed = (0..new.len()).filter(differs).fold(0, |all, slot| all | slot_bit(slot));
+    let changed = (0..new.len())
+        .filter(differs)
+        .fold(0, |all, slot| all | slot_bit(slot));
     new.clone_into(old);
     changed
 }

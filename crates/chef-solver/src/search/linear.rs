@@ -16,14 +16,25 @@ const MAX_GATES: usize = 20_000;
 
 /// Solves the conditions that are linear, and tries their solutions on the others, starting with
 /// those nearest to `bytes`.
-pub(super) fn solve(circuit: &mut Circuit, domains: &[ByteSet], bytes: &[u8], limit: u64) -> Verdict {
+pub(super) fn solve(
+    circuit: &mut Circuit,
+    domains: &[ByteSet],
+    bytes: &[u8],
+    limit: u64,
+) -> Verdict {
     let is_xor = |e| matches!(circuit.pool.node(e), Node::Binary(BinOp::Xor, ..));
     if circuit.len() > MAX_GATES || !circuit.gates.iter().any(|gate| is_xor(gate.e)) {
         return Verdict::Unknown;
     }
-    let free: Vec<usize> = (0..bytes.len()).filter(|&s| domains[s].single().is_none()).collect();
+    let free: Vec<usize> = (0..bytes.len())
+        .filter(|&s| domains[s].single().is_none())
+        .collect();
     let unknown = &free[free.len().saturating_sub(MAX_UNKNOWN_BYTES)..];
-    let exhausted = if unknown.len() == free.len() { Verdict::Unsat } else { Verdict::Unknown };
+    let exhausted = if unknown.len() == free.len() {
+        Verdict::Unsat
+    } else {
+        Verdict::Unknown
+    };
 
     let mut equations = linear_equations(circuit, unknown, bytes);
     if equations.is_empty() {
@@ -37,24 +48,40 @@ pub(super) fn solve(circuit: &mut Circuit, domains: &[ByteSet], bytes: &[u8], li
             }
         }
     }
-    let Some(rows) = eliminate(equations) else { return exhausted };
+    let Some(rows) = eliminate(equations) else {
+        return exhausted;
+    };
 
     // The bits that lead no row are free. Counting in Gray code changes one of them at a time.
     let leading = rows.iter().fold(0, |all, row| all | lowest(*row));
-    let free_bits: Vec<Form> =
-        (0..8 * unknown.len()).map(|bit| 1 << bit).filter(|bit| bit & leading == 0).collect();
+    let free_bits: Vec<Form> = (0..8 * unknown.len())
+        .map(|bit| 1 << bit)
+        .filter(|bit| bit & leading == 0)
+        .collect();
     let complete = |bits: Form| {
-        let odd = rows.iter().filter(|&&row| (row & bits).count_ones() % 2 == 1);
+        let odd = rows
+            .iter()
+            .filter(|&&row| (row & bits).count_ones() % 2 == 1);
         odd.fold(bits, |all, &row| all | lowest(row))
     };
-    let present = unknown.iter().rev().fold(0, |all, &slot| all << 8 | Form::from(bytes[slot]));
+    let present = unknown
+        .iter()
+        .rev()
+        .fold(0, |all, &slot| all << 8 | Form::from(bytes[slot]));
     let mut solution = complete(present & !leading | ONE);
     let steps: Vec<Form> = free_bits.into_iter().map(complete).collect();
     let mut candidate = bytes.to_vec();
     for count in 1_u64.. {
         let byte = |index: usize| (solution >> (8 * index)) as u8;
-        if unknown.iter().enumerate().all(|(index, &slot)| domains[slot].contains(byte(index))) {
-            unknown.iter().enumerate().for_each(|(index, &slot)| candidate[slot] = byte(index));
+        if unknown
+            .iter()
+            .enumerate()
+            .all(|(index, &slot)| domains[slot].contains(byte(index)))
+        {
+            unknown
+                .iter()
+                .enumerate()
+                .for_each(|(index, &slot)| candidate[slot] = byte(index));
             circuit.assign(&candidate);
             if (0..circuit.outputs.len()).all(|condition| circuit.holds(condition)) {
                 return Verdict::Sat(candidate);
@@ -82,12 +109,17 @@ fn lowest(form: Form) -> Form {
 fn eliminate(equations: Vec<Form>) -> Option<Vec<Form>> {
     let mut rows: Vec<Form> = Vec::new();
     for equation in equations {
-        let reduced = rows.iter().fold(equation, |e, &row| if e & lowest(row) != 0 { e ^ row } else { e });
+        let reduced = rows.iter().fold(
+            equation,
+            |e, &row| if e & lowest(row) != 0 { e ^ row } else { e },
+        );
         match reduced {
             0 => {}
             ONE => return None,
             _ => {
-                rows.iter_mut().filter(|row| **row & lowest(reduced) != 0).for_each(|row| *row ^= reduced);
+                rows.iter_mut()
+                    .filter(|row| **row & lowest(reduced) != 0)
+                    .for_each(|row| *row ^= reduced);
                 rows.push(reduced);
             }
         }
@@ -110,12 +142,18 @@ fn linear_equations(circuit: &Circuit, unknown: &[usize], bytes: &[u8]) -> Vec<F
         let width = pool.width(gate.e);
         forms.push(match &gate.source {
             Source::Constant(value) => Some(constant_forms(*value, width)),
-            Source::Member(slot, set) => {
-                look_up(|byte| set.contains(byte as u8).into(), &byte_forms(*slot), width)
+            Source::Member(slot, set) => look_up(
+                |byte| set.contains(byte as u8).into(),
+                &byte_forms(*slot),
+                width,
+            ),
+            Source::Byte(slot, values) => {
+                look_up(|byte| values[byte as usize], &byte_forms(*slot), width)
             }
-            Source::Byte(slot, values) => look_up(|byte| values[byte as usize], &byte_forms(*slot), width),
             Source::Operands(operands) => match operands.map(|operand| forms[operand].as_deref()) {
-                [Some(a), Some(b), Some(c)] => operator_forms(circuit, pool.node(gate.e), width, [a, b, c]),
+                [Some(a), Some(b), Some(c)] => {
+                    operator_forms(circuit, pool.node(gate.e), width, [a, b, c])
+                }
                 _ => None,
             },
         });
@@ -136,7 +174,9 @@ fn linear_equations(circuit: &Circuit, unknown: &[usize], bytes: &[u8]) -> Vec<F
 }
 
 fn constant_forms(value: u64, width: Width) -> Vec<Form> {
-    (0..width.bits()).map(|bit| constant(value >> bit)).collect()
+    (0..width.bits())
+        .map(|bit| constant(value >> bit))
+        .collect()
 }
 
 fn operator_forms(
@@ -146,14 +186,23 @@ fn operator_forms(
     [a, b, c]: [&[Form]; 3],
 ) -> Option<Vec<Form>> {
     let bits = width.bits() as usize;
-    let extended = |fill| a.iter().copied().chain(std::iter::repeat(fill)).take(bits).collect();
+    let extended = |fill| {
+        a.iter()
+            .copied()
+            .chain(std::iter::repeat(fill))
+            .take(bits)
+            .collect()
+    };
     let pairs = a.iter().zip(b);
     match node {
         Node::Binary(BinOp::Xor, ..) => Some(pairs.map(|(x, y)| x ^ y).collect()),
         Node::Binary(BinOp::And, ..) => pairs.map(|(&x, &y)| product(x, y)).collect(),
         Node::Binary(BinOp::Or, ..) => pairs.map(|(&x, &y)| Some(x ^ y ^ product(x, y)?)).collect(),
         Node::Binary(BinOp::Mul, _, factor) => {
-            let factor = circuit.pool.as_constant(factor).filter(|f| f.is_power_of_two())?;
+            let factor = circuit
+                .pool
+                .as_constant(factor)
+                .filter(|f| f.is_power_of_two())?;
             let zeros = std::iter::repeat_n(0, factor.ilog2() as usize);
             Some(zeros.chain(a.iter().copied()).take(bits).collect())
         }
@@ -162,10 +211,18 @@ fn operator_forms(
         Node::Cast(CastOp::SignExtend, _) => Some(extended(a[a.len() - 1])),
         Node::Extract(_, low_bit) => Some(a[low_bit as usize..][..bits].to_vec()),
         Node::Concat(..) => Some([b, a].concat()),
-        Node::Ite(..) => b.iter().zip(c).map(|(&x, &y)| Some(y ^ product(a[0], x ^ y)?)).collect(),
+        Node::Ite(..) => b
+            .iter()
+            .zip(c)
+            .map(|(&x, &y)| Some(y ^ product(a[0], x ^ y)?))
+            .collect(),
         Node::Table(table, _) => {
             let values = circuit.pool.table_values(table);
-            look_up(|index| values.get(index as usize).copied().unwrap_or(0), a, width)
+            look_up(
+                |index| values.get(index as usize).copied().unwrap_or(0),
+                a,
+                width,
+            )
         }
         _ => None,
     }
@@ -183,13 +240,20 @@ fn product(x: Form, y: Form) -> Option<Form> {
 /// The forms of `function(index)`, if the function is affine in the index bits that vary.
 fn look_up(function: impl Fn(u64) -> u64, index: &[Form], width: Width) -> Option<Vec<Form>> {
     const MAX_INDEX_BITS: usize = 12;
-    let base = (0..index.len()).filter(|&bit| index[bit] == ONE).fold(0, |all, bit| all | 1 << bit);
-    let varying: Vec<usize> = (0..index.len()).filter(|&bit| index[bit] & !ONE != 0).collect();
+    let base = (0..index.len())
+        .filter(|&bit| index[bit] == ONE)
+        .fold(0, |all, bit| all | 1 << bit);
+    let varying: Vec<usize> = (0..index.len())
+        .filter(|&bit| index[bit] & !ONE != 0)
+        .collect();
     if varying.len() > MAX_INDEX_BITS {
         return None;
     }
     let origin = function(base);
-    let columns: Vec<u64> = varying.iter().map(|bit| function(base | 1 << bit) ^ origin).collect();
+    let columns: Vec<u64> = varying
+        .iter()
+        .map(|bit| function(base | 1 << bit) ^ origin)
+        .collect();
     let (mut at, mut expected) = (base, origin);
     for count in 1_u32..1 << varying.len() {
         let flipped = count.trailing_zeros() as usize;
@@ -199,8 +263,13 @@ fn look_up(function: impl Fn(u64) -> u64, index: &[Form], width: Width) -> Optio
         }
     }
     let form = |bit: u32| {
-        let terms = varying.iter().zip(&columns).filter(|(_, column)| *column >> bit & 1 == 1);
-        terms.fold(constant(origin >> bit), |sum, (&source, _)| sum ^ index[source])
+        let terms = varying
+            .iter()
+            .zip(&columns)
+            .filter(|(_, column)| *column >> bit & 1 == 1);
+        terms.fold(constant(origin >> bit), |sum, (&source, _)| {
+            sum ^ index[source]
+        })
     };
     Some((0..width.bits()).map(form).collect())
 }

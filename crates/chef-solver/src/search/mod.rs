@@ -70,10 +70,22 @@ impl State<'_> {
 impl<'a> Search<'a> {
     pub fn new(pool: &'a Pool, slicer: &mut Slicer, problem: &'a Problem, hint: &'a [u8]) -> Self {
         let slots = (problem.conditions.iter())
-            .map(|&e| slicer.vars(pool, e).iter().map(|&var| problem.slot(var)).collect())
+            .map(|&e| {
+                slicer
+                    .vars(pool, e)
+                    .iter()
+                    .map(|&var| problem.slot(var))
+                    .collect()
+            })
             .collect();
         let all_conditions = (0..problem.conditions.len()).collect();
-        Search { circuit: Circuit::new(pool, problem), problem, hint, slots, all_conditions }
+        Search {
+            circuit: Circuit::new(pool, problem),
+            problem,
+            hint,
+            slots,
+            all_conditions,
+        }
     }
 
     /// The number of operators in the problem.
@@ -91,14 +103,24 @@ impl<'a> Search<'a> {
         let bytes = (domains.iter().zip(self.hint))
             .map(|(&domain, &byte)| choose(domain, byte).unwrap_or(0))
             .collect();
-        let mut state = State { hint: self.hint, domains, bytes, trail: Vec::new() };
+        let mut state = State {
+            hint: self.hint,
+            domains,
+            bytes,
+            trail: Vec::new(),
+        };
         if self.circuit.refutes(&state.domains) {
             return Verdict::Unsat;
         }
         if self.repair_one_byte(&mut state, start + work / 4) {
             return Verdict::Sat(state.bytes);
         }
-        match linear::solve(&mut self.circuit, &state.domains, &state.bytes, start + work / 2) {
+        match linear::solve(
+            &mut self.circuit,
+            &state.domains,
+            &state.bytes,
+            start + work / 2,
+        ) {
             Verdict::Unknown => self.backtrack(state, start + work),
             verdict => verdict,
         }
@@ -106,12 +128,16 @@ impl<'a> Search<'a> {
 
     fn failing(&mut self, bytes: &[u8]) -> Vec<usize> {
         self.circuit.assign(bytes);
-        (0..self.slots.len()).filter(|&condition| !self.circuit.holds(condition)).collect()
+        (0..self.slots.len())
+            .filter(|&condition| !self.circuit.holds(condition))
+            .collect()
     }
 
     fn repair_one_byte(&mut self, state: &mut State, limit: u64) -> bool {
         let failing = self.failing(&state.bytes);
-        let Some(&first) = failing.first() else { return true };
+        let Some(&first) = failing.first() else {
+            return true;
+        };
         for &slot in &self.slots[first] {
             if self.circuit.work > limit {
                 break;
@@ -135,26 +161,40 @@ impl<'a> Search<'a> {
         let mut branches: Vec<Branch> = Vec::new();
         while self.circuit.work <= limit {
             let failing = self.failing(&state.bytes);
-            self.circuit.work += failing.iter().map(|&c| 4 * self.slots[c].len() as u64).sum::<u64>();
-            let free = |condition: usize| self.slots[condition].iter().filter(|&&s| state.is_free(s));
+            self.circuit.work += failing
+                .iter()
+                .map(|&c| 4 * self.slots[c].len() as u64)
+                .sum::<u64>();
+            let free =
+                |condition: usize| self.slots[condition].iter().filter(|&&s| state.is_free(s));
             let Some(tightest) = failing.into_iter().rev().min_by_key(|&c| free(c).count()) else {
                 return Verdict::Sat(state.bytes);
             };
             let widest = free(tightest).copied().max_by(|&a, &b| {
                 let rank = |slot: usize| state.domains[slot].len();
-                influence[a].total_cmp(&influence[b]).then(rank(b).cmp(&rank(a))).then(b.cmp(&a))
+                influence[a]
+                    .total_cmp(&influence[b])
+                    .then(rank(b).cmp(&rank(a)))
+                    .then(b.cmp(&a))
             });
             let narrowed = match (widest, free(tightest).count()) {
                 (Some(slot), 1) => {
                     let settled: Vec<usize> = (0..self.slots.len())
                         .filter(|&c| c == tightest || free(c).all(|&other| other == slot))
                         .collect();
-                    Some((slot, self.circuit.filter(slot, state.domains[slot], &settled)))
+                    Some((
+                        slot,
+                        self.circuit.filter(slot, state.domains[slot], &settled),
+                    ))
                 }
                 (Some(slot), _) if !self.circuit.refutes(&state.domains) => {
                     let (domain, depth) = (state.domains[slot], state.trail.len());
                     let near = split(domain, state.bytes[slot], self.hint[slot]);
-                    branches.push(Branch { depth, slot, domain: domain & !near });
+                    branches.push(Branch {
+                        depth,
+                        slot,
+                        domain: domain & !near,
+                    });
                     Some((slot, near))
                 }
                 _ => None,
@@ -181,14 +221,20 @@ impl<'a> Search<'a> {
             match gate.source {
                 Source::Byte(slot, _) => {
                     let facts = pool.facts_over(gate.e, self.problem.domains[slot]);
-                    let range = if facts.wraps() { facts.biased_range() } else { facts.range() };
+                    let range = if facts.wraps() {
+                        facts.biased_range()
+                    } else {
+                        facts.range()
+                    };
                     of_slot[slot] = of_slot[slot].max(weight * (range.high - range.low) as f64);
                 }
                 Source::Operands([first, second, third]) => {
                     let scale = match pool.node(gate.e) {
                         Node::Concat(_, low) => pool.width(low).mask() as f64 + 1.0,
                         Node::Binary(BinOp::Mul, a, b) => (pool.as_constant(b))
-                            .map_or(1.0, |factor| pool.width(a).signed(factor).unsigned_abs() as f64),
+                            .map_or(1.0, |factor| {
+                                pool.width(a).signed(factor).unsigned_abs() as f64
+                            }),
                         _ => 1.0,
                     };
                     for (operand, scale) in [(first, scale), (second, 1.0), (third, 1.0)] {
@@ -209,7 +255,10 @@ impl<'a> Search<'a> {
                 printable => printable | domain & ByteSet::of(hint),
             })
             .collect();
-        if readable.iter().zip(&bytes).any(|(domain, &byte)| !domain.contains(byte))
+        if readable
+            .iter()
+            .zip(&bytes)
+            .any(|(domain, &byte)| !domain.contains(byte))
             && let Verdict::Sat(better) = self.run_within(readable, POLISH_WORK)
         {
             bytes = better;
@@ -233,5 +282,9 @@ fn split(domain: ByteSet, byte: u8, hint: u8) -> ByteSet {
         return ByteSet::of(byte);
     }
     let lower: ByteSet = domain.iter().take(domain.len() / 2).collect();
-    if lower.contains(byte) { lower } else { domain & !lower }
+    if lower.contains(byte) {
+        lower
+    } else {
+        domain & !lower
+    }
 }

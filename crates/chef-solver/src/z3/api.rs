@@ -85,12 +85,17 @@ impl Api {
         let [mut major, mut minor, mut patch, mut revision] = [0; 4];
         // SAFETY: the signature is that of the header, and the four pointers are valid.
         unsafe {
-            let get_version = library.get::<GetVersion>(b"Z3_get_version").map_err(failed)?;
+            let get_version = library
+                .get::<GetVersion>(b"Z3_get_version")
+                .map_err(failed)?;
             get_version(&mut major, &mut minor, &mut patch, &mut revision);
         }
         if [major, minor, patch] < OLDEST_VERSION {
             let found = format!("{major}.{minor}.{patch}");
-            return Err(SolverError::TooOld { path: path.to_owned(), found });
+            return Err(SolverError::TooOld {
+                path: path.to_owned(),
+                found,
+            });
         }
         let api = Api::resolve(&library).map_err(failed)?;
         // The library is never unloaded, which keeps the function pointers valid.

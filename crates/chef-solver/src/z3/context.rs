@@ -41,7 +41,13 @@ impl Context {
             raw
         };
         let (error, calls) = Default::default();
-        let mut context = Context { api, raw, bit_vector_solver: null_mut(), error, calls };
+        let mut context = Context {
+            api,
+            raw,
+            bit_vector_solver: null_mut(),
+            error,
+            calls,
+        };
         context.bit_vector_solver = context.new_solver(c"QF_BV");
         Ok(context)
     }
@@ -63,7 +69,8 @@ impl Context {
             let code = (self.api.get_error_code)(self.raw);
             (code != 0).then(|| CStr::from_ptr((self.api.get_error_msg)(self.raw, code)))
         };
-        self.error.replace(error.map(|message| message.to_string_lossy().into_owned()));
+        self.error
+            .replace(error.map(|message| message.to_string_lossy().into_owned()));
         error.is_none().then_some(result)
     }
 
@@ -135,7 +142,9 @@ impl Context {
     }
 
     fn new_solver(&self, logic: &CStr) -> Handle {
-        let solver = self.unary(self.api.mk_solver_for_logic, self.symbol(logic)).0;
+        let solver = self
+            .unary(self.api.mk_solver_for_logic, self.symbol(logic))
+            .0;
         // SAFETY: see `guarded`.
         self.guarded(|api, raw| unsafe { (api.solver_inc_ref)(raw, solver) });
         solver
@@ -150,7 +159,11 @@ impl Context {
 
     /// Looks for values of `bytes` that satisfy the assertions.
     pub fn check(&self, query: &Query, interrupter: &Interrupter) -> Result<Verdict, SolverError> {
-        let solver = if query.has_floats { self.new_solver(c"QF_FP") } else { self.bit_vector_solver };
+        let solver = if query.has_floats {
+            self.new_solver(c"QF_FP")
+        } else {
+            self.bit_vector_solver
+        };
         self.limit(solver, query.resources);
         if !query.has_floats {
             // SAFETY: see `guarded`.
@@ -165,7 +178,9 @@ impl Context {
             unsafe { interrupter.while_registered(api, raw, || (api.solver_check)(raw, solver)) }
         });
         let verdict = match outcome.flatten() {
-            Some(1) => self.read_model(solver, &query.bytes).map_or(Verdict::Unknown, Verdict::Sat),
+            Some(1) => self
+                .read_model(solver, &query.bytes)
+                .map_or(Verdict::Unknown, Verdict::Sat),
             Some(-1) => Verdict::Unsat,
             _ => Verdict::Unknown,
         };
@@ -175,7 +190,10 @@ impl Context {
             // SAFETY: see `guarded`; this undoes the push above.
             self.guarded(|api, raw| unsafe { (api.solver_pop)(raw, solver, 1) });
         }
-        self.error.borrow().clone().map_or(Ok(verdict), |message| Err(SolverError::Z3(message)))
+        self.error
+            .borrow()
+            .clone()
+            .map_or(Ok(verdict), |message| Err(SolverError::Z3(message)))
     }
 
     fn limit(&self, solver: Handle, resources: u32) {

@@ -8,13 +8,21 @@ use super::context::{Context, Term};
 
 /// The exponent and the quiet bit.
 fn quiet_nan(width: Width) -> u64 {
-    if width == Width::W32 { 0x7fc0_0000 } else { 0x7ff8 << 48 }
+    if width == Width::W32 {
+        0x7fc0_0000
+    } else {
+        0x7ff8 << 48
+    }
 }
 
 impl Context {
     fn float_sort(&self, width: Width) -> Term {
         let api = &self.api;
-        self.nullary(if width == Width::W32 { api.mk_fpa_sort_32 } else { api.mk_fpa_sort_64 })
+        self.nullary(if width == Width::W32 {
+            api.mk_fpa_sort_32
+        } else {
+            api.mk_fpa_sort_64
+        })
     }
 
     fn nearest(&self) -> Term {
@@ -30,7 +38,11 @@ impl Context {
     }
 
     fn quieted(&self, width: Width, bits: Term) -> Term {
-        self.binary(self.api.mk_bvor, bits, self.number(width.bits(), quiet_nan(width)))
+        self.binary(
+            self.api.mk_bvor,
+            bits,
+            self.number(width.bits(), quiet_nan(width)),
+        )
     }
 
     fn bits_or_nan(&self, result: Term, nan: Term) -> Term {
@@ -42,12 +54,21 @@ impl Context {
     fn propagated_nan(&self, width: Width, operands: &[Term]) -> Term {
         let default = self.number(width.bits(), width.sign_bit() | quiet_nan(width));
         operands.iter().rev().fold(default, |later, &operand| {
-            self.ite(self.is_nan(width, operand), self.quieted(width, operand), later)
+            self.ite(
+                self.is_nan(width, operand),
+                self.quieted(width, operand),
+                later,
+            )
         })
     }
 
     pub fn float_arithmetic(&self, function: Ternary, width: Width, a: Term, b: Term) -> Term {
-        let result = self.ternary(function, self.nearest(), self.float(width, a), self.float(width, b));
+        let result = self.ternary(
+            function,
+            self.nearest(),
+            self.float(width, a),
+            self.float(width, b),
+        );
         self.bits_or_nan(result, self.propagated_nan(width, &[a, b]))
     }
 
@@ -58,7 +79,12 @@ impl Context {
 
     pub fn int_to_float(&self, to: Width, a: Term) -> Term {
         let api = &self.api;
-        let result = self.ternary(api.mk_fpa_to_fp_signed, self.nearest(), a, self.float_sort(to));
+        let result = self.ternary(
+            api.mk_fpa_to_fp_signed,
+            self.nearest(),
+            a,
+            self.float_sort(to),
+        );
         self.unary(api.mk_fpa_to_ieee_bv, result)
     }
 
@@ -81,10 +107,16 @@ impl Context {
         let wide = self.extend(api.mk_zero_ext, a, 64 - from.bits());
         let payload = match to {
             Width::W32 => concat(self.number(8, 0), self.extract(wide, 29, 23)),
-            _ => concat(self.number(11, 0), concat(self.extract(wide, 0, 23), self.number(29, 0))),
+            _ => concat(
+                self.number(11, 0),
+                concat(self.extract(wide, 0, 23), self.number(29, 0)),
+            ),
         };
         let nan = self.quieted(to, concat(self.extract(a, from.bits() - 1, 1), payload));
         let (value, sort) = (self.float(from, a), self.float_sort(to));
-        self.bits_or_nan(self.ternary(api.mk_fpa_to_fp_float, self.nearest(), value, sort), nan)
+        self.bits_or_nan(
+            self.ternary(api.mk_fpa_to_fp_float, self.nearest(), value, sort),
+            nan,
+        )
     }
 }

@@ -38,7 +38,10 @@ impl Interrupter {
         while let Some(check) = &state.running {
             // SAFETY: a context stays alive while it is registered, and the lock is held.
             unsafe { (check.interrupt)(check.context) };
-            let waited = self.0.check_ended.wait_timeout(state, Duration::from_millis(2));
+            let waited = self
+                .0
+                .check_ended
+                .wait_timeout(state, Duration::from_millis(2));
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
     }
@@ -65,7 +68,10 @@ impl Interrupter {
         if state.is_interrupted {
             return None;
         }
-        state.running = Some(RunningCheck { context, interrupt: api.interrupt });
+        state.running = Some(RunningCheck {
+            context,
+            interrupt: api.interrupt,
+        });
         drop(state);
         let result = check();
         self.state().running = None;

@@ -34,7 +34,12 @@ pub(crate) struct Z3 {
 
 impl Z3 {
     pub fn new(library: PathBuf) -> Z3 {
-        Z3 { library, api: None, translator: None, interrupter: Interrupter::default() }
+        Z3 {
+            library,
+            api: None,
+            translator: None,
+            interrupter: Interrupter::default(),
+        }
     }
 
     pub fn interrupter(&self) -> Interrupter {
@@ -54,13 +59,23 @@ impl Z3 {
         Ok(Translator::new(Context::new(api.clone())?))
     }
 
-    pub fn solve(&mut self, pool: &Pool, problem: &Problem, resources: u64) -> Result<Verdict, SolverError> {
+    pub fn solve(
+        &mut self,
+        pool: &Pool,
+        problem: &Problem,
+        resources: u64,
+    ) -> Result<Verdict, SolverError> {
         if self.interrupter.is_interrupted() {
             return Ok(Verdict::Unknown);
         }
         let mut translator = self.translator.take().map_or_else(|| self.open(), Ok)?;
         let resources = u32::try_from(resources).unwrap_or(u32::MAX);
-        let mut query = Query { assertions: Vec::new(), bytes: Vec::new(), has_floats: false, resources };
+        let mut query = Query {
+            assertions: Vec::new(),
+            bytes: Vec::new(),
+            has_floats: false,
+            resources,
+        };
         for (&var, &domain) in problem.vars.iter().zip(&problem.domains) {
             query.bytes.push(translator.context.byte_variable(var.0));
             query.assertions.push(translator.member(var, domain));

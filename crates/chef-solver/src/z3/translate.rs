@@ -18,7 +18,10 @@ pub(super) struct Translator {
 
 impl Translator {
     pub fn new(context: Context) -> Translator {
-        Translator { context, done: FxHashMap::default() }
+        Translator {
+            context,
+            done: FxHashMap::default(),
+        }
     }
 
     pub fn translate(&mut self, pool: &Pool, root: Expr) -> Translation {
@@ -30,13 +33,20 @@ impl Translator {
             } else if let Some(var) = tabulated_byte(pool, e) {
                 let (byte, values) = (self.context.byte_variable(var.0), pool.byte_values(e));
                 let term = self.context.table(&*values, pool.width(e), byte, Width::W8);
-                Translation { term, has_floats: false }
+                Translation {
+                    term,
+                    has_floats: false,
+                }
             } else if let Some(operand) = node.operands().find(|e| !self.done.contains_key(e)) {
                 pending.push(operand);
                 continue;
             } else {
-                let has_floats = is_float(node) || node.operands().any(|e| self.done[&e].has_floats);
-                Translation { term: self.node(pool, node, pool.width(e)), has_floats }
+                let has_floats =
+                    is_float(node) || node.operands().any(|e| self.done[&e].has_floats);
+                Translation {
+                    term: self.node(pool, node, pool.width(e)),
+                    has_floats,
+                }
             };
             self.done.insert(e, translation);
             pending.pop();
@@ -54,12 +64,19 @@ impl Translator {
                 if first == last {
                     return z.binary(api.mk_eq, byte, first);
                 }
-                let ends = [z.binary(api.mk_bvule, first, byte), z.binary(api.mk_bvule, byte, last)];
+                let ends = [
+                    z.binary(api.mk_bvule, first, byte),
+                    z.binary(api.mk_bvule, byte, last),
+                ];
                 z.variadic(api.mk_and, &ends)
             })
             .collect();
         let inside = z.variadic(api.mk_or, &runs);
-        if is_negated { z.unary(api.mk_not, inside) } else { inside }
+        if is_negated {
+            z.unary(api.mk_not, inside)
+        } else {
+            inside
+        }
     }
 
     /// An operand as a bit vector, whatever its width.
@@ -79,9 +96,15 @@ impl Translator {
             Node::Member(var, set) => return self.member(var, pool.set(set)),
             Node::Ite(condition, a, b) => return z.ite(term(condition), term(a), term(b)),
             Node::Unary(UnOp::Not, a) if is_boolean => return z.unary(api.mk_not, term(a)),
-            Node::Binary(BinOp::And, a, b) if is_boolean => return z.variadic(api.mk_and, &[term(a), term(b)]),
-            Node::Binary(BinOp::Or, a, b) if is_boolean => return z.variadic(api.mk_or, &[term(a), term(b)]),
-            Node::Binary(BinOp::Xor, a, b) if is_boolean => return z.binary(api.mk_xor, term(a), term(b)),
+            Node::Binary(BinOp::And, a, b) if is_boolean => {
+                return z.variadic(api.mk_and, &[term(a), term(b)]);
+            }
+            Node::Binary(BinOp::Or, a, b) if is_boolean => {
+                return z.variadic(api.mk_or, &[term(a), term(b)]);
+            }
+            Node::Binary(BinOp::Xor, a, b) if is_boolean => {
+                return z.binary(api.mk_xor, term(a), term(b));
+            }
             Node::Binary(op, a, b) if op.is_comparison() => {
                 return z.binary_op(op, pool.width(a), vector(a), vector(b));
             }
@@ -95,7 +118,11 @@ impl Translator {
                 }
                 .clamp(1, bits);
                 let [a, b] = [a, b].map(|e| z.extract(vector(e), 0, narrow));
-                z.extend(api.mk_zero_ext, z.binary_op(op, Width::new(narrow), a, b), bits - narrow)
+                z.extend(
+                    api.mk_zero_ext,
+                    z.binary_op(op, Width::new(narrow), a, b),
+                    bits - narrow,
+                )
             }
             Node::Binary(op, a, b) => z.binary_op(op, width, vector(a), vector(b)),
             Node::Constant(value) => z.number(bits, value),
@@ -109,9 +136,12 @@ impl Translator {
                 let divisor = z.extend(api.mk_zero_ext, vector(divisor), 64);
                 z.extract(z.binary(api.mk_bvudiv, dividend, divisor), 0, 64)
             }
-            Node::Table(table, index) => {
-                z.table(pool.table_values(table), width, vector(index), pool.width(index))
-            }
+            Node::Table(table, index) => z.table(
+                pool.table_values(table),
+                width,
+                vector(index),
+                pool.width(index),
+            ),
         };
         if is_boolean { z.bit(result, 0) } else { result }
     }
@@ -119,7 +149,9 @@ impl Translator {
 
 /// The byte of an expression that is cheaper as a table of 256 values than as a circuit.
 fn tabulated_byte(pool: &Pool, e: Expr) -> Option<Var> {
-    let Support::One(var) = pool.support(e) else { return None };
+    let Support::One(var) = pool.support(e) else {
+        return None;
+    };
     let is_plain = |e| matches!(pool.node(e), Node::Var(_) | Node::Constant(_));
     let is_wiring = |e| {
         let node = pool.node(e);
@@ -143,12 +175,20 @@ fn is_float(node: Node) -> bool {
 
 impl Context {
     pub fn ite(&self, condition: Term, a: Term, b: Term) -> Term {
-        if a == b { a } else { self.ternary(self.api.mk_ite, condition, a, b) }
+        if a == b {
+            a
+        } else {
+            self.ternary(self.api.mk_ite, condition, a, b)
+        }
     }
 
     /// Whether a bit of a vector is set.
     pub fn bit(&self, vector: Term, bit: u32) -> Term {
-        self.binary(self.api.mk_eq, self.extract(vector, bit, 1), self.number(1, 1))
+        self.binary(
+            self.api.mk_eq,
+            self.extract(vector, bit, 1),
+            self.number(1, 1),
+        )
     }
 
     /// A comparison gives a Boolean.
@@ -188,7 +228,9 @@ impl Context {
             BinOp::FDiv => self.float_arithmetic(api.mk_fpa_div, width, a, b),
             BinOp::FEq => self.binary(api.mk_fpa_eq, self.float(width, a), self.float(width, b)),
             BinOp::FLt => self.binary(api.mk_fpa_lt, self.float(width, a), self.float(width, b)),
-            BinOp::FUnordered => self.variadic(api.mk_or, &[self.is_nan(width, a), self.is_nan(width, b)]),
+            BinOp::FUnordered => {
+                self.variadic(api.mk_or, &[self.is_nan(width, a), self.is_nan(width, b)])
+            }
         }
     }
 
@@ -196,7 +238,9 @@ impl Context {
         let (api, bits) = (&self.api, width.bits());
         let number = |value: u32| self.number(bits, value.into());
         let zeros_before = |bit_at: &dyn Fn(u32) -> u32| {
-            (0..bits).rev().fold(number(bits), |rest, n| self.ite(self.bit(a, bit_at(n)), number(n), rest))
+            (0..bits).rev().fold(number(bits), |rest, n| {
+                self.ite(self.bit(a, bit_at(n)), number(n), rest)
+            })
         };
         match op {
             UnOp::Not => self.unary(api.mk_bvnot, a),
