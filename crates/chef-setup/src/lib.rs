@@ -1,1 +1,28 @@
 //! Downloads, builds and caches interpreters and the solver library.
+//!
+//! A [`Descriptor`] says how to build an interpreter and how to launch it. Building it gives an
+//! [`Interpreter`], which hands out [`Command`]s. Nothing here knows a particular language.
+
+mod build;
+mod cache;
+mod debian;
+mod descriptor;
+mod download;
+mod error;
+mod files;
+mod interpreter;
+mod manifest;
+mod progress;
+mod recipe;
+mod source;
+mod suggest;
+mod tool;
+mod z3;
+
+pub use cache::Cache;
+pub use descriptor::Descriptor;
+pub use download::download;
+pub use error::SetupError;
+pub use interpreter::{Command, Interpreter};
+pub use progress::Progress;
+pub use z3::z3_library;

@@ -1,0 +1,199 @@
+//! Finds a descriptor by name or path, and resolves what it extends and the files that it names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::cache::absolute;
+use crate::error::{IoContext, SetupError};
+use crate::files::{self, EMBEDDED, NamedFile};
+use crate::interpreter::check_templates;
+use crate::manifest::{Manifest, Needs, Run};
+use crate::recipe::Recipe;
+use crate::source::Source;
+use crate::suggest::nearest;
+
+/// A longer chain of `extends` is taken for a loop.
+const MAX_DEPTH: usize = 32;
+
+/// How to build and launch one interpreter.
+#[derive(Clone, Debug, Default)]
+pub struct Descriptor {
+    name: String,
+    /// The built-in name or the file's absolute path.
+    reference: String,
+    description: String,
+    vanilla: Option<String>,
+    /// Under the build's prefix, or absolute if there is no source to build.
+    pub(crate) executable: PathBuf,
+    pub(crate) source: Option<Source>,
+    pub(crate) patches: Vec<NamedFile>,
+    pub(crate) needs: Needs,
+    pub(crate) prepare: Recipe,
+    pub(crate) build: Recipe,
+    pub(crate) library: Recipe,
+    pub(crate) run: Run,
+}
+
+impl Descriptor {
+    /// The embedded descriptors, each source's from the least patched to the most.
+    pub fn builtin() -> Vec<Descriptor> {
+        let mut all: Vec<_> = builtin_files()
+            .map(|(name, _)| Descriptor::find(name).expect("built-in descriptors are valid"))
+            .collect();
+        all.sort_by_key(|d| {
+            (
+                d.source.as_ref().map(|s| s.archive.clone()),
+                d.patches.len(),
+            )
+        });
+        all
+    }
+
+    /// A built-in descriptor, or else the descriptor file at that path.
+    pub fn find(name_or_path: &str) -> Result<Descriptor, SetupError> {
+        let descriptor = Descriptor::load(name_or_path, 0)?;
+        descriptor
+            .check()
+            .map_err(|problem| descriptor.error(problem))?;
+        Ok(descriptor)
+    }
+
+    /// The built-in name, or the file's name without its extension.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What [`Descriptor::find`] needs to find this descriptor again from any folder.
+    pub fn reference(&self) -> &str {
+        &self.reference
+    }
+
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The unpatched twin that replays this build's tests. One that names none is its own.
+    pub fn vanilla(&self) -> Result<Descriptor, SetupError> {
+        self.vanilla
+            .as_deref()
+            .map_or_else(|| Ok(self.clone()), Descriptor::find)
+    }
+
+    pub(crate) fn error(&self, problem: String) -> SetupError {
+        SetupError::BadDescriptor {
+            descriptor: self.reference.clone(),
+            problem,
+        }
+    }
+
+    fn load(name_or_path: &str, depth: usize) -> Result<Descriptor, SetupError> {
+        let (name, reference, text) = read(name_or_path)?;
+        let error = |problem| SetupError::BadDescriptor {
+            descriptor: reference.clone(),
+            problem,
+        };
+        let manifest = Manifest::parse(&text).map_err(error)?;
+        let folder = Path::new(&reference).parent().unwrap_or(Path::new(""));
+        let mut descriptor = match &manifest.extends {
+            None => Descriptor::default(),
+            Some(_) if depth == MAX_DEPTH => return Err(error("`extends` forms a loop".into())),
+            Some(parent) => Descriptor::load(&resolve(parent, folder), depth + 1)?,
+        };
+        descriptor.extend(manifest, folder).map_err(error)?;
+        Ok(Descriptor {
+            name,
+            reference,
+            ..descriptor
+        })
+    }
+
+    /// Lists and tables add to what is inherited; any other value replaces it.
+    fn extend(&mut self, manifest: Manifest, folder: &Path) -> Result<(), String> {
+        self.description = manifest.description;
+        self.vanilla = manifest
+            .vanilla
+            .map(|twin| resolve(&twin, folder))
+            .or(self.vanilla.take());
+        if let Some(source) = manifest.source {
+            self.source = Some(Source {
+                path: source.path.map(|path| folder.join(path)),
+                ..source
+            });
+        }
+        if let Some(executable) = manifest.executable {
+            let is_prebuilt = self.source.is_none() || executable.is_absolute();
+            self.executable = if is_prebuilt {
+                folder.join(executable)
+            } else {
+                executable
+            };
+        }
+        for patch in &manifest.patches {
+            self.patches.extend(files::read(patch, folder)?);
+        }
+        self.needs.programs.extend(manifest.needs.programs);
+        self.needs.headers.extend(manifest.needs.headers);
+        self.prepare.extend(manifest.prepare, folder)?;
+        self.build.extend(manifest.build, folder)?;
+        self.library.extend(manifest.library, folder)?;
+        self.run.exec = manifest.run.exec.or(self.run.exec.take());
+        self.run.explore = manifest.run.explore.or(self.run.explore.take());
+        self.run.replay = manifest.run.replay.or(self.run.replay.take());
+        self.run.env.extend(manifest.run.env);
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), String> {
+        if self.executable.as_os_str().is_empty() {
+            return Err("`executable` is missing".to_owned());
+        }
+        self.source.as_ref().map_or(Ok(()), Source::check)?;
+        check_templates(&self.run)
+    }
+}
+
+fn builtin_files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    EMBEDDED.iter().filter_map(|(path, text)| {
+        Some((
+            path.strip_prefix("interpreters/")?.strip_suffix(".toml")?,
+            *text,
+        ))
+    })
+}
+
+fn looks_like_path(name: &str) -> bool {
+    name.contains('/') || name.ends_with(".toml")
+}
+
+/// A descriptor's mention of another, made independent of the folder that it is in.
+fn resolve(name_or_path: &str, folder: &Path) -> String {
+    if looks_like_path(name_or_path) {
+        return folder.join(name_or_path).to_string_lossy().into_owned();
+    }
+    name_or_path.to_owned()
+}
+
+/// The descriptor's name, reference and text.
+fn read(name_or_path: &str) -> Result<(String, String, Vec<u8>), SetupError> {
+    if let Some((name, text)) = builtin_files().find(|(name, _)| *name == name_or_path) {
+        return Ok((name.to_owned(), name.to_owned(), text.to_vec()));
+    }
+    let path = Path::new(name_or_path);
+    if !looks_like_path(name_or_path) && !path.is_file() {
+        let known = || builtin_files().map(|(name, _)| name);
+        return Err(SetupError::UnknownInterpreter {
+            name: name_or_path.to_owned(),
+            nearest: nearest(name_or_path, known()),
+            known: known().map(str::to_owned).collect(),
+        });
+    }
+    let text = fs::read(path).context("read the descriptor", path)?;
+    let name = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    // Through a link, the files that it names are beside the real descriptor.
+    let real = path.canonicalize().unwrap_or_else(|_| absolute(path));
+    Ok((name, real.to_string_lossy().into_owned(), text))
+}

@@ -1,0 +1,153 @@
+/* Makes Python objects whose content is an input. They are filled in directly: the public
+ * constructors would fork on the content. The chef package has checked the arguments. */
+
+#include "module.h"
+
+/* One path for each length, from an input that tests leave out: the value shows it. */
+static size_t choose_length(size_t first, size_t min, size_t max) {
+    size_t extra = first - min;
+    if (min < max) {
+        size_t width = 1;
+        while (width < sizeof extra && (max - min) >> (8 * width) != 0) {
+            width++;
+        }
+        chef_make_input(&extra, width, NULL, CHEF_BYTES);
+        chef_assume(extra <= max - min);
+    }
+    return min + chef_enumerate(extra);
+}
+
+/* Copies as much of `first` as fits, and pads it with NUL. */
+static void fill(void *buf, size_t len, const void *first, size_t first_len) {
+    memset(buf, 0, len);
+    memcpy(buf, first, Py_MIN(len, first_len));
+}
+
+static PyObject *ascii_text(const char *name, PyObject *first, size_t len) {
+    PyObject *text = PyUnicode_New((Py_ssize_t)len, 0x7f);
+    if (text != NULL) {
+        fill(PyUnicode_DATA(text), len, PyUnicode_DATA(first), PyUnicode_GET_LENGTH(first));
+        chef_make_input(PyUnicode_DATA(text), len, name, CHEF_ASCII);
+    }
+    return text;
+}
+
+/* A str must have the narrowest form that holds it, so this forks four ways. */
+static PyObject *unicode_text(const char *name, PyObject *first, size_t len) {
+    Py_UCS4 *units = PyMem_Calloc(len, sizeof *units), bits = 0;
+    if (units == NULL) {
+        return PyErr_NoMemory();
+    }
+    for (size_t i = 0; i < Py_MIN(len, (size_t)PyUnicode_GET_LENGTH(first)); i++) {
+        units[i] = PyUnicode_READ_CHAR(first, i);
+    }
+    chef_make_input(units, len * sizeof *units, name, CHEF_UTF32);
+    for (size_t i = 0; i < len; i++) {
+        chef_assume(units[i] <= 0x10ffff);
+        bits |= units[i];
+    }
+    Py_UCS4 max = chef_branch(bits >> 7 == 0)    ? 0x7f
+                  : chef_branch(bits >> 8 == 0)  ? 0xff
+                  : chef_branch(bits >> 16 == 0) ? 0xffff
+                                                 : 0x10ffff;
+    PyObject *text = PyUnicode_New((Py_ssize_t)len, max);
+    for (size_t i = 0; text != NULL && i < len; i++) {
+        PyUnicode_WRITE(PyUnicode_KIND(text), PyUnicode_DATA(text), i, units[i]);
+    }
+    PyMem_Free(units);
+    return text;
+}
+
+PyObject *chef_py_text(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyObject *first;
+    Py_ssize_t min, max;
+    int ascii;
+    if (!PyArg_ParseTuple(args, "sUnnp", &name, &first, &min, &max, &ascii)) {
+        return NULL;
+    }
+    size_t len = choose_length(PyUnicode_GET_LENGTH(first), min, max);
+    return ascii ? ascii_text(name, first, len) : unicode_text(name, first, len);
+}
+
+PyObject *chef_py_data(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name, *first;
+    Py_ssize_t first_len, min, max;
+    if (!PyArg_ParseTuple(args, "sy#nn", &name, &first, &first_len, &min, &max)) {
+        return NULL;
+    }
+    size_t len = choose_length(first_len, min, max);
+    PyObject *data = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)len);
+    if (data != NULL) {
+        fill(PyBytes_AS_STRING(data), len, first, first_len);
+        chef_make_input(PyBytes_AS_STRING(data), len, name, CHEF_BYTES);
+    }
+    return data;
+}
+
+/* Forks on the sign and on the number of digits, but not on zero: there the size is symbolic. */
+static PyObject *long_from_value(int64_t value) {
+    PyLongObject *result = _PyLong_New((64 + PyLong_SHIFT - 1) / PyLong_SHIFT);
+    if (result == NULL) {
+        return NULL;
+    }
+    const int negative = chef_branch(value < 0);
+    uint64_t rest = negative ? -(uint64_t)value : (uint64_t)value;
+    Py_ssize_t digits = 0;
+    do {
+        result->ob_digit[digits++] = rest & PyLong_MASK;
+        rest >>= PyLong_SHIFT;
+    } while (chef_branch(rest != 0));
+    Py_SET_SIZE(result, negative ? -digits : digits > 1 ? digits : value != 0);
+    return (PyObject *)result;
+}
+
+static PyObject *narrow_integer(const char *name, int64_t first, int64_t min, int64_t max,
+                                size_t width) {
+    const int spare_bits = 64 - 8 * (int)width;
+    uint64_t raw = (uint64_t)first << spare_bits >> spare_bits;
+    chef_make_input(&raw, width, name, CHEF_INTEGER);
+    /* A range such as 0 to 255 has a byte just for the sign. Fixing it leaves a smaller input. */
+    if (min >= 0 && max >> (8 * (width - 1)) == 0) {
+        volatile unsigned char *sign = (unsigned char *)&raw + width - 1;
+        chef_assume(*sign == 0);
+        *sign = 0;
+    }
+    const int64_t value = (int64_t)(raw << spare_bits) >> spare_bits;
+    if (min > INT64_MIN >> spare_bits) {
+        chef_assume(value >= min);
+    }
+    if (max < INT64_MAX >> spare_bits) {
+        chef_assume(value <= max);
+    }
+    return long_from_value(value);
+}
+
+static PyObject *wide_integer(const char *name, PyObject *first, PyObject *min, PyObject *max) {
+    unsigned char raw[16];
+    if (_PyLong_AsByteArray((PyLongObject *)first, raw, sizeof raw, 1, 1) < 0) {
+        return NULL;
+    }
+    chef_make_input(raw, sizeof raw, name, CHEF_INTEGER);
+    PyObject *value = _PyLong_FromByteArray(raw, sizeof raw, 1, 1);
+    if (value != NULL) {
+        chef_assume(PyObject_RichCompareBool(value, min, Py_GE));
+        chef_assume(PyObject_RichCompareBool(value, max, Py_LE));
+    }
+    return value;
+}
+
+PyObject *chef_py_integer(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyObject *first, *min, *max;
+    Py_ssize_t width;
+    if (!PyArg_ParseTuple(args, "sO!O!O!n", &name, &PyLong_Type, &first, &PyLong_Type, &min,
+                          &PyLong_Type, &max, &width)) {
+        return NULL;
+    }
+    if (width > 8) {
+        return wide_integer(name, first, min, max);
+    }
+    return narrow_integer(name, PyLong_AsLongLong(first), PyLong_AsLongLong(min),
+                          PyLong_AsLongLong(max), (size_t)Py_MAX(width, 1));
+}

@@ -1,0 +1,18 @@
+/* What the files of the built-in `_chef` module share. guest/python/_chef.pyi documents its
+ * functions. */
+#ifndef CHEF_MODULE_H
+#define CHEF_MODULE_H
+
+#define PY_SSIZE_T_CLEAN
+#include "Python.h"
+
+#include "chef_cpython.h"
+
+/* The code's file in UTF-8, relative to the longest sys.path entry that holds it. Borrowed. */
+const char *chef_file_name(PyCodeObject *code);
+
+PyObject *chef_py_text(PyObject *module, PyObject *args);
+PyObject *chef_py_data(PyObject *module, PyObject *args);
+PyObject *chef_py_integer(PyObject *module, PyObject *args);
+
+#endif

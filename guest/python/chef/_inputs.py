@@ -1,0 +1,77 @@
+"""Checks a request for an input, fills in its bounds and passes it to the backend."""
+
+from __future__ import annotations
+
+from chef import _backend
+from chef._errors import caller_place
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+MAX_SIZE = 1 << 16
+MAX_INTEGER_BYTES = 16
+INT32_MIN, INT32_MAX = -(1 << 31), (1 << 31) - 1
+
+
+def misuse(problem: str) -> NoReturn:
+    _backend.current.fail(f"{caller_place()}: {problem}")
+
+
+def _check(name: object, default: object, kind: type, *bounds: object) -> None:
+    if not (isinstance(name, str) and name.isprintable() and name):
+        misuse(f"an input's name must be printable text, not {name!r}")
+    if not isinstance(default, kind):
+        misuse(f"the default of {name!r} must be {kind.__name__}, not {type(default).__name__}")
+    for bound in bounds:
+        if not (bound is None or isinstance(bound, int)):
+            misuse(f"a bound of {name!r} must be int or None, not {type(bound).__name__}")
+    if _backend.current.on_early_input is not None:
+        _backend.current.on_early_input()
+
+
+def _sizes(name: str, size: int, max_size: int | None, min_size: int | None) -> tuple[int, int]:
+    high = size if max_size is None else max_size
+    low = min_size if min_size is not None else size if max_size is None else 0
+    if low < 0:
+        misuse(f"min_size of {name!r} is negative")
+    if not low <= size <= high:
+        misuse(
+            f"the default of {name!r} has length {size}, outside min_size={low} and max_size={high}"
+        )
+    if high > MAX_SIZE:
+        misuse(f"{name!r} may be {high} long; the limit is {MAX_SIZE}")
+    return low, high
+
+
+def text(
+    name: str, default: str, max_size: int | None, min_size: int | None, only_ascii: bool
+) -> str:
+    _check(name, default, str, max_size, min_size)
+    if only_ascii and not default.isascii():
+        misuse(f"the default of {name!r} is not ASCII; pass ascii=False for all of Unicode")
+    low, high = _sizes(name, len(default), max_size, min_size)
+    return _backend.current.text(name, default, low, high, only_ascii)
+
+
+def data(name: str, default: bytes, max_size: int | None, min_size: int | None) -> bytes:
+    _check(name, default, bytes, max_size, min_size)
+    low, high = _sizes(name, len(default), max_size, min_size)
+    return _backend.current.data(name, default, low, high)
+
+
+def integer(name: str, default: int, max_value: int | None, min_value: int | None) -> int:
+    _check(name, default, int, max_value, min_value)
+    high = INT32_MAX if max_value is None else max_value
+    low = INT32_MIN if min_value is None else min_value
+    if not low <= default <= high:
+        hint = "; max_value comes before min_value" if low > high else ""
+        misuse(
+            f"the default of {name!r} is {default}, "
+            f"outside min_value={low} and max_value={high}{hint}"
+        )
+    # The fewer bytes an input has, the less often the engine needs its solver.
+    width = max(high, ~low).bit_length() // 8 + 1
+    if width > MAX_INTEGER_BYTES:
+        misuse(f"the bounds of {name!r} do not fit in {8 * MAX_INTEGER_BYTES} signed bits")
+    return _backend.current.integer(name, int(default), low, high, width)

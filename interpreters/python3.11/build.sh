@@ -1,0 +1,29 @@
+# shellcheck shell=sh
+# Finishes a patched copy of the prepared tree and installs it.
+
+if [ -d "$FILES/cpython" ]; then
+    # Our own C goes into the executable: the `_chef` module, and the byte loops if they are given.
+    mkdir chef
+    cp "$FILES"/*.h "$FILES"/cpython/* chef
+    find "$FILES" -maxdepth 1 -name '*.c' -exec cp {} chef \;
+    own='-std=gnu11 -O2 -DNDEBUG -Wall -Wextra -Werror -fno-pie -march=x86-64 -fno-tree-vectorize'
+    for source in chef/*.c; do
+        case $source in
+        */byte_loops.c) extra='-fno-builtin -fno-tree-loop-distribute-patterns' ;;
+        *) extra= ;;
+        esac
+        # shellcheck disable=SC2086 # The flags are several words.
+        cc $own $extra -isystem . -isystem Include -c "$source" -o "${source%.c}.o"
+    done
+    ar rcs chef/libchef.a chef/*.o
+    printf '*static*\n_chef chef/libchef.a\n' >>Modules/Setup.local
+    make Makefile
+
+    # Patches do not change frozen bytecode, so the interpreters that freeze it are not remade.
+    # Nor does one more built-in module change the others.
+    rm Modules/config.o
+    make -j"$JOBS" -o _bootstrap_python -o Programs/_freeze_module -o Modules/config.c \
+        EXTRA_CFLAGS='-Ichef -include chef/chef_cpython.h' python
+    cp python staged/bin/python3.11
+fi
+mv staged/* "$PREFIX"
