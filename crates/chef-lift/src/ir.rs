@@ -189,6 +189,13 @@ impl Block {
 }
 
 impl Op {
+    /// In the order that the variant lists them.
+    #[inline(always)]
+    pub fn for_each_operand(mut self, mut visit: impl FnMut(Temp)) {
+        self.visit_operands(|operand| visit(*operand));
+    }
+
+    #[inline(always)]
     pub(crate) fn visit_operands(&mut self, visit: impl FnMut(&mut Temp)) {
         match self {
             Op::Const | Op::Get(_) | Op::Condition(_) => {}

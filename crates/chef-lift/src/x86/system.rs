@@ -46,6 +46,11 @@ impl Lifter {
             Hlt | Cli | Sti | In | Out => return escape(Escape::Protection),
             Stmxcsr => self.store_control(Slot::MXCSR, Width::W32),
             Fnstcw => self.store_control(Slot::x87(0), Width::W16),
+            Fnstsw if !self.is_memory(0) => {
+                let word = self.get(Slot::x87(0), Width::W32);
+                let status = self.bits(word, 16, Width::W16);
+                self.write(0, status);
+            }
             Ldmxcsr => {
                 let value = self.read(0);
                 self.set_mxcsr(value);

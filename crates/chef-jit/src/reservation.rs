@@ -1,0 +1,77 @@
+//! A large zero-filled array that takes real memory only where it is touched.
+
+use std::io;
+use std::ops::{Deref, DerefMut};
+
+/// Element types for which all-zero bytes are a value.
+pub trait Zeroed: Copy {}
+impl Zeroed for u8 {}
+impl Zeroed for u32 {}
+impl Zeroed for u64 {}
+
+pub struct Reservation<T: Zeroed> {
+    start: *mut T,
+    len: usize,
+}
+
+impl<T: Zeroed> Reservation<T> {
+    /// For an array that is touched here and there.
+    pub fn sparse(len: usize) -> io::Result<Self> {
+        Self::map(len, 0, libc::MADV_NOHUGEPAGE)
+    }
+
+    /// For an array that is touched in long runs.
+    pub fn dense(len: usize) -> io::Result<Self> {
+        Self::map(len, 0, libc::MADV_HUGEPAGE)
+    }
+
+    pub(crate) fn executable(len: usize) -> io::Result<Self> {
+        Self::map(len, libc::PROT_EXEC, libc::MADV_HUGEPAGE)
+    }
+
+    fn map(len: usize, extra_protection: i32, advice: i32) -> io::Result<Self> {
+        let bytes = len * size_of::<T>();
+        let protection = libc::PROT_READ | libc::PROT_WRITE | extra_protection;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: a new anonymous mapping at an address of the kernel's choice aliases nothing.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, protection, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        // SAFETY: the range is the mapping just made. The advice changes no content, and a kernel
+        // that refuses it only costs speed.
+        unsafe {
+            libc::madvise(start, bytes, advice);
+            libc::madvise(start, bytes, libc::MADV_DONTDUMP);
+        }
+        Ok(Reservation {
+            start: start.cast(),
+            len,
+        })
+    }
+}
+
+impl<T: Zeroed> Deref for Reservation<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the mapping holds `len` elements, zero or since written, and lives until drop.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+}
+
+impl<T: Zeroed> DerefMut for Reservation<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and `&mut self` makes the borrow unique.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len) }
+    }
+}
+
+impl<T: Zeroed> Drop for Reservation<T> {
+    fn drop(&mut self) {
+        // SAFETY: this is the mapping that `map` made, and no borrow of it outlives `self`.
+        unsafe { libc::munmap(self.start.cast(), self.len * size_of::<T>()) };
+    }
+}

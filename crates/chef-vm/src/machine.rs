@@ -1,0 +1,189 @@
+//! The run loop, which passes control between the two tiers.
+
+use crate::code_cache::CodeCache;
+use crate::interpreter::{Frame, Interpreter, Outcome, Suspended};
+use crate::memory::MemorySnapshot;
+use crate::{Context, Cpu, Exit, Memory, Tiering, Value};
+use chef_expr::Expr;
+use chef_lift::{MAX_INSTRUCTION_BYTES, disassemble};
+use std::io;
+
+pub struct Machine {
+    pub cpu: Cpu,
+    pub memory: Memory,
+    code: CodeCache,
+    frame: Frame,
+    /// On this path, not counting a suspended block.
+    instructions: u64,
+    counters: Counters,
+}
+
+/// Instructions run by each tier, over all paths.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counters {
+    pub compiled: u64,
+    pub interpreted: u64,
+}
+
+/// The machine at one moment, which may be in the middle of an instruction.
+pub struct Snapshot {
+    cpu: Cpu,
+    memory: MemorySnapshot,
+    suspended: Option<Suspended>,
+    instructions: u64,
+    bytes: usize,
+}
+
+impl Snapshot {
+    /// About how much memory it does not share with the snapshot that its run began from.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Machine {
+    /// Fails if the host will not reserve the address space.
+    pub fn new(tiering: Tiering) -> io::Result<Machine> {
+        Ok(Machine {
+            cpu: Cpu::new(),
+            memory: Memory::new()?,
+            code: CodeCache::new(tiering)?,
+            frame: Frame::new(),
+            instructions: 0,
+            counters: Counters::default(),
+        })
+    }
+
+    /// Instructions completed on this path. The tiers count alike.
+    pub fn instructions(&self) -> u64 {
+        self.instructions + self.frame.instructions_done()
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// Runs until something needs the caller, or until the first end of a block at which
+    /// [`Machine::instructions`] has reached `limit`.
+    pub fn run(&mut self, context: &mut dyn Context, limit: u64) -> Exit {
+        let mut needs_interpreter = false;
+        if self.frame.is_suspended() {
+            let outcome = self.interpreter(context).resume();
+            if let Some(exit) = self.account(outcome) {
+                return exit;
+            }
+        }
+        while self.instructions < limit {
+            if !self.memory.stale_code.is_empty() {
+                self.code.invalidate(&mut self.memory);
+            }
+            if !needs_interpreter && let Some(stopped_early) = self.run_compiled(limit) {
+                needs_interpreter = stopped_early;
+                continue;
+            }
+            let (block, id) = self.code.block_at(self.cpu.rip, &mut self.memory);
+            let compilable =
+                !needs_interpreter && (self.cpu.registers.symbolic & block.touched).is_empty();
+            if compilable && id.is_some_and(|id| self.code.warm(id)) {
+                continue;
+            }
+            needs_interpreter = false;
+            let outcome = self.interpreter(context).run(block);
+            if let Some(exit) = self.account(outcome) {
+                return exit;
+            }
+        }
+        Exit::Budget
+    }
+
+    /// `None` if there is no region at `rip`; else whether the next instruction must be interpreted.
+    #[inline]
+    fn run_compiled(&mut self, limit: u64) -> Option<bool> {
+        let jit = self
+            .code
+            .jit
+            .as_ref()
+            .filter(|jit| jit.has_region(self.cpu.rip))?;
+        let (memory, fuel) = (self.memory.for_compiled_code(), limit - self.instructions);
+        // SAFETY: `Memory` reserves its arrays at the sizes asked for and never writes the guards,
+        // and `&mut self` keeps everything else away from them.
+        let stop = unsafe { jit.run(&mut self.cpu.registers, memory, self.cpu.rip, fuel) };
+        self.cpu.rip = stop.address;
+        self.instructions += stop.instructions;
+        self.counters.compiled += stop.instructions;
+        Some(stop.needs_interpreter)
+    }
+
+    #[inline]
+    fn interpreter<'a>(&'a mut self, context: &'a mut dyn Context) -> Interpreter<'a> {
+        let Machine {
+            cpu,
+            memory,
+            frame,
+            instructions,
+            ..
+        } = self;
+        Interpreter {
+            cpu,
+            memory,
+            frame,
+            context,
+            clock: *instructions,
+        }
+    }
+
+    #[inline]
+    fn account(&mut self, outcome: Outcome) -> Option<Exit> {
+        self.instructions += outcome.instructions;
+        self.counters.interpreted += outcome.instructions;
+        outcome.exit
+    }
+
+    /// Answers [`Exit::Symbolic`] with the value of its expression.
+    pub fn supply(&mut self, expr: Expr, value: u64) {
+        let value_of = |other| (other == expr).then_some(value);
+        self.cpu.concretize(value_of);
+        if !self.frame.concretize(value_of) {
+            self.memory.concretize(value_of);
+        }
+    }
+
+    /// Answers [`Exit::Symbolic`] with the result of the operation that waits.
+    pub fn supply_result(&mut self, result: Value) {
+        self.frame.complete(result);
+    }
+
+    /// Makes concrete every value, in registers and memory, whose expression `value_of` knows.
+    pub fn concretize(&mut self, mut value_of: impl FnMut(Expr) -> Option<u64>) {
+        self.cpu.concretize(&mut value_of);
+        self.frame.concretize(&mut value_of);
+        self.memory.concretize(value_of);
+    }
+
+    pub fn snapshot(&mut self) -> Snapshot {
+        let (memory, bytes) = self.memory.snapshot();
+        Snapshot {
+            cpu: self.cpu.clone(),
+            memory,
+            suspended: self.frame.save(),
+            instructions: self.instructions,
+            bytes: bytes + size_of::<Snapshot>(),
+        }
+    }
+
+    /// `snapshot` must be of this machine.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.cpu = snapshot.cpu.clone();
+        self.memory.restore(&snapshot.memory);
+        self.frame.restore(snapshot.suspended.as_ref());
+        self.instructions = snapshot.instructions;
+    }
+
+    /// The text of the instruction at `address`.
+    pub fn disassemble(&mut self, address: u64) -> String {
+        disassemble(
+            self.memory.fetch(address, MAX_INSTRUCTION_BYTES, |_| ()),
+            address,
+        )
+    }
+}
