@@ -23,7 +23,7 @@ impl Interpreter<'_> {
             Op::Load { base, offset } => {
                 let base = self.require(base, Need::Read { offset, width })?;
                 self.memory
-                    .load(self.context, base.wrapping_add(offset as u64), width)?
+                    .load_value(self.context, base.wrapping_add(offset as u64), width)?
             }
             Op::Store {
                 base,
@@ -33,7 +33,7 @@ impl Interpreter<'_> {
                 let address = self.require(base, Need::Value)?.wrapping_add(offset as u64);
                 match self.frame.get(value.index()) {
                     Value::Concrete(value) if self.memory.store_fast(address, width, value) => {}
-                    value => self.memory.store(address, width, value)?,
+                    value => self.memory.store_value(address, width, value)?,
                 }
                 NO_RESULT
             }

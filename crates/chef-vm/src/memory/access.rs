@@ -65,7 +65,7 @@ impl Memory {
 
     /// Loads a word of whole bytes.
     #[inline]
-    pub fn load(
+    pub fn load_value(
         &mut self,
         context: &mut dyn Context,
         address: u64,
@@ -79,7 +79,7 @@ impl Memory {
     }
 
     /// Stores a word of whole bytes. An expression must be exactly `width` wide.
-    pub fn store(&mut self, address: u64, width: Width, value: Value) -> Result<(), Fault> {
+    pub fn store_value(&mut self, address: u64, width: Width, value: Value) -> Result<(), Fault> {
         self.open(address, width.bytes(), Access::Write)?;
         for index in 0..width.bytes() {
             match value {

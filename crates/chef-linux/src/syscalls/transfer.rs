@@ -1,0 +1,232 @@
+//! Reading, writing and seeking.
+
+use chef_vm::{Bytes, Memory};
+use libc::*;
+
+use crate::bytes::BytesExt;
+use crate::fs::MAX_FILE_SIZE;
+use crate::fs::inode::{Body, Device, Ino};
+use crate::guest_memory::{Buffers, GuestMemory, MAX_TRANSFER};
+use crate::io::console::Stream;
+use crate::io::descriptors::Object;
+use crate::outcome::{Outcome, fail, require, unsupported};
+use crate::{Kernel, Signal};
+
+fn checked_offset(offset: Option<i64>) -> Outcome<Option<u64>> {
+    require(offset.is_none_or(|offset| offset >= 0), EINVAL)?;
+    Ok(offset.map(|offset| offset as u64))
+}
+
+impl Kernel {
+    /// The offset of `preadv2` and `pwritev2`, where -1 means the file's own.
+    pub(super) fn v2_offset(offset: i64, flags: i32) -> Outcome<Option<i64>> {
+        match flags & !(RWF_HIPRI | RWF_DSYNC | RWF_SYNC) {
+            0 => Ok((offset != -1).then_some(offset)),
+            other => unsupported(
+                format!("preadv2 or pwritev2 (flags {other:#x})"),
+                EOPNOTSUPP,
+            ),
+        }
+    }
+
+    pub(super) fn read(
+        &mut self,
+        fd: i32,
+        buffers: Buffers,
+        offset: Option<i64>,
+        memory: &mut Memory,
+    ) -> Outcome {
+        let offset = checked_offset(offset)?;
+        let file = self.descriptors.usable(fd)?;
+        require(offset.is_none() || file.node().is_some(), ESPIPE)?;
+        require(file.is_readable(), EBADF)?;
+        match file.object {
+            Object::Node(ref node) => {
+                let start = offset.unwrap_or(node.position);
+                let data = self.read_node(node.ino, start, buffers.size(), memory)?;
+                buffers.scatter(memory, 0, &data)?;
+                if offset.is_none() {
+                    self.descriptors.node_mut(fd)?.position = start + data.size() as u64;
+                }
+                Ok(data.size() as u64)
+            }
+            Object::Console(_) => {
+                let data = Bytes::plain(self.console.read(buffers.size())?);
+                buffers.scatter(memory, 0, &data)?;
+                Ok(data.size() as u64)
+            }
+            Object::Channel(_) if buffers.size() == 0 => Ok(0),
+            Object::Channel(channel) => {
+                let flags = if file.blocks() { 0 } else { MSG_DONTWAIT };
+                Ok(self.receive(channel, &buffers, flags, memory)?.count as u64)
+            }
+            Object::Counter(counter) => self.read_counter(fd, counter, &buffers, memory),
+            Object::Epoll(_) => fail(EINVAL),
+        }
+    }
+
+    fn read_node(
+        &mut self,
+        ino: Ino,
+        start: u64,
+        length: usize,
+        memory: &mut Memory,
+    ) -> Outcome<Bytes> {
+        self.write_back_file(memory, ino)?;
+        match &self.inode(ino)?.body {
+            Body::File(contents) => contents.read(start, length),
+            Body::Device(Device::Null) => Ok(Bytes::default()),
+            Body::Device(Device::Zero | Device::Full) => Ok(Bytes::plain(vec![0; length])),
+            Body::Device(_) => Ok(Bytes::plain(self.random.bytes(length))),
+            _ => fail(EISDIR),
+        }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        fd: i32,
+        buffers: Buffers,
+        offset: Option<i64>,
+        memory: &mut Memory,
+    ) -> Outcome {
+        let offset = checked_offset(offset)?;
+        let file = self.descriptors.usable(fd)?;
+        require(offset.is_none() || file.node().is_some(), ESPIPE)?;
+        require(file.is_writable(), EBADF)?;
+        match file.object {
+            Object::Node(_) => {
+                let data = buffers.gather(memory, 0, MAX_TRANSFER)?;
+                self.write_node(fd, data, offset, memory)
+            }
+            Object::Console(stream) => {
+                self.write_console(stream, buffers.gather(memory, 0, MAX_TRANSFER)?)
+            }
+            Object::Channel(channel) => {
+                let flags = if file.blocks() { 0 } else { MSG_DONTWAIT };
+                self.send(channel, &buffers, flags, memory)
+            }
+            Object::Counter(counter) => self.write_counter(fd, counter, &buffers, memory),
+            Object::Epoll(_) => fail(EINVAL),
+        }
+    }
+
+    fn write_console(&mut self, stream: Stream, data: Bytes) -> Outcome {
+        let written = self.console.write(stream, &data.into_masked());
+        if written
+            .as_ref()
+            .is_err_and(|stop| stop.errno() == Some(EPIPE))
+        {
+            self.raise(Signal::PIPE);
+        }
+        Ok(written? as u64)
+    }
+
+    fn write_node(
+        &mut self,
+        fd: i32,
+        mut data: Bytes,
+        offset: Option<u64>,
+        memory: &mut Memory,
+    ) -> Outcome {
+        let appends = self.descriptors.get(fd)?.flags & O_APPEND != 0;
+        let node = self.descriptors.node_mut(fd)?;
+        let (ino, position) = (node.ino, node.position);
+        let start = match &self.inode(ino)?.body {
+            Body::Device(Device::Full) => return fail(ENOSPC),
+            // As on Linux, even `pwrite` appends.
+            Body::File(contents) if data.size() > 0 && appends => contents.size(),
+            Body::File(_) if data.size() > 0 => offset.unwrap_or(position),
+            _ => return Ok(data.size() as u64),
+        };
+        let limit = self.check_file_size(start + 1)?;
+        data.set_size(data.size().min((limit - start) as usize));
+        self.write_through(memory, ino, start, &data)?;
+        if offset.is_none() {
+            self.descriptors.node_mut(fd)?.position = start + data.size() as u64;
+        }
+        Ok(data.size() as u64)
+    }
+
+    /// Checks that a file may grow to `size`, and returns how large it may become.
+    pub(super) fn check_file_size(&mut self, size: u64) -> Outcome {
+        let limit = self.process.limit(RLIMIT_FSIZE);
+        if size > limit {
+            self.raise(Signal::XFSZ);
+        }
+        let limit = limit.min(MAX_FILE_SIZE);
+        require(size <= limit, EFBIG)?;
+        Ok(limit)
+    }
+
+    pub(super) fn lseek(&mut self, fd: i32, offset: i64, whence: i32) -> Outcome {
+        let Some(node) = self.descriptors.usable(fd)?.node() else {
+            return fail(ESPIPE);
+        };
+        let inode = self.inode(node.ino)?;
+        let size = inode.size() as i64;
+        let target = match whence {
+            SEEK_SET..=SEEK_HOLE if inode.kind() == S_IFCHR => Some(0),
+            SEEK_SET => Some(offset),
+            SEEK_CUR => offset.checked_add(node.position as i64),
+            SEEK_END => offset.checked_add(size),
+            // A file system may report a file as all data.
+            SEEK_DATA | SEEK_HOLE if !(0..size).contains(&offset) => return fail(ENXIO),
+            SEEK_DATA => Some(offset),
+            SEEK_HOLE => Some(size),
+            _ => None,
+        };
+        let Some(position) = target.and_then(|target| u64::try_from(target).ok()) else {
+            return fail(EINVAL);
+        };
+        self.descriptors.node_mut(fd)?.position = position;
+        Ok(position)
+    }
+
+    /// `sendfile` and `copy_file_range`. Each side is a descriptor and the address of its offset,
+    /// which is null for the file's own.
+    pub(super) fn copy_range(
+        &mut self,
+        (source, source_offset_at): (i32, u64),
+        (sink, sink_offset_at): (i32, u64),
+        length: u64,
+        memory: &mut Memory,
+    ) -> Outcome {
+        let offset_at = |address| match address {
+            0 => Ok(None),
+            _ => checked_offset(Some(memory.u64_at(address)? as i64)),
+        };
+        let (source_offset, sink_offset) =
+            (offset_at(source_offset_at)?, offset_at(sink_offset_at)?);
+        let (input, output) = (
+            self.descriptors.usable(source)?,
+            self.descriptors.usable(sink)?,
+        );
+        require(input.is_readable() && output.is_writable(), EBADF)?;
+        require(output.flags & O_APPEND == 0, EINVAL)?;
+        let (node, console) = match (&input.object, &output.object) {
+            (Object::Node(node), Object::Node(_)) => (node, None),
+            (Object::Node(node), Object::Console(stream)) if sink_offset.is_none() => {
+                (node, Some(*stream))
+            }
+            _ => return unsupported("sendfile or copy_file_range (pipe or socket)", EINVAL),
+        };
+        let start = source_offset.unwrap_or(node.position);
+        let data = self.read_node(node.ino, start, MAX_TRANSFER.min(length as usize), memory)?;
+        let count = match console {
+            Some(stream) => self.write_console(stream, data)?,
+            None => self.write_node(sink, data, sink_offset, memory)?,
+        };
+        if source_offset.is_none() {
+            self.descriptors.node_mut(source)?.position = start + count;
+        }
+        memory.store_if_wanted(source_offset_at, &[start + count])?;
+        memory.store_if_wanted(sink_offset_at, &[sink_offset.unwrap_or(0) + count])?;
+        Ok(count)
+    }
+
+    /// The overlay has no disk behind it, so there is nothing to flush or to read ahead.
+    pub(super) fn fsync(&self, fd: i32) -> Outcome {
+        require(self.descriptors.usable(fd)?.node().is_some(), EINVAL)?;
+        Ok(0)
+    }
+}
