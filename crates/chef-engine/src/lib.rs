@@ -1,1 +1,32 @@
-//! Hypercalls, forking, high-level paths and search.
+//! Explores a guest: hypercalls, forking, high-level paths and search.
+//!
+//! Data flows one way: pick a ticket, solve it, restore a checkpoint and replay, run to an exit,
+//! handle it, and get new tickets or a finished path.
+
+mod boot;
+mod checkpoint;
+mod error;
+mod exec;
+mod explorer;
+mod frontier;
+mod hl_tree;
+mod inputs;
+mod options;
+mod path;
+mod process;
+mod runner;
+mod search;
+mod source_map;
+mod statistics;
+mod test_case;
+mod ticket;
+
+pub use chef_linux::{Launch, Stdio};
+pub use chef_solver::LayerStatistics;
+pub use chef_vm::Counters;
+pub use error::Error;
+pub use exec::{Ending, Execution, execute};
+pub use explorer::{Explorer, Step};
+pub use options::{Options, Stop, Strategy};
+pub use statistics::{Cause, Statistics};
+pub use test_case::{InputValue, Outcome, TestCase};

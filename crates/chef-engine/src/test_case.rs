@@ -24,16 +24,28 @@ pub enum InputValue {
 pub enum Outcome {
     /// `status` is set when the guest exited rather than ended the path.
     Ok { status: Option<i32> },
-    Exception { type_name: String, message: String, location: String, expected: bool },
+    Exception {
+        type_name: String,
+        message: String,
+        location: String,
+        expected: bool,
+    },
     /// `signal` is a name such as `SIGSEGV`. `location` is the program's own line where the guest
     /// described its code, and else a native symbol.
-    Crash { signal: String, message: String, location: String },
+    Crash {
+        signal: String,
+        message: String,
+        location: String,
+    },
     /// The path used up its instruction budget.
     Hang { location: String },
 }
 
 impl Outcome {
     pub fn is_finding(&self) -> bool {
-        !matches!(self, Outcome::Ok { .. } | Outcome::Exception { expected: true, .. })
+        !matches!(
+            self,
+            Outcome::Ok { .. } | Outcome::Exception { expected: true, .. }
+        )
     }
 }

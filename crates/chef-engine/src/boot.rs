@@ -1,0 +1,147 @@
+//! Runs a guest's start-up, concretely, to the point where each of its tests turns symbolic.
+
+use crate::checkpoint::SavedState;
+use crate::path::PathState;
+use crate::process::Event;
+use crate::runner::{Runner, hypercall};
+use crate::{Error, Launch, Options};
+use chef_vm::Slot;
+
+/// Start-up may take this many times a path's instructions.
+const BUDGET_FACTOR: u64 = 100;
+
+enum Milestone {
+    Declared(String),
+    Started,
+    Exited(i32),
+}
+
+/// Returns each test's name with the state that its paths begin from.
+pub(crate) fn boot(
+    runner: &mut Runner,
+    launch: &Launch,
+    options: &Options,
+) -> Result<Vec<(String, SavedState)>, Error> {
+    let program = launch
+        .program
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    let loaded = runner.save();
+    let mut tests = Vec::new();
+    let declares_tests = loop {
+        match advance(runner, options)? {
+            Milestone::Declared(name) => tests.push((name, runner.save())),
+            Milestone::Exited(0) if !tests.is_empty() => break true,
+            // A program with no input has one path, from its start.
+            Milestone::Exited(0) => {
+                tests.push((program, loaded));
+                break false;
+            }
+            Milestone::Exited(status) => {
+                return Err(failure(runner, &format!("exited with status {status}")));
+            }
+            Milestone::Started => {
+                tests = vec![(program, begin_paths(runner))];
+                break false;
+            }
+        }
+    };
+    if let Some(wanted) = &options.test {
+        let known = tests.iter().map(|test| test.0.clone()).collect();
+        tests.retain(|test| test.0 == *wanted);
+        if tests.is_empty() {
+            return Err(Error::UnknownTest {
+                wanted: wanted.clone(),
+                known,
+            });
+        }
+    }
+    if declares_tests {
+        for (name, state) in &mut tests {
+            *state = set_up(runner, options, name, state)?;
+        }
+    }
+    Ok(tests)
+}
+
+fn set_up(
+    runner: &mut Runner,
+    options: &Options,
+    name: &str,
+    declared: &SavedState,
+) -> Result<SavedState, Error> {
+    runner.process.restore(&declared.process);
+    runner.process.machine.cpu.set_concrete(Slot::RAX, 1);
+    match advance(runner, options)? {
+        Milestone::Started => Ok(begin_paths(runner)),
+        Milestone::Declared(other) => Err(failure(
+            runner,
+            &format!("declared `{other}` inside `{name}`"),
+        )),
+        Milestone::Exited(status) => Err(failure(
+            runner,
+            &format!("exited with status {status} while setting `{name}` up"),
+        )),
+    }
+}
+
+fn begin_paths(runner: &mut Runner) -> SavedState {
+    runner.process.machine.cpu.set_concrete(Slot::PATH_HASH, 0);
+    runner.path.state = PathState::default();
+    runner.save()
+}
+
+fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {
+    let limit = options.path_instructions.saturating_mul(BUDGET_FACTOR);
+    loop {
+        let event = runner.process.run(&mut runner.path);
+        runner.statistics.note(runner.process.kernel.take_notices());
+        match event {
+            Event::Tick if options.stop.is_requested() => return Err(Error::Interrupted),
+            Event::Tick if runner.process.machine.instructions() > limit => {
+                return Err(failure(
+                    runner,
+                    &format!("was still running after {limit} instructions"),
+                ));
+            }
+            Event::Tick => {}
+            Event::Hypercall(hypercall::BEGIN_TEST) => {
+                return runner.test_name().map(Milestone::Declared);
+            }
+            Event::Hypercall(hypercall::START_SYMBOLIC) => return Ok(Milestone::Started),
+            Event::Hypercall(hypercall::MAKE_INPUT) => {
+                runner.process.machine.cpu.rip -= hypercall::INSTRUCTION_BYTES;
+                return Ok(Milestone::Started);
+            }
+            Event::Hypercall(number) => {
+                if runner.hypercall_at_start_up(number)?.is_break() {
+                    return Ok(Milestone::Exited(0));
+                }
+            }
+            Event::Exited(status) => return Ok(Milestone::Exited(status)),
+            Event::Killed(signal, fault) => {
+                let cause = runner.process.describe_crash(fault);
+                return Err(failure(
+                    runner,
+                    &format!("was killed by {} ({cause})", signal.name()),
+                ));
+            }
+            Event::Deadlock => return Err(failure(runner, "deadlocked")),
+            Event::Unsupported => {
+                return Err(Error::Unsupported(runner.process.describe_instruction()));
+            }
+            Event::Symbolic(..) | Event::KernelNeeds(_) => unreachable!("nothing is symbolic yet"),
+        }
+    }
+}
+
+fn failure(runner: &Runner, what: &str) -> Error {
+    let mut message = format!("before any input was symbolic, the program {what}");
+    let output = runner.process.kernel.output_tail();
+    if !output.trim().is_empty() {
+        message += &format!(". Its output ends:\n{}", output.trim_end());
+    }
+    Error::Setup(message)
+}

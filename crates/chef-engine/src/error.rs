@@ -1,0 +1,25 @@
+//! What can end a run early.
+
+use chef_linux::LoadError;
+use chef_solver::SolverError;
+use std::io;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Solver(#[from] SolverError),
+    #[error("cannot reserve address space for the guest ({0}); lift any `ulimit -v` limit")]
+    AddressSpace(io::Error),
+    /// The guest's own account, or what became of it before any test began.
+    #[error("{0}")]
+    Setup(String),
+    #[error("there is no test named `{wanted}`; the tests are: {}", known.join(", "))]
+    UnknownTest { wanted: String, known: Vec<String> },
+    /// The engine, not the guest, is at fault.
+    #[error("the engine cannot run the guest: unsupported instruction {0}")]
+    Unsupported(String),
+    #[error("interrupted before any test began")]
+    Interrupted,
+}

@@ -1,0 +1,137 @@
+//! The exploration loop, one path at a time.
+
+use crate::boot::boot;
+use crate::frontier::Frontier;
+use crate::hl_tree::HlTree;
+use crate::path::History;
+use crate::runner::{Runner, Verdict};
+use crate::ticket::{Errand, Place, Ticket};
+use crate::{Error, Launch, Options, Statistics, TestCase};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+use std::rc::Rc;
+
+/// What a pick is charged besides its instructions, so that a test of short paths gets no more
+/// than its share.
+const PICK_COST: u64 = 50_000;
+
+pub struct Explorer {
+    runner: Runner,
+    tests: Vec<Test>,
+    random: SmallRng,
+}
+
+struct Test {
+    name: String,
+    frontier: Frontier,
+    tree: HlTree,
+    /// In instructions, which unlike time are the same in every run.
+    spent: u64,
+}
+
+pub enum Step {
+    /// A path with a new high-level path or a new outcome.
+    Test(TestCase),
+    /// Some work that gave no new test.
+    Progress,
+    /// Nothing is pending, or a stop was requested.
+    Done,
+}
+
+impl Explorer {
+    /// Starts the guest and sets its tests up.
+    pub fn boot(launch: &Launch, options: &Options) -> Result<Explorer, Error> {
+        let mut runner = Runner::new(launch, options)?;
+        let mut tests = Vec::new();
+        for (name, state) in boot(&mut runner, launch, options)? {
+            let mut frontier = Frontier::new(options.strategy);
+            frontier.push(Ticket {
+                errand: Errand::Resume(state.instructions),
+                checkpoint: runner.checkpoints.add(None, state),
+                history: History::default(),
+                model: Rc::default(),
+                input_bytes: 0,
+                place: Place::default(),
+            });
+            tests.push(Test {
+                name,
+                frontier,
+                tree: HlTree::default(),
+                spent: 0,
+            });
+        }
+        Ok(Explorer {
+            runner,
+            tests,
+            random: SmallRng::seed_from_u64(options.seed),
+        })
+    }
+
+    /// Explores one pending ticket, for the test that has had least so far.
+    pub fn step(&mut self) -> Result<Step, Error> {
+        let waiting = self.tests.iter_mut().filter(|test| test.frontier.len() > 0);
+        let test = waiting.min_by_key(|test| test.spent);
+        let Some(test) = test.filter(|_| !self.runner.stop.is_requested()) else {
+            return Ok(Step::Done);
+        };
+        let ticket = test
+            .frontier
+            .pop(&mut self.random)
+            .expect("the frontier is not empty");
+        let before = self.runner.work;
+        let verdict = self.runner.explore(ticket)?;
+        test.spent += PICK_COST + self.runner.work - before;
+        self.runner
+            .new_tickets
+            .drain(..)
+            .for_each(|ticket| test.frontier.push(ticket));
+        match verdict {
+            Verdict::Finished { hl_path, outcome } => {
+                self.runner.statistics.ll_paths += 1;
+                if test.tree.add(hl_path, &outcome) {
+                    let path = &mut self.runner.path;
+                    let inputs = path.state.inputs.values(path.model());
+                    let log = std::mem::take(&mut path.state.report.log);
+                    return Ok(Step::Test(TestCase {
+                        test: test.name.clone(),
+                        inputs,
+                        hl_path,
+                        outcome,
+                        log,
+                    }));
+                }
+            }
+            Verdict::Postponed(ticket) => test.frontier.postpone(ticket),
+            Verdict::Nothing => {}
+        }
+        Ok(Step::Progress)
+    }
+
+    pub fn test_names(&self) -> impl Iterator<Item = &str> {
+        self.tests.iter().map(|test| test.name.as_str())
+    }
+
+    /// Paths that have run to an outcome; cheaper than [`Explorer::statistics`].
+    pub fn ll_paths(&self) -> u64 {
+        self.runner.statistics.ll_paths
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        Statistics {
+            hl_paths: self.tests.iter().map(|test| test.tree.paths()).sum(),
+            pending: self
+                .tests
+                .iter()
+                .map(|test| test.frontier.len() as u64)
+                .sum(),
+            solver: self.runner.solver.statistics(),
+            instructions: self.runner.process.machine.counters(),
+            ..self.runner.statistics.clone()
+        }
+    }
+
+    /// Changes [`Options::checkpoint_bytes`]. Dropping checkpoints loses no pending work.
+    pub fn set_checkpoint_bytes(&mut self, bytes: usize) {
+        self.runner.checkpoints.set_budget(bytes);
+    }
+}

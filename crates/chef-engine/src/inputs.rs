@@ -1,0 +1,111 @@
+//! The inputs that a guest declares, and their values under a model.
+
+use crate::InputValue;
+use chef_expr::Model;
+use std::ops::Range;
+
+/// `enum chef_input_kind` of `guest/chef.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum InputKind {
+    Bytes,
+    Ascii,
+    Integer,
+    Utf32,
+}
+
+impl InputKind {
+    /// `None` if there is no such kind, or it cannot be `len` bytes long.
+    pub fn new(code: u32, len: usize) -> Option<InputKind> {
+        match code {
+            0 => Some(InputKind::Bytes),
+            1 => Some(InputKind::Ascii),
+            2 if (1..=16).contains(&len) => Some(InputKind::Integer),
+            3 if len.is_multiple_of(4) => Some(InputKind::Utf32),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Input {
+    name: String,
+    kind: InputKind,
+    vars: Range<usize>,
+}
+
+/// The inputs of one path. Their bytes are numbered in the order of their making.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inputs {
+    named: Vec<Input>,
+    bytes: usize,
+}
+
+impl Inputs {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Returns the numbers of the new bytes.
+    pub fn add(&mut self, name: Option<String>, kind: InputKind, len: usize) -> Range<usize> {
+        let vars = self.bytes..self.bytes + len;
+        self.bytes = vars.end;
+        if let Some(stem) = name {
+            let numbered = (2..).map(|number| format!("{stem}#{number}"));
+            let mut candidates = std::iter::once(stem.clone()).chain(numbered);
+            let name = candidates.find(|name| self.named.iter().all(|input| input.name != *name));
+            self.named.push(Input {
+                name: name.expect("numbers do not run out"),
+                kind,
+                vars: vars.clone(),
+            });
+        }
+        vars
+    }
+
+    pub fn values(&self, model: &Model) -> Vec<(String, InputValue)> {
+        let value = |input: &Input| decode(input.kind, &model.bytes()[input.vars.clone()]);
+        self.named
+            .iter()
+            .map(|input| (input.name.clone(), value(input)))
+            .collect()
+    }
+}
+
+fn decode(kind: InputKind, bytes: &[u8]) -> InputValue {
+    match kind {
+        InputKind::Bytes => InputValue::Bytes(bytes.to_vec()),
+        InputKind::Ascii => InputValue::Text(bytes.iter().map(|&byte| byte.into()).collect()),
+        InputKind::Utf32 => InputValue::Text(
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&unit| u32::from_le_bytes(unit))
+                .collect(),
+        ),
+        InputKind::Integer => {
+            let mut top_aligned = [0; 16];
+            top_aligned[16 - bytes.len()..].copy_from_slice(bytes);
+            InputValue::Integer(i128::from_le_bytes(top_aligned) >> (8 * (16 - bytes.len())))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeated_names_are_numbered_and_unnamed_inputs_are_hidden() {
+        let mut inputs = Inputs::default();
+        inputs.add(Some("n".into()), InputKind::Integer, 2);
+        inputs.add(None, InputKind::Bytes, 1);
+        inputs.add(Some("n".into()), InputKind::Utf32, 4);
+        let model = Model::from_bytes(vec![0xfe, 0xff, 9, 0xac, 0x20, 0, 0]);
+        let expected = [
+            ("n".into(), InputValue::Integer(-2)),
+            ("n#2".into(), InputValue::Text(vec![0x20ac])),
+        ];
+        assert_eq!(inputs.values(&model), expected);
+    }
+}

@@ -1,0 +1,86 @@
+//! How to explore.
+
+use chef_solver::Interrupter;
+use chef_vm::Tiering;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+#[derive(Clone)]
+pub struct Options {
+    pub strategy: Strategy,
+    pub seed: u64,
+    pub jit: bool,
+    /// Explore only the test of this name.
+    pub test: Option<String>,
+    /// A path that runs this many instructions is a hang.
+    pub path_instructions: u64,
+    /// The least instructions between two checkpoints of one path. Zero takes one at every fork.
+    pub checkpoint_interval: u64,
+    /// Past this, the least recently used checkpoints are dropped.
+    pub checkpoint_bytes: usize,
+    pub z3_library: PathBuf,
+    pub stop: Stop,
+}
+
+impl Options {
+    pub fn new(z3_library: PathBuf) -> Options {
+        Options {
+            strategy: Strategy::Auto,
+            seed: 0,
+            jit: true,
+            test: None,
+            path_instructions: 1_000_000_000,
+            checkpoint_interval: 100_000,
+            checkpoint_bytes: 512 << 20,
+            z3_library,
+            stop: Stop::default(),
+        }
+    }
+}
+
+pub(crate) fn tiering(jit: bool) -> Tiering {
+    if jit {
+        Tiering::WhenHot
+    } else {
+        Tiering::InterpretOnly
+    }
+}
+
+/// Which pending branch is explored next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// `CupaPath`, taking turns with a search for the branches that were tried least.
+    Auto,
+    /// Uniform over places in the high-level tree, then over machine instructions.
+    CupaPath,
+    Random,
+    Dfs,
+    Bfs,
+}
+
+/// Lets another thread end a run promptly, even in the middle of a solver query.
+#[derive(Clone, Default)]
+pub struct Stop {
+    requested: Arc<AtomicBool>,
+    solvers: Arc<Mutex<Vec<Interrupter>>>,
+}
+
+impl Stop {
+    pub fn request(&self) {
+        self.requested.store(true, Ordering::Relaxed);
+        let solvers = self.solvers.lock().unwrap_or_else(PoisonError::into_inner);
+        solvers.iter().for_each(Interrupter::interrupt);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.requested.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn also_interrupt(&self, solver: Interrupter) {
+        self.solvers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(solver);
+    }
+}

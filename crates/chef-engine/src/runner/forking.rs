@@ -1,0 +1,186 @@
+//! Decisions. A path follows its model and leaves a ticket for the other side; a replay takes its
+//! decisions from the ticket instead, and leaves none.
+
+use super::{End, Runner};
+use crate::Cause;
+use crate::ticket::Errand;
+use chef_expr::{BinOp, Expr, Width};
+use chef_solver::Effort;
+use chef_vm::{Context, Value};
+
+impl Runner {
+    pub(super) fn supply_value(&mut self, expr: Expr) -> Result<(), End> {
+        let value = self.resolve(expr, true)?;
+        self.process.machine.supply(expr, value);
+        Ok(())
+    }
+
+    /// Gives `expr` one value and leaves a ticket for all the others. `can_save` says that the
+    /// machine would ask again if it were restored to this moment.
+    pub(super) fn resolve(&mut self, expr: Expr, can_save: bool) -> Result<u64, End> {
+        if self.path.state.finished.is_some() {
+            return Ok(self.path.evaluate(expr));
+        }
+        let value = loop {
+            if let Some(value) = self.implied_value(expr) {
+                break value;
+            }
+            let since_checkpoint =
+                self.instructions() - self.anchor.as_ref().map_or(0, |anchor| anchor.1);
+            if can_save && since_checkpoint >= self.checkpoint_interval {
+                self.take_checkpoint();
+            }
+            let decided = if self.replay.is_empty() {
+                Some(self.fork(expr))
+            } else {
+                self.replayed(expr)?
+            };
+            if let Some(value) = decided {
+                break value;
+            }
+        };
+        let step = self.process.machine.cpu.rip.rotate_left(32) ^ value;
+        let hash = &mut self.path.state.native_hash;
+        *hash = (hash.rotate_left(23) ^ step).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Ok(value)
+    }
+
+    /// The value of `expr`, if the constraints show on the spot that it has only one.
+    fn implied_value(&mut self, expr: Expr) -> Option<u64> {
+        if self.path.pool.width(expr) == Width::BOOL {
+            return self
+                .path
+                .state
+                .constraints
+                .decide(&self.path.pool, expr)
+                .map(u64::from);
+        }
+        self.path.known_value(expr).or_else(|| {
+            let value = self.path.evaluate(expr);
+            let equal = self.equals(expr, value);
+            self.path
+                .state
+                .constraints
+                .decide(&self.path.pool, equal)
+                .map(|_| value)
+        })
+    }
+
+    pub(super) fn equals(&mut self, expr: Expr, value: u64) -> Expr {
+        let pool = &mut self.path.pool;
+        match (pool.width(expr), value) {
+            (Width::BOOL, 0) => pool.not(expr),
+            (Width::BOOL, _) => expr,
+            (width, _) => {
+                let constant = pool.constant(width, value);
+                pool.binary(BinOp::Eq, expr, constant)
+            }
+        }
+    }
+
+    fn fork(&mut self, expr: Expr) -> u64 {
+        let value = self.path.evaluate(expr);
+        let equal = self.equals(expr, value);
+        let other_value = (self.path.pool.width(expr) == Width::BOOL).then_some(value ^ 1);
+        let unequal = self.path.pool.not(equal);
+        let other = self
+            .path
+            .state
+            .history
+            .then(expr, Some(unequal), other_value);
+        self.leave_ticket(other, Errand::Solve(Effort(0)), other_value == Some(1));
+        self.decide(expr, Some(equal), value);
+        value
+    }
+
+    fn decide(&mut self, subject: Expr, condition: Option<Expr>, value: u64) {
+        self.path.advance(
+            self.path
+                .state
+                .history
+                .then(subject, condition, Some(value)),
+        );
+    }
+
+    /// Takes the next decision of the replay, which must be about `subject`.
+    fn replayed(&mut self, subject: Expr) -> Result<Option<u64>, End> {
+        let history = self.replay.pop().expect("a replay is under way");
+        let decision = history
+            .last()
+            .filter(|decision| decision.subject == subject);
+        let value = decision
+            .map(|decision| decision.value)
+            .ok_or_else(|| self.mismatch())?;
+        self.path.advance(history);
+        if self.replay.is_empty() {
+            self.new_from = self.new_from.max(self.instructions());
+            // An earlier run has counted what the kernel noticed on the way here.
+            self.process.kernel.take_notices();
+        }
+        Ok(value)
+    }
+
+    pub(super) fn supply_upper_bound(&mut self, expr: Expr) -> Result<(), End> {
+        let bound = match self.path.known_value(expr) {
+            Some(value) => value,
+            None if !self.replay.is_empty() => {
+                self.replayed(expr)?.ok_or_else(|| self.mismatch())?
+            }
+            None => {
+                let (hint, path) = (self.path.model().clone(), &mut self.path);
+                let bound = self.solver.upper_bound(
+                    &mut path.pool,
+                    &path.state.constraints,
+                    expr,
+                    &hint,
+                )?;
+                self.decide(expr, None, bound);
+                bound
+            }
+        };
+        self.process.machine.supply_result(Value::Concrete(bound));
+        Ok(())
+    }
+
+    /// Gives `expr` one value and gives up the others.
+    pub(super) fn concretize(&mut self, expr: Expr) -> Result<u64, End> {
+        if self.path.state.finished.is_some() {
+            return Ok(self.path.evaluate(expr));
+        }
+        if let Some(value) = self.implied_value(expr) {
+            return Ok(value);
+        }
+        if !self.replay.is_empty() {
+            return self.replayed(expr)?.ok_or_else(|| self.mismatch());
+        }
+        let value = self.path.evaluate(expr);
+        let equal = self.equals(expr, value);
+        self.decide(expr, Some(equal), value);
+        self.statistics
+            .narrow(Cause::Concretization, self.describe(&self.place()));
+        Ok(value)
+    }
+
+    /// Keeps only the inputs for which `condition` holds. If the model is not one of them, a
+    /// ticket takes the path's place.
+    pub(super) fn assume(&mut self, condition: Expr) -> Result<(), End> {
+        match self.implied_value(condition) {
+            Some(0) => Err(End::Dropped),
+            Some(_) => Ok(()),
+            None if !self.replay.is_empty() => self.replayed(condition).map(drop),
+            None if self.path.evaluate(condition) == 1 => {
+                self.decide(condition, Some(condition), 1);
+                Ok(())
+            }
+            None => {
+                let history = self
+                    .path
+                    .state
+                    .history
+                    .then(condition, Some(condition), Some(1));
+                self.leave_ticket(history, Errand::Solve(Effort(0)), true);
+                Err(End::Dropped)
+            }
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! The engine's side of `guest/chef.h`. The lifter handles `log_pc` and the calls on one value.
+
+use super::{End, Runner};
+use crate::Error;
+use crate::inputs::InputKind;
+use chef_expr::{BinOp, Var, Width};
+use chef_vm::{Access, Bytes, Context, Slot, SymbolicByte, Value};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+pub(crate) const INSTRUCTION_BYTES: u64 = 7;
+
+pub(crate) const START_SYMBOLIC: u8 = 1;
+const END_SYMBOLIC: u8 = 2;
+pub(crate) const MAKE_INPUT: u8 = 3;
+const CONCRETIZE: u8 = 4;
+const IS_SYMBOLIC: u8 = 6;
+const ASSUME: u8 = 7;
+pub(crate) const BEGIN_TEST: u8 = 10;
+const FINISH_PATH: u8 = 11;
+const REPORT: u8 = 12;
+const DESCRIBE_CODE: u8 = 13;
+pub(crate) const IN_ENGINE: u8 = 14;
+
+const ARGUMENTS: [Slot; 4] = [Slot::RDI, Slot::RSI, Slot::RDX, Slot::RCX];
+
+const MOST_INPUT_BYTES: usize = 1 << 20;
+/// Longer names and messages are cut.
+const LONGEST_TEXT: usize = 4096;
+const MOST_LOG_LINES: usize = 1000;
+
+fn misuse(problem: impl std::fmt::Display) -> End {
+    End::Failed(Error::Setup(format!("bad hypercall: {problem}")))
+}
+
+fn bad_buffer(address: u64, len: usize) -> End {
+    misuse(format!(
+        "the {len} bytes at {address:#x} are not accessible"
+    ))
+}
+
+impl Runner {
+    pub(super) fn hypercall(&mut self, number: u8) -> Result<(), End> {
+        match number {
+            START_SYMBOLIC => {}
+            END_SYMBOLIC => return Err(End::Outcome(self.reported_outcome(None))),
+            MAKE_INPUT => self.make_input()?,
+            CONCRETIZE => self.concretize_buffer()?,
+            IS_SYMBOLIC => self.is_symbolic()?,
+            ASSUME => self.assume_argument()?,
+            BEGIN_TEST => return Err(misuse("a test was declared after start-up")),
+            FINISH_PATH => self.path.state.finished = Some(self.hl_path()),
+            REPORT => self.report()?,
+            DESCRIBE_CODE => self.describe_code()?,
+            IN_ENGINE => self.process.machine.cpu.set_concrete(Slot::RAX, 1),
+            _ => {
+                return Err(misuse(format!(
+                    "number {number} is unknown to this version"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Breaks if the call ends the guest's one path.
+    pub fn hypercall_at_start_up(&mut self, number: u8) -> Result<ControlFlow<()>, Error> {
+        match self.hypercall(number) {
+            Ok(()) => Ok(ControlFlow::Continue(())),
+            Err(End::Failed(error)) => Err(error),
+            Err(End::Outcome(_) | End::Dropped) => Ok(ControlFlow::Break(())),
+        }
+    }
+
+    /// The argument of `chef_begin_test`.
+    pub fn test_name(&mut self) -> Result<String, Error> {
+        let name = self.argument(0).and_then(|address| self.c_string(address));
+        name.map_err(|_| Error::Setup("bad hypercall: a test's name is not readable".into()))
+    }
+
+    fn argument(&mut self, index: usize) -> Result<u64, End> {
+        self.process
+            .machine
+            .cpu
+            .concrete(ARGUMENTS[index])
+            .or_else(|expr| self.resolve(expr, false))
+    }
+
+    fn buffer_arguments(&mut self) -> Result<(u64, usize), End> {
+        let (address, len) = (self.argument(0)?, self.argument(1)? as usize);
+        let readable = self
+            .process
+            .machine
+            .memory
+            .check(address, len, Access::Read);
+        readable.map_err(|_| bad_buffer(address, len))?;
+        Ok((address, len))
+    }
+
+    /// What the buffer holds under the model, and whether another model could change it.
+    fn peek(&mut self, address: u64, len: usize) -> Result<(Vec<u8>, bool), End> {
+        let bytes = self.process.machine.memory.read_bytes(address, len);
+        let Bytes {
+            mut concrete,
+            symbolic,
+        } = bytes.map_err(|_| bad_buffer(address, len))?;
+        for &(offset, byte) in &symbolic {
+            concrete[offset] = byte.of(self.path.evaluate(byte.expr()));
+        }
+        Ok((concrete, !symbolic.is_empty()))
+    }
+
+    fn c_string(&mut self, address: u64) -> Result<String, End> {
+        let mut bytes = Vec::new();
+        for at in (0..LONGEST_TEXT as u64).map(|offset| address.wrapping_add(offset)) {
+            let byte = self
+                .process
+                .machine
+                .memory
+                .load_value(&mut self.path, at, Width::W8);
+            match byte.map_err(|_| bad_buffer(at, 1))? {
+                Value::Concrete(0) => break,
+                Value::Concrete(byte) => bytes.push(byte as u8),
+                Value::Symbolic(_) => bytes.push(b'?'),
+            }
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn make_input(&mut self) -> Result<(), End> {
+        let (address, len) = self.buffer_arguments()?;
+        let (name, code) = (self.argument(2)?, self.argument(3)? as u32);
+        let name = (name != 0).then(|| self.c_string(name)).transpose()?;
+        let kind = InputKind::new(code, len);
+        let kind =
+            kind.ok_or_else(|| misuse(format!("no input of kind {code} has {len} bytes")))?;
+        if self.path.state.inputs.bytes() + len > MOST_INPUT_BYTES {
+            return Err(misuse(format!(
+                "one path can have at most {MOST_INPUT_BYTES} input bytes"
+            )));
+        }
+        let (defaults, _) = self.peek(address, len)?;
+        let vars = Rc::make_mut(&mut self.path.state.inputs).add(name, kind, len);
+        self.path.extend_model(vars.start, &defaults);
+
+        let pool = &mut self.path.pool;
+        let bytes: Vec<_> = vars.map(|var| pool.var(Var(var as u32))).collect();
+        let symbolic = bytes
+            .iter()
+            .map(|&byte| SymbolicByte::new(byte, 0))
+            .enumerate()
+            .collect();
+        let content = Bytes {
+            concrete: vec![0; len],
+            symbolic,
+        };
+        self.process
+            .machine
+            .memory
+            .write_bytes(address, &content)
+            .map_err(|_| bad_buffer(address, len))?;
+        if kind == InputKind::Ascii {
+            let limit = self.path.pool.constant(Width::W8, 128);
+            for byte in bytes {
+                let is_ascii = self.path.pool.binary(BinOp::ULt, byte, limit);
+                self.assume(is_ascii)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn concretize_buffer(&mut self) -> Result<(), End> {
+        let (address, len) = self.buffer_arguments()?;
+        for (offset, _) in Vec::from_iter(self.process.machine.memory.symbolic_in(address, len)) {
+            let at = address + offset as u64;
+            if let Ok(Value::Symbolic(expr)) =
+                self.process
+                    .machine
+                    .memory
+                    .load_value(&mut self.path, at, Width::W8)
+            {
+                let value = self.concretize(expr)?;
+                self.process.machine.memory.initialize(at, &[value as u8]);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_symbolic(&mut self) -> Result<(), End> {
+        // A buffer whose place or length depends on the input does so itself.
+        let machine = &mut self.process.machine;
+        let [address, len] = [0, 1].map(|index| {
+            machine
+                .cpu
+                .concrete(ARGUMENTS[index])
+                .map_or_else(|expr| self.path.known_value(expr), Some)
+        });
+        let symbolic = address.zip(len).is_none_or(|(address, len)| {
+            let mut bytes = machine.memory.symbolic_in(address, len as usize);
+            bytes.any(|(_, byte)| self.path.known_value(byte.expr()).is_none())
+        });
+        machine.cpu.set_concrete(Slot::RAX, symbolic.into());
+        Ok(())
+    }
+
+    fn assume_argument(&mut self) -> Result<(), End> {
+        match self.process.machine.cpu.get(ARGUMENTS[0]) {
+            Value::Concrete(0) => Err(End::Dropped),
+            Value::Concrete(_) => Ok(()),
+            Value::Symbolic(expr) => {
+                let fails = self.equals(expr, 0);
+                let holds = self.path.pool.not(fails);
+                self.assume(holds)
+            }
+        }
+    }
+
+    fn report(&mut self) -> Result<(), End> {
+        let field = self.argument(0)? as u32;
+        // The text's place and length are read from the model too, so that a log line adds no path.
+        let mut depends_on_model = false;
+        let [address, len] = [1, 2].map(|index| {
+            self.process
+                .machine
+                .cpu
+                .concrete(ARGUMENTS[index])
+                .unwrap_or_else(|expr| {
+                    depends_on_model = true;
+                    self.path.evaluate(expr)
+                })
+        });
+        let (bytes, symbolic) = self.peek(address, (len as usize).min(LONGEST_TEXT))?;
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        self.path.state.report_is_symbolic |= symbolic || depends_on_model;
+        let report = &mut self.path.state.report;
+        match field {
+            0 if report.log.len() < MOST_LOG_LINES => report.log.push(text),
+            0 => report.log[MOST_LOG_LINES - 1] = "(later lines are left out)".into(),
+            1 => report.exception_type = Some(text),
+            2 => report.message = text,
+            3 => report.location = text,
+            4 => report.expected = true,
+            5 => return Err(End::Failed(Error::Setup(text))),
+            _ => return Err(misuse(format!("there is no report field {field}"))),
+        }
+        Ok(())
+    }
+
+    fn describe_code(&mut self) -> Result<(), End> {
+        let (first, count) = (self.argument(0)?, self.argument(1)? as usize);
+        let (file, lines) = (self.argument(2)?, self.argument(3)?);
+        let file = self.c_string(file)?;
+        if !self.sources.knows(first) {
+            let (bytes, _) = self.peek(lines, count.saturating_mul(4))?;
+            let lines = bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&line| u32::from_le_bytes(line))
+                .collect();
+            self.sources.describe(first, file, lines);
+        }
+        Ok(())
+    }
+}

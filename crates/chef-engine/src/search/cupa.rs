@@ -1,0 +1,234 @@
+//! Class-uniform path analysis: tickets are sorted into a tree of classes, and a pick is a random
+//! descent, so a class with many tickets gets no more turns than one with few.
+
+use super::{Searcher, TicketId};
+use crate::ticket::Place;
+use rand::Rng;
+use rand::rngs::SmallRng;
+use rustc_hash::FxHashMap;
+
+/// How many classes a weighted pick compares.
+const TOURNAMENT: usize = 8;
+
+pub(super) struct Level {
+    pub classify: fn(&Place) -> u64,
+    pub weight: Weight,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Weight {
+    Uniform,
+    /// Favours classes whose tickets have been picked least.
+    LeastPicked,
+}
+
+/// A member's class, and its index among that class's members.
+#[derive(Clone, Copy, Default)]
+struct Seat {
+    class: u32,
+    index: u32,
+}
+
+#[derive(Default)]
+struct Class {
+    key: u64,
+    seat: Seat,
+    /// Classes, or tickets at the last level. Only the root is ever empty.
+    members: Vec<u32>,
+}
+
+const ROOT: u32 = 0;
+
+pub(super) struct Cupa {
+    levels: Vec<Level>,
+    classes: Vec<Class>,
+    vacant: Vec<u32>,
+    /// By parent and key.
+    lookup: FxHashMap<(u32, u64), u32>,
+    /// By ticket.
+    seats: Vec<Seat>,
+    /// By depth and key, for weighted levels; it outlives the classes.
+    picks: FxHashMap<(usize, u64), u32>,
+}
+
+impl Cupa {
+    pub fn new(levels: Vec<Level>) -> Cupa {
+        Cupa {
+            levels,
+            classes: vec![Class::default()],
+            vacant: Vec::new(),
+            lookup: FxHashMap::default(),
+            seats: Vec::new(),
+            picks: FxHashMap::default(),
+        }
+    }
+
+    fn seat(&mut self, class: u32, member: u32) -> Seat {
+        let members = &mut self.classes[class as usize].members;
+        members.push(member);
+        Seat {
+            class,
+            index: members.len() as u32 - 1,
+        }
+    }
+
+    fn subclass(&mut self, parent: u32, key: u64) -> u32 {
+        if let Some(&class) = self.lookup.get(&(parent, key)) {
+            return class;
+        }
+        let class = self.vacant.pop().unwrap_or_else(|| {
+            self.classes.push(Class::default());
+            self.classes.len() as u32 - 1
+        });
+        let seat = self.seat(parent, class);
+        self.classes[class as usize] = Class {
+            key,
+            seat,
+            members: Vec::new(),
+        };
+        self.lookup.insert((parent, key), class);
+        class
+    }
+
+    /// Names a ticket without taking it out.
+    pub fn choose(&self, random: &mut SmallRng) -> Option<TicketId> {
+        if self.classes[ROOT as usize].members.is_empty() {
+            return None;
+        }
+        let mut any_member = |class: u32| {
+            let members = &self.classes[class as usize].members;
+            members[random.random_range(0..members.len() as u32) as usize]
+        };
+        let mut class = ROOT;
+        for (depth, level) in self.levels.iter().enumerate() {
+            class = match level.weight {
+                Weight::Uniform => any_member(class),
+                Weight::LeastPicked => {
+                    (0..TOURNAMENT)
+                        .map(|_| any_member(class))
+                        .min_by_key(|&rival| {
+                            self.picks.get(&(depth, self.classes[rival as usize].key))
+                        })?
+                }
+            };
+        }
+        Some(any_member(class))
+    }
+
+    pub fn remove(&mut self, ticket: TicketId) {
+        let mut seat = self.seats[ticket as usize];
+        let mut leaving = true;
+        for depth in (0..=self.levels.len()).rev() {
+            let class = &mut self.classes[seat.class as usize];
+            let (key, own_seat) = (class.key, class.seat);
+            if leaving {
+                class.members.swap_remove(seat.index as usize);
+                leaving = class.members.is_empty();
+                match class.members.get(seat.index as usize).copied() {
+                    Some(moved) if depth == self.levels.len() => self.seats[moved as usize] = seat,
+                    Some(moved) => self.classes[moved as usize].seat = seat,
+                    None => {}
+                }
+            }
+            let Some(level) = depth.checked_sub(1) else {
+                break;
+            };
+            if self.levels[level].weight == Weight::LeastPicked {
+                *self.picks.entry((level, key)).or_default() += 1;
+            }
+            if leaving {
+                self.lookup.remove(&(own_seat.class, key));
+                self.vacant.push(seat.class);
+            }
+            seat = own_seat;
+        }
+    }
+}
+
+impl Searcher for Cupa {
+    fn insert(&mut self, ticket: TicketId, place: &Place) {
+        let mut class = ROOT;
+        for depth in 0..self.levels.len() {
+            class = self.subclass(class, (self.levels[depth].classify)(place));
+        }
+        if self.seats.len() <= ticket as usize {
+            self.seats.resize(ticket as usize + 1, Seat::default());
+        }
+        self.seats[ticket as usize] = self.seat(class, ticket);
+    }
+
+    fn pick(&mut self, random: &mut SmallRng) -> Option<TicketId> {
+        let ticket = self.choose(random)?;
+        self.remove(ticket);
+        Some(ticket)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::SeedableRng;
+
+    fn two_levels(weight: Weight) -> Cupa {
+        let classifiers: [fn(&Place) -> u64; 2] = [|place| place.hl_node, |place| place.pc];
+        Cupa::new(
+            classifiers
+                .map(|classify| Level { classify, weight })
+                .into(),
+        )
+    }
+
+    fn at(hl_node: u64, pc: u64) -> Place {
+        Place {
+            hl_node,
+            pc,
+            ..Place::default()
+        }
+    }
+
+    fn share_of_ticket_zero(cupa: &Cupa) -> f64 {
+        let mut random = SmallRng::seed_from_u64(1);
+        (0..10_000)
+            .filter(|_| cupa.choose(&mut random) == Some(0))
+            .count() as f64
+            / 10_000.0
+    }
+
+    #[test]
+    fn a_lone_ticket_gets_its_class_share_at_each_level() {
+        let mut cupa = two_levels(Weight::Uniform);
+        cupa.insert(0, &at(1, 1));
+        (1..500).for_each(|ticket| cupa.insert(ticket, &at(1, 2)));
+        (500..1000).for_each(|ticket| cupa.insert(ticket, &at(2, 2)));
+        assert!((share_of_ticket_zero(&cupa) - 0.25).abs() < 0.02);
+    }
+
+    #[test]
+    fn a_weighted_level_favours_the_class_picked_least() {
+        let mut cupa = two_levels(Weight::LeastPicked);
+        cupa.insert(0, &at(1, 1));
+        cupa.insert(1, &at(2, 1));
+        cupa.insert(2, &at(2, 1));
+        cupa.remove(2);
+        assert!(share_of_ticket_zero(&cupa) > 0.98);
+    }
+
+    #[test]
+    fn every_ticket_comes_out_once() {
+        let (mut cupa, mut random) = (two_levels(Weight::Uniform), SmallRng::seed_from_u64(2));
+        let mut picked = Vec::new();
+        for ticket in 0..2000 {
+            cupa.insert(
+                ticket,
+                &at(random.random_range(0..20), random.random_range(0..4)),
+            );
+            if random.random_bool(0.45) {
+                picked.extend(cupa.pick(&mut random));
+            }
+        }
+        picked.extend(std::iter::from_fn(|| cupa.pick(&mut random)));
+        picked.sort();
+        assert_eq!(picked, Vec::from_iter(0..2000));
+        assert!(cupa.lookup.is_empty());
+    }
+}

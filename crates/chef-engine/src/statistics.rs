@@ -1,0 +1,72 @@
+//! What a run has done, and what it had to leave out.
+
+use chef_linux::Notice;
+use chef_solver::LayerStatistics;
+use chef_vm::Counters;
+use std::collections::BTreeMap;
+
+/// Why some behaviour may have no test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    UnknownSolverResult,
+    Concretization,
+    UnsupportedInstruction,
+    UnsupportedCall,
+    /// A replay did not meet the decisions of its first run.
+    ReplayMismatch,
+}
+
+impl Cause {
+    pub const ALL: [Cause; 5] = [
+        Cause::UnknownSolverResult,
+        Cause::Concretization,
+        Cause::UnsupportedInstruction,
+        Cause::UnsupportedCall,
+        Cause::ReplayMismatch,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Cause::UnknownSolverResult => "unknown_solver_results",
+            Cause::Concretization => "concretizations",
+            Cause::UnsupportedInstruction => "unsupported_instructions",
+            Cause::UnsupportedCall => "unsupported_calls",
+            Cause::ReplayMismatch => "replay_mismatches",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    pub hl_paths: u64,
+    /// Paths that ran to an outcome.
+    pub ll_paths: u64,
+    /// Branches and suspended paths that wait for their turn.
+    pub pending: u64,
+    /// Counts by cause and place.
+    pub narrowed: BTreeMap<(Cause, String), u64>,
+    /// System calls that the sandbox refused, by name.
+    pub denied: BTreeMap<String, u64>,
+    pub solver: Vec<LayerStatistics>,
+    pub instructions: Counters,
+}
+
+impl Statistics {
+    /// Whether every behaviour within the input bounds has a test.
+    pub fn is_exhausted(&self) -> bool {
+        self.pending == 0 && self.narrowed.is_empty()
+    }
+
+    pub(crate) fn narrow(&mut self, cause: Cause, place: String) {
+        *self.narrowed.entry((cause, place)).or_default() += 1;
+    }
+
+    pub(crate) fn note(&mut self, notices: Vec<Notice>) {
+        for notice in notices {
+            match notice {
+                Notice::Unsupported(call) => self.narrow(Cause::UnsupportedCall, call),
+                Notice::Denied(call) => *self.denied.entry(call).or_default() += 1,
+            }
+        }
+    }
+}

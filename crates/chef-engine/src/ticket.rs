@@ -1,0 +1,39 @@
+//! A pending state: not a copy of the machine, but directions for getting there.
+
+use crate::checkpoint::Checkpoint;
+use crate::path::History;
+use chef_expr::Model;
+use chef_solver::Effort;
+use std::rc::Rc;
+
+pub(crate) struct Ticket {
+    pub checkpoint: Rc<Checkpoint>,
+    /// Every decision up to and including the one that no run has taken yet.
+    pub history: History,
+    /// The model of the run that left the ticket.
+    pub model: Rc<Model>,
+    /// How many of the model's bytes were inputs by then.
+    pub input_bytes: usize,
+    pub errand: Errand,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Errand {
+    /// The last decision needs a model of its own.
+    Solve(Effort),
+    /// The model will do. The path had run this many instructions.
+    Resume(u64),
+}
+
+/// Where a ticket was left, for searchers to classify it by.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    /// The node of the high-level tree: the dynamic HLPC.
+    pub hl_node: u64,
+    pub hlpc: u64,
+    /// The address of the machine instruction.
+    pub pc: u64,
+    /// For a two-way branch, the value that the ticket gives its condition.
+    pub side: bool,
+}
