@@ -8,17 +8,24 @@
 #define CHEF_FAST_PATHS 0
 
 /* Forks here and returns a concrete 0 or 1. Left alone, the compiler may use cmov, which makes a
- * symbolic pointer or size, or reorder this test with the next one. */
+ * symbolic pointer or size, or reuse the symbolic register whose value it has just learnt. */
 CHEF_INLINE int chef_branch(int condition) {
+    int result;
     if (condition) {
-        __asm__ __volatile__("");
-        return 1;
+        __asm__ __volatile__("movl $1, %0" : "=r"(result));
+    } else {
+        __asm__ __volatile__("movl $0, %0" : "=r"(result));
     }
-    return 0;
+    return result;
 }
 
+/* The empty asm keeps the compiler from moving a test of `value` ahead of this one. */
 CHEF_INLINE int chef_is_concrete(uint64_t value) {
-    return chef_branch(!chef_is_symbolic_value(value));
+    if (chef_is_symbolic_value(value)) {
+        return 0;
+    }
+    __asm__ __volatile__("");
+    return 1;
 }
 
 /* Whether `value` is non-zero for every input. Never forks. */

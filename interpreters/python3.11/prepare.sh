@@ -9,7 +9,7 @@ flags="$flags -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE"
 ./configure --disable-test-modules --without-ensurepip --without-static-libpython \
     CC=cc LINKCC='cc -no-pie' OPT="$flags" MODULE_BUILDTYPE=static
 
-# Modules that need another library are shared, so that start-up loads only libc and libm.
+# Modules with a large library of their own are shared, so that start-up does not load it.
 shared='^(zlib|_bz2|_lzma|_sqlite3|_ssl|_hashlib|_uuid|_crypt) '
 unwanted='^(_gdbm|nis|ossaudiodev|_tkinter|xxlimited|xxlimited_35) '
 {

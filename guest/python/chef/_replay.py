@@ -26,14 +26,14 @@ Value = TypeVar("Value")
 
 _SETUP_ERROR = 2
 _ALL_DONE = ""  # In place of an error message.
-_MAX_MESSAGE = 1 << 20
+_MAX_MESSAGE = 4096  # In bytes, as in the engine.
 
 
 class _Mailbox:
     """Carries one value from a child to its parent. Unlike a pipe, a test cannot close it."""
 
     def __init__(self) -> None:
-        self.memory = mmap.mmap(-1, 8 * _MAX_MESSAGE)
+        self.memory = mmap.mmap(-1, 1 << 20)
 
     def put(self, value: str | tuple[Outcome, bool] | None) -> None:
         data = marshal.dumps(value)
@@ -52,7 +52,7 @@ class Replay(Driver):
         self.mailbox = _Mailbox()
         self.name, self.count = "", 0
         self.recorded: RecordedTest | None = None
-        self.uses = Counter[str]()
+        self.used_names: set[str] = set()
 
         self.stderr = os.dup(2)
         null = os.open(os.devnull, os.O_RDWR)
@@ -112,7 +112,7 @@ class Replay(Driver):
             "kind": "exception",
             "type": type(error).__name__,
             "location": "".join(places(error)[-1:]),
-            "message": message_of(error)[:_MAX_MESSAGE],
+            "message": message_of(error).encode()[:_MAX_MESSAGE].decode(errors="replace"),
         }
         self._end(outcome, finding=not any(base in expected for base in type(error).__mro__))
 
@@ -149,8 +149,11 @@ class Replay(Driver):
 
     def _input(self, name: str, default: Value, kind: type[Value]) -> Value:
         assert self.recorded is not None, "the runner starts a test before its first input"
-        self.uses[name] += 1
-        key = name if self.uses[name] == 1 else f"{name}#{self.uses[name]}"
+        key, number = name, 1
+        while key in self.used_names:
+            number += 1
+            key = f"{name}#{number}"
+        self.used_names.add(key)
         value = self.recorded.inputs.get(key, default if self.recorded.cut_short else None)
         if isinstance(value, bool) or not isinstance(value, kind):
             self._reject()
