@@ -1,1 +1,34 @@
-fn main() {}
+//! The `chef-x86` command.
+
+mod arguments;
+mod exec;
+mod explore;
+mod interp;
+mod interrupt;
+mod replay;
+mod run_folder;
+mod status;
+mod target;
+mod terminal;
+mod units;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use status::Status;
+
+fn main() {
+    let arguments = Arguments::parse();
+    let result = match arguments.command {
+        None => explore::run(&arguments.explore),
+        Some(Command::Exec(arguments)) => exec::run(&arguments),
+        Some(Command::Replay(arguments)) => replay::run(&arguments),
+        Some(Command::Interp(command)) => interp::run(&command),
+    };
+    let status = result.unwrap_or_else(|error| {
+        terminal::error(&error);
+        Status::of_error(&error)
+    });
+    // SAFETY: all output is flushed. Exit handlers are skipped on purpose: a worker that has not
+    // stopped in time may still be inside the solver, whose globals they would destroy.
+    unsafe { libc::_exit(status.code()) }
+}

@@ -1,0 +1,159 @@
+//! The command line's grammar and help.
+
+use crate::units::{parse_duration, parse_size};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
+use serde::Serialize;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Finds the inputs that break a program, by running its real interpreter symbolically.
+#[derive(Parser)]
+#[command(
+    name = "chef-x86",
+    version,
+    arg_required_else_help = true,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    override_usage = "chef-x86 --interp <NAME> --script <FILE> [OPTIONS]\n       \
+                      chef-x86 --binary <ELF> [OPTIONS] [-- <ARGS>...]\n       \
+                      chef-x86 <COMMAND>",
+    after_help = "Exit status: 0 no finding; 1 findings; 2 wrong call or failed set-up; \
+                  3 no finding, but the engine could not run the guest."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explore: Explore,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program concretely in the engine; its output and exit status pass through
+    Exec(Exec),
+    /// Run every test of a run folder natively, and compare the outcomes
+    Replay(Replay),
+    /// List, build and locate interpreters
+    #[command(subcommand)]
+    Interp(Interp),
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("guest").required(true).args(["interp", "binary"])))]
+pub struct Explore {
+    /// A built-in interpreter (see `interp list`) or a descriptor file
+    #[arg(long, value_name = "NAME", requires = "script")]
+    pub interp: Option<String>,
+    /// The symbolic test to explore
+    #[arg(long, value_name = "FILE", conflicts_with = "binary")]
+    pub script: Option<PathBuf>,
+    /// Explore a native program that uses chef.h
+    #[arg(long, value_name = "ELF")]
+    pub binary: Option<PathBuf>,
+    /// The run folder [default: chef-out/<script name>-<n>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Exploration budget, counted after start-up: 90, 90s, 30m or 2h
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_duration)]
+    pub time: Duration,
+    /// End after this many low-level paths
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub max_paths: Option<u64>,
+    /// Keep resident memory under this size, such as 512M or 2G
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub max_memory: Option<usize>,
+    /// End at the first finding
+    #[arg(long)]
+    pub stop_on_finding: bool,
+    /// Explore one test of the script [default: all, sharing the budget]
+    #[arg(long, value_name = "NAME")]
+    pub test: Option<String>,
+    /// Add a folder to the guest's module path; repeatable
+    #[arg(long = "path", value_name = "DIR", conflicts_with = "binary")]
+    pub module_paths: Vec<PathBuf>,
+    /// Which pending branch is explored next
+    #[arg(long, value_name = "S", value_enum, default_value_t)]
+    pub strategy: Strategy,
+    /// The search's random seed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Workers; this version runs one, whatever is asked
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub jobs: Option<u32>,
+    /// Use the IR interpreter only
+    #[arg(long)]
+    pub no_jit: bool,
+    /// Call a path a hang after this many machine instructions
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub path_instructions: Option<u64>,
+    /// The least instructions between two checkpoints of a path; 0 takes one at every fork
+    #[arg(long, value_name = "N")]
+    pub checkpoint_interval: Option<u64>,
+    /// The arguments of the --binary program
+    #[arg(last = true, conflicts_with = "interp")]
+    pub args: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    #[default]
+    Auto,
+    CupaPath,
+    Random,
+    Dfs,
+    Bfs,
+}
+
+impl From<Strategy> for chef_engine::Strategy {
+    fn from(strategy: Strategy) -> Self {
+        match strategy {
+            Strategy::Auto => Self::Auto,
+            Strategy::CupaPath => Self::CupaPath,
+            Strategy::Random => Self::Random,
+            Strategy::Dfs => Self::Dfs,
+            Strategy::Bfs => Self::Bfs,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("guest").required(true).args(["interp", "binary"])))]
+pub struct Exec {
+    /// A built-in interpreter or a descriptor file
+    #[arg(long, value_name = "NAME")]
+    pub interp: Option<String>,
+    /// An x86-64 Linux program
+    #[arg(long, value_name = "ELF")]
+    pub binary: Option<PathBuf>,
+    /// Use the IR interpreter only
+    #[arg(long)]
+    pub no_jit: bool,
+    /// Write instruction counts, and unsupported and denied system calls, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// The program's arguments
+    #[arg(last = true)]
+    pub args: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// A run folder
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Call a test a hang after this long
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_duration)]
+    pub timeout: Duration,
+}
+
+#[derive(Subcommand)]
+pub enum Interp {
+    /// Show the built-in interpreters
+    List,
+    /// Download, patch and build an interpreter into the cache
+    Build { name: String },
+    /// Print the path of an interpreter's executable, building it if need be
+    Path { name: String },
+}

@@ -1,0 +1,114 @@
+//! What a run has found so far: written by the worker, read by the main thread.
+
+use super::findings::Findings;
+use super::memory;
+use crate::run_folder::{Ending, Progress, Record, RunFolder, Settings, Summary};
+use anyhow::Result;
+use chef_engine::{Statistics, TestCase};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+pub struct Ledger {
+    pub findings: Findings,
+    folder: RunFolder,
+    settings: Settings,
+    statistics: Statistics,
+    tests: u64,
+    launched: Instant,
+    /// When start-up was over.
+    began: Option<Instant>,
+    ended: Option<Ending>,
+}
+
+#[derive(Clone)]
+pub struct SharedLedger(Arc<Mutex<Ledger>>);
+
+impl SharedLedger {
+    pub fn new(ledger: Ledger) -> SharedLedger {
+        SharedLedger(Arc::new(Mutex::new(ledger)))
+    }
+
+    /// What was found is worth reporting even after a panic.
+    pub fn lock(&self) -> MutexGuard<'_, Ledger> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Ledger {
+    pub fn new(folder: RunFolder, settings: Settings) -> Ledger {
+        Ledger {
+            findings: Findings::default(),
+            folder,
+            settings,
+            statistics: Statistics::default(),
+            tests: 0,
+            launched: Instant::now(),
+            began: None,
+            ended: None,
+        }
+    }
+
+    pub fn begin(&mut self, statistics: Statistics) {
+        self.began = Some(Instant::now());
+        self.update(statistics);
+    }
+
+    pub fn update(&mut self, statistics: Statistics) {
+        self.statistics = statistics;
+    }
+
+    /// A test is on disk before it is counted or shown.
+    pub fn record(&mut self, test: TestCase) -> Result<()> {
+        let record = Record::new(self.tests + 1, seconds(self.explore_time()), test);
+        self.folder.append(&record)?;
+        self.tests += 1;
+        if record.finding {
+            self.findings.add(record);
+        }
+        Ok(())
+    }
+
+    pub fn end(&mut self, ending: Ending) {
+        self.ended = Some(ending);
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.began.is_some()
+    }
+
+    pub fn explore_time(&self) -> Duration {
+        self.began.map(|began| began.elapsed()).unwrap_or_default()
+    }
+
+    pub fn tests(&self) -> u64 {
+        self.tests
+    }
+
+    pub fn folder(&self) -> &RunFolder {
+        &self.folder
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    pub fn summary(&self) -> Summary<'_> {
+        let progress = Progress {
+            ended: self.ended,
+            boot_s: seconds(self.began.unwrap_or_else(Instant::now) - self.launched),
+            explore_s: seconds(self.explore_time()),
+            peak_rss_mb: memory::peak_resident_bytes() >> 20,
+            tests: self.tests,
+            findings: self.findings.groups().len() as u64,
+        };
+        Summary::new(&self.settings, progress, &self.statistics)
+    }
+
+    pub fn write_summary(&self) -> Result<()> {
+        self.folder.replace_summary(&self.summary())
+    }
+}
+
+fn seconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1e6
+}

@@ -1,0 +1,66 @@
+//! Watches resident memory, and holds it under `--max-memory` by dropping checkpoints.
+
+use chef_engine::Explorer;
+
+pub struct MemoryLimit {
+    limit: usize,
+    checkpoint_bytes: usize,
+    /// The resident size at which checkpoints are next halved.
+    next_cut: usize,
+}
+
+impl MemoryLimit {
+    pub fn new(limit: usize, checkpoint_bytes: usize) -> MemoryLimit {
+        MemoryLimit {
+            limit,
+            checkpoint_bytes: checkpoint_bytes.min(limit / 2),
+            next_cut: limit / 10 * 8,
+        }
+    }
+
+    /// False if memory is over the limit even with no checkpoint left.
+    pub fn hold(&mut self, explorer: &mut Explorer) -> bool {
+        explorer.set_checkpoint_bytes(self.checkpoint_bytes);
+        let mut resident = resident_bytes();
+        while resident > self.next_cut {
+            if self.checkpoint_bytes == 0 {
+                return resident <= self.limit;
+            }
+            self.checkpoint_bytes /= 2;
+            explorer.set_checkpoint_bytes(self.checkpoint_bytes);
+            return_free_memory();
+            resident = resident_bytes();
+            // Freed memory may stay resident for reuse, so only new growth calls for another cut.
+            let after_growth = resident + self.limit / 50;
+            self.next_cut = after_growth.max(self.next_cut).min(self.limit);
+        }
+        true
+    }
+}
+
+/// For growth within one path, which [`MemoryLimit::hold`] cannot see.
+pub fn is_far_past(limit: usize) -> bool {
+    resident_bytes() > limit.saturating_add(limit / 10)
+}
+
+pub fn resident_bytes() -> usize {
+    status_bytes("VmRSS:").unwrap_or(0)
+}
+
+pub fn peak_resident_bytes() -> usize {
+    status_bytes("VmHWM:").unwrap_or(0)
+}
+
+fn status_bytes(key: &str) -> Option<usize> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes = status.split_once(key)?.1.split_whitespace().next()?;
+    Some(kilobytes.parse::<usize>().ok()? << 10)
+}
+
+fn return_free_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -1,0 +1,161 @@
+//! Exploration. A worker thread runs the engine and records its tests. The main thread keeps the
+//! budgets and shows progress, so a busy engine delays neither.
+
+mod findings;
+mod ledger;
+mod memory;
+mod report;
+mod worker;
+
+use crate::arguments::Explore;
+use crate::interrupt::Interrupt;
+use crate::run_folder::{Ending, RunFolder, Settings};
+use crate::status::{EngineFailure, Status};
+use crate::target::{self, Target};
+use crate::terminal;
+use anyhow::{Result, anyhow};
+use chef_engine::{Cause, Options, Stdio, Stop};
+use ledger::{Ledger, SharedLedger};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use worker::Worker;
+
+const TICK: Duration = Duration::from_millis(50);
+const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a worker gets to stop before the run ends without it.
+const GRACE: Duration = Duration::from_millis(1200);
+
+pub fn run(arguments: &Explore) -> Result<Status> {
+    let target = Target::of(arguments)?;
+    let launch = target::launch(target.explore_command()?, Stdio::Capture)?;
+    let options = engine_options(arguments)?;
+    if let Some(jobs @ 2..) = arguments.jobs {
+        terminal::note(&format!("note: this version runs one worker, not {jobs}"));
+    }
+
+    let interrupt = Interrupt::catch()?;
+    let folder = RunFolder::create(arguments.out.as_deref(), &target.stem())?;
+    let settings = Settings {
+        target,
+        test: options.test.clone(),
+        strategy: arguments.strategy,
+        seed: options.seed,
+        jobs: 1,
+        jit: options.jit,
+        path_instructions: options.path_instructions,
+        checkpoint_interval: options.checkpoint_interval,
+    };
+    let ledger = SharedLedger::new(Ledger::new(folder, settings));
+    let stop = options.stop.clone();
+    let worker = Worker {
+        launch,
+        options,
+        max_paths: arguments.max_paths,
+        max_memory: arguments.max_memory,
+        stop_on_finding: arguments.stop_on_finding,
+        ledger: ledger.clone(),
+    };
+    let first_summary = ledger.lock().write_summary();
+    let result = first_summary
+        .and_then(|()| worker.spawn())
+        .and_then(|done| supervise(arguments, &ledger, &interrupt, &stop, &done));
+
+    let mut ledger = ledger.lock();
+    let status = conclude(&mut ledger, result);
+    // The lock is kept, so that a worker that has not stopped adds nothing the summary lacks.
+    std::mem::forget(ledger);
+    status
+}
+
+fn engine_options(arguments: &Explore) -> Result<Options> {
+    let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
+    Ok(Options {
+        strategy: arguments.strategy.into(),
+        seed: arguments.seed,
+        jit: !arguments.no_jit,
+        test: arguments.test.clone(),
+        path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),
+        checkpoint_interval: (arguments.checkpoint_interval)
+            .unwrap_or(defaults.checkpoint_interval),
+        ..defaults
+    })
+}
+
+/// Waits for the worker's own reason to end, or stops it for one of the run's.
+fn supervise(
+    arguments: &Explore,
+    ledger: &SharedLedger,
+    interrupt: &Interrupt,
+    stop: &Stop,
+    done: &Receiver<Result<Option<Ending>>>,
+) -> Result<Ending> {
+    let mut next_summary = Instant::now() + SUMMARY_INTERVAL;
+    let ending = loop {
+        match done.recv_timeout(TICK) {
+            Ok(result) => return Ok(result?.expect("no stop was requested")),
+            Err(RecvTimeoutError::Disconnected) => return Err(panicked()),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        let mut ledger = ledger.lock();
+        if interrupt.has_come() {
+            break Ending::Interrupt;
+        }
+        if ledger.explore_time() >= arguments.time {
+            break Ending::Time;
+        }
+        if arguments.max_memory.is_some_and(memory::is_far_past) {
+            break Ending::MaxMemory;
+        }
+        if Instant::now() >= next_summary {
+            ledger.write_summary()?;
+            next_summary = Instant::now() + SUMMARY_INTERVAL;
+        }
+        if terminal::is_live() {
+            let (news, line) = (report::news(&mut ledger), report::progress(&ledger));
+            drop(ledger);
+            news.iter().for_each(|finding| terminal::note(finding));
+            terminal::live_line(&line);
+        }
+    };
+    stop.request();
+    match done.recv_timeout(GRACE) {
+        Ok(result) => Ok(result?.unwrap_or(ending)),
+        Err(RecvTimeoutError::Disconnected) => Err(panicked()),
+        Err(RecvTimeoutError::Timeout) => Ok(ending),
+    }
+}
+
+fn panicked() -> anyhow::Error {
+    EngineFailure("the engine failed; this is a bug in chef-x86".into()).into()
+}
+
+fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
+    let result = result.and_then(|ending| match ending {
+        _ if ledger.has_begun() => Ok(ending),
+        Ending::MaxMemory => Err(anyhow!("start-up alone needs more than --max-memory")),
+        _ => Err(chef_engine::Error::Interrupted.into()),
+    });
+    if result.is_err() && ledger.tests() == 0 {
+        ledger.folder().discard();
+        return result.map(|_| Status::Clean);
+    }
+    ledger.end(*result.as_ref().unwrap_or(&Ending::Error));
+    let written = ledger.write_summary();
+    terminal::print(&report::closing(ledger));
+
+    let mut narrowed = ledger.statistics().narrowed.keys();
+    let mut lost_a_path = narrowed
+        .any(|(cause, _)| matches!(cause, Cause::UnsupportedInstruction | Cause::ReplayMismatch));
+    if let Err(error) = result.and(written) {
+        if Status::of_error(&error) != Status::EngineLimit {
+            return Err(error);
+        }
+        terminal::error(&error);
+        lost_a_path = true;
+    }
+    Ok(match (ledger.findings.groups().is_empty(), lost_a_path) {
+        (false, _) => Status::Findings,
+        (true, true) => Status::EngineLimit,
+        (true, false) => Status::Clean,
+    })
+}

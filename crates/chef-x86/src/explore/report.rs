@@ -1,0 +1,120 @@
+//! Words a run for the terminal: the progress line and the closing summary.
+
+use super::findings::Group;
+use super::ledger::Ledger;
+use super::memory;
+use crate::run_folder::{Ending, Summary};
+use crate::terminal::{counted, escape};
+use std::cmp::Reverse;
+
+const MOST_PLACES: usize = 5;
+const MOST_LOG_LINES: usize = 5;
+
+pub fn progress(ledger: &Ledger) -> String {
+    let summary = ledger.summary();
+    if !ledger.has_begun() {
+        return format!("{:5.1} s  starting up", summary.progress.boot_s);
+    }
+    format!(
+        "{:5.1} s  {}, {}, {}, {} pending, {} MB",
+        summary.progress.explore_s,
+        counted(summary.progress.findings, "finding"),
+        counted(summary.progress.tests, "test"),
+        counted(summary.ll_paths, "path"),
+        summary.pending,
+        memory::resident_bytes() >> 20
+    )
+}
+
+/// A line for each finding that has not had one.
+pub fn news(ledger: &mut Ledger) -> Vec<String> {
+    let line = |group: &Group| format!("found {}", group.first.outcome);
+    ledger.findings.take_news().iter().map(line).collect()
+}
+
+pub fn closing(ledger: &Ledger) -> String {
+    let summary = ledger.summary();
+    let mut lines = vec![match summary.progress.findings {
+        0 => "No findings.".to_owned(),
+        count => counted(count, "finding") + ":",
+    }];
+    for group in ledger.findings.groups() {
+        describe_finding(group, &mut lines);
+    }
+    lines.extend([String::new(), counts(&summary), verdict(&summary)]);
+    describe_narrowing(&summary, &mut lines);
+    if !summary.denied_calls.is_empty() {
+        let calls = summary.denied_calls.iter();
+        let calls = Vec::from_iter(calls.map(|(call, count)| format!("{call} ({count})")));
+        let calls = escape(&calls.join(", "));
+        lines.push(format!("System calls that the sandbox denied: {calls}"));
+    }
+    lines.push(format!("Run folder: {}", ledger.folder().path().display()));
+    lines.join("\n")
+}
+
+fn describe_finding(Group { first, tests }: &Group, lines: &mut Vec<String>) {
+    lines.push(format!("\n  {}", first.outcome));
+    lines.push(format!("    {}", escape(&first.inputs.to_string())));
+    for line in &first.log[first.log.len().saturating_sub(MOST_LOG_LINES)..] {
+        lines.push(format!("    log: {}", escape(line)));
+    }
+    let others = match tests - 1 {
+        0 => String::new(),
+        count => format!(", and {count} more like it"),
+    };
+    let (id, name, time) = (first.id, escape(&first.test), first.time_s);
+    lines.push(format!(
+        "    test {id} of {name}, after {time:.2} s{others}"
+    ));
+}
+
+fn counts(summary: &Summary) -> String {
+    let progress = &summary.progress;
+    format!(
+        "{} on {} ({} low-level) in {:.1} s, after {:.1} s of start-up; peak memory {} MB.",
+        counted(progress.tests, "test"),
+        counted(summary.hl_paths, "high-level path"),
+        summary.ll_paths,
+        progress.explore_s,
+        progress.boot_s,
+        progress.peak_rss_mb
+    )
+}
+
+fn verdict(summary: &Summary) -> String {
+    let reason = match summary.progress.ended {
+        Some(Ending::NothingPending) => {
+            return match (summary.exhausted, summary.progress.tests) {
+                (true, 0) => "Exhausted: no input meets the assumptions.",
+                (true, _) => "Exhausted: every behaviour within the input bounds has a test.",
+                (false, _) => "Not exhausted: nothing is pending, but the search was narrowed.",
+            }
+            .into();
+        }
+        Some(Ending::Time) => "--time ran out",
+        Some(Ending::MaxPaths) => "--max-paths was reached",
+        Some(Ending::MaxMemory) => "dropping checkpoints could not hold --max-memory",
+        Some(Ending::Finding) => "stopped at the first finding",
+        Some(Ending::Interrupt) => "interrupted",
+        Some(Ending::Error) | None => "stopped by an error",
+    };
+    format!("Not exhausted: {reason}, with {} pending.", summary.pending)
+}
+
+fn describe_narrowing(summary: &Summary, lines: &mut Vec<String>) {
+    for places in summary.narrowed_at.chunk_by(|a, b| a.cause == b.cause) {
+        let total: u64 = places.iter().map(|place| place.count).sum();
+        let cause = places[0].cause.replace('_', " ");
+        lines.push(format!("Narrowed by {cause} ({total}):"));
+        let mut places = Vec::from_iter(places);
+        places.sort_by_key(|place| Reverse(place.count));
+        for place in places.iter().take(MOST_PLACES) {
+            lines.push(format!("  {:6}  {}", place.count, escape(place.place)));
+        }
+        if places.len() > MOST_PLACES {
+            let rest = counted((places.len() - MOST_PLACES) as u64, "more place");
+            lines.push(format!("  and {rest}, in summary.json"));
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The thread that runs the engine.
+
+use super::ledger::SharedLedger;
+use super::memory::MemoryLimit;
+use crate::run_folder::Ending;
+use anyhow::{Context, Result};
+use chef_engine::{Explorer, Launch, Options, Step};
+use std::mem::ManuallyDrop;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+const STACK_BYTES: usize = 256 << 20;
+/// Between two updates of the ledger's statistics, and two looks at memory.
+const UPKEEP_INTERVAL: Duration = Duration::from_millis(40);
+
+pub struct Worker {
+    pub launch: Launch,
+    pub options: Options,
+    pub max_paths: Option<u64>,
+    pub max_memory: Option<usize>,
+    pub stop_on_finding: bool,
+    pub ledger: SharedLedger,
+}
+
+impl Worker {
+    /// The channel gets the reason for the end, which is `None` after a requested stop. A panic
+    /// closes it.
+    pub fn spawn(self) -> Result<Receiver<Result<Option<Ending>>>> {
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new()
+            .name("worker".into())
+            .stack_size(STACK_BYTES)
+            .spawn(move || sender.send(self.run()).is_ok())
+            .context("cannot start a worker thread")?;
+        Ok(receiver)
+    }
+
+    fn run(&self) -> Result<Option<Ending>> {
+        // Freeing it piece by piece can take seconds, and the process is about to end.
+        let mut explorer = match Explorer::boot(&self.launch, &self.options) {
+            Err(chef_engine::Error::Interrupted) => return Ok(None),
+            booted => ManuallyDrop::new(booted?),
+        };
+        self.ledger.lock().begin(explorer.statistics());
+        let result = self.explore(&mut explorer);
+        let statistics = explorer.statistics();
+        let is_finished = statistics.pending == 0;
+        self.ledger.lock().update(statistics);
+        // A budget that ran out on the very last path has cut nothing short.
+        result.map(|ending| is_finished.then_some(Ending::NothingPending).or(ending))
+    }
+
+    fn explore(&self, explorer: &mut Explorer) -> Result<Option<Ending>> {
+        let limit = |bytes| MemoryLimit::new(bytes, self.options.checkpoint_bytes);
+        let mut memory = self.max_memory.map(limit);
+        let mut next_upkeep = Instant::now();
+        loop {
+            if Instant::now() >= next_upkeep {
+                self.ledger.lock().update(explorer.statistics());
+                if memory.as_mut().is_some_and(|limit| !limit.hold(explorer)) {
+                    return Ok(Some(Ending::MaxMemory));
+                }
+                next_upkeep = Instant::now() + UPKEEP_INTERVAL;
+            }
+            match explorer.step()? {
+                Step::Done => return Ok(None),
+                Step::Progress => {}
+                Step::Test(test) => {
+                    let is_finding = test.outcome.is_finding();
+                    self.ledger.lock().record(test)?;
+                    if is_finding && self.stop_on_finding {
+                        return Ok(Some(Ending::Finding));
+                    }
+                }
+            }
+            if self.max_paths.is_some_and(|max| explorer.ll_paths() >= max) {
+                return Ok(Some(Ending::MaxPaths));
+            }
+        }
+    }
+}

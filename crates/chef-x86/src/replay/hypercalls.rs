@@ -1,0 +1,160 @@
+//! Answers a native program's hypercalls (`guest/chef.h`) from a recorded test.
+
+use crate::run_folder::{Kind, Outcome, Record};
+use chef_engine::InputValue;
+use libc::user_regs_struct as Registers;
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+pub const INSTRUCTION_BYTES: u64 = 7;
+
+const END_SYMBOLIC: u8 = 2;
+const MAKE_INPUT: u8 = 3;
+const ASSUME: u8 = 7;
+const BEGIN_TEST: u8 = 10;
+const REPORT: u8 = 12;
+
+const KIND_UTF32: u32 = 3;
+/// As in the engine.
+const LONGEST_TEXT: usize = 4096;
+
+/// The offset and number of each hypercall that needs an answer. The others stay no-ops.
+pub fn find(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
+    memchr::memmem::find_iter(code, b"FHC").filter_map(|tail| {
+        let start = tail.checked_sub(4)?;
+        match code[start..tail] {
+            [
+                0x0f,
+                0x1f,
+                0x80,
+                number @ (END_SYMBOLIC | MAKE_INPUT | ASSUME | BEGIN_TEST | REPORT),
+            ] => Some((start, number)),
+            _ => None,
+        }
+    })
+}
+
+pub struct Playback<'a> {
+    test: &'a Record,
+    unused: HashMap<&'a str, &'a InputValue>,
+    exception_type: Option<String>,
+    message: String,
+    location: String,
+    expected: bool,
+}
+
+impl<'a> Playback<'a> {
+    pub fn new(test: &'a Record) -> Playback<'a> {
+        let inputs = test.inputs.0.iter();
+        Playback {
+            test,
+            unused: inputs.map(|(name, value)| (&**name, value)).collect(),
+            exception_type: None,
+            message: String::new(),
+            location: String::new(),
+            expected: false,
+        }
+    }
+
+    /// Returns the outcome if the call ends the test.
+    pub fn answer(
+        &mut self,
+        number: u8,
+        registers: &mut Registers,
+        memory: &File,
+    ) -> Option<Outcome> {
+        let Registers {
+            rdi, rsi, rdx, rcx, ..
+        } = *registers;
+        let mut is_accepted = true;
+        match number {
+            END_SYMBOLIC => return Some(self.outcome(None)),
+            // A test leaves out the inputs that have no name.
+            MAKE_INPUT if rdx != 0 => {
+                let value = self.take_input(&c_string(memory, rdx));
+                is_accepted = match value.map(|value| encode(value, rcx as u32, rsi as usize)) {
+                    Some(bytes) => bytes.is_some_and(|b| memory.write_all_at(&b, rdi).is_ok()),
+                    // A path that a signal or the budget ended may lack its later inputs.
+                    None => matches!(self.test.outcome.kind, Kind::Crash | Kind::Hang),
+                };
+            }
+            ASSUME => is_accepted = rdi != 0,
+            BEGIN_TEST => registers.rax = (c_string(memory, rdi) == self.test.test).into(),
+            REPORT => {
+                let text = String::from_utf8_lossy(&read(memory, rsi, rdx as usize)).into_owned();
+                match rdi as u32 {
+                    1 => self.exception_type = Some(text),
+                    2 => self.message = text,
+                    3 => self.location = text,
+                    4 => self.expected = true,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        (!is_accepted).then(|| Outcome::bare(Kind::Assumption))
+    }
+
+    /// The outcome of a program that ends its path, or exits with `status`.
+    pub fn outcome(&self, status: Option<i32>) -> Outcome {
+        Outcome::from(match self.exception_type.clone() {
+            None => chef_engine::Outcome::Ok { status },
+            Some(type_name) => chef_engine::Outcome::Exception {
+                type_name,
+                message: self.message.clone(),
+                location: self.location.clone(),
+                expected: self.expected,
+            },
+        })
+    }
+
+    pub fn is_finding(&self, outcome: &Outcome) -> bool {
+        match outcome.kind {
+            Kind::Ok | Kind::Assumption => false,
+            Kind::Exception => !self.expected,
+            Kind::Crash | Kind::Hang => true,
+        }
+    }
+
+    /// A name that is used again stands for `name#2`, `name#3` and so on.
+    fn take_input(&mut self, name: &str) -> Option<&'a InputValue> {
+        let numbered = (2..=self.test.inputs.0.len()).map(|number| format!("{name}#{number}"));
+        let mut names = std::iter::once(name.to_owned()).chain(numbered);
+        names.find_map(|name| self.unused.remove(&*name))
+    }
+}
+
+/// `None` if the value does not fit the buffer.
+fn encode(value: &InputValue, kind: u32, len: usize) -> Option<Vec<u8>> {
+    let bytes = match value {
+        InputValue::Bytes(bytes) => bytes.clone(),
+        InputValue::Text(points) if kind == KIND_UTF32 => {
+            points.iter().flat_map(|unit| unit.to_le_bytes()).collect()
+        }
+        InputValue::Text(points) => {
+            let ascii = |&point| u8::try_from(point).ok().filter(u8::is_ascii);
+            points.iter().map(ascii).collect::<Option<_>>()?
+        }
+        InputValue::Integer(number) => {
+            let bytes = number.to_le_bytes().get(..len)?.to_vec();
+            let sign_bit = (8 * len).checked_sub(1)?;
+            matches!(number >> sign_bit, 0 | -1).then_some(bytes)?
+        }
+    };
+    (bytes.len() == len).then_some(bytes)
+}
+
+/// As much as is readable.
+fn read(memory: &File, address: u64, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len.min(LONGEST_TEXT)];
+    let readable = memory.read_at(&mut bytes, address).unwrap_or(0);
+    bytes.truncate(readable);
+    bytes
+}
+
+fn c_string(memory: &File, address: u64) -> String {
+    let bytes = read(memory, address, LONGEST_TEXT);
+    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(text).into_owned()
+}

@@ -1,0 +1,159 @@
+//! `chef-x86 replay`: runs a run folder's tests on the host, and compares the outcomes.
+
+mod hypercalls;
+mod script;
+mod tracer;
+
+use crate::arguments::Replay;
+use crate::interp;
+use crate::interrupt::Interrupt;
+use crate::run_folder::{Kind, Outcome, Record, RecordedRun};
+use crate::status::Status;
+use crate::target::Target;
+use crate::terminal::{self, counted, escape};
+use anyhow::{Context, Result, ensure};
+use chef_setup::Descriptor;
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+use tempfile::TempDir;
+
+/// What one test did natively.
+#[derive(Debug, Deserialize)]
+struct Replayed {
+    id: u64,
+    outcome: Outcome,
+    finding: bool,
+}
+
+/// What both ways to replay work with.
+struct Session<'a> {
+    tests: &'a [Record],
+    timeout: Duration,
+    interrupt: Interrupt,
+    scratch: TempDir,
+}
+
+impl<'a> Session<'a> {
+    fn begin(tests: &'a [Record], timeout: Duration) -> Result<Session<'a>> {
+        Ok(Session {
+            tests,
+            timeout,
+            interrupt: Interrupt::catch()?,
+            scratch: scratch_in(&std::env::temp_dir())?,
+        })
+    }
+
+    /// Fails if the user has asked to stop.
+    fn show_progress(&self, done: usize) -> Result<()> {
+        terminal::live_line(&format!("replayed {done} of {}", self.tests.len()));
+        ensure!(!self.interrupt.has_come(), "replay was interrupted");
+        Ok(())
+    }
+}
+
+fn scratch_in(parent: &Path) -> Result<TempDir> {
+    TempDir::with_prefix_in("chef-replay-", parent)
+        .with_context(|| format!("cannot create a scratch folder in {}", parent.display()))
+}
+
+pub fn run(arguments: &Replay) -> Result<Status> {
+    let RecordedRun { target, tests } = RecordedRun::open(&arguments.folder)?;
+    let (results, place) = match &target {
+        Target::Script {
+            interp,
+            script,
+            module_paths,
+        } => {
+            let twin = Descriptor::find(interp)?.vanilla()?;
+            let interpreter = interp::build(&twin)?;
+            let session = Session::begin(&tests, arguments.timeout)?;
+            let results = script::replay(&session, &interpreter, script, module_paths)?;
+            (results, format!("on {}", twin.name()))
+        }
+        Target::Binary { .. } => {
+            let session = Session::begin(&tests, arguments.timeout)?;
+            let results = tracer::replay(&session, &target.explore_command()?)?;
+            (results, "natively".to_owned())
+        }
+    };
+
+    let results: HashMap<_, _> = results.iter().map(|result| (result.id, result)).collect();
+    let mut divergences = 0;
+    for test in &tests {
+        let result = results.get(&test.id).copied();
+        if !result.is_some_and(|result| matches(test, result)) {
+            divergences += 1;
+            terminal::print(&describe_divergence(test, result));
+        }
+    }
+    let replayed = format!("Replayed {} {place}", counted(tests.len() as u64, "test"));
+    if divergences == 0 {
+        terminal::print(&format!("{replayed}: every outcome matches."));
+        return Ok(Status::Clean);
+    }
+    terminal::print(&format!(
+        "{replayed}: {}.",
+        counted(divergences, "divergence")
+    ));
+    Ok(Status::Findings)
+}
+
+/// Only the engine can tell where a crash or a hang happened.
+fn matches(test: &Record, result: &Replayed) -> bool {
+    let (recorded, native) = (&test.outcome, &result.outcome);
+    let message = |outcome: &Outcome| outcome.message.as_deref().map(without_addresses);
+    let same_details = recorded.kind != Kind::Exception
+        || (recorded.location == native.location && message(recorded) == message(native));
+    test.finding == result.finding
+        && recorded.kind == native.kind
+        && recorded.type_name == native.type_name
+        && recorded.status == native.status
+        && same_details
+}
+
+/// Drops the digits of what looks like a pointer, as in `<object at 0x7f3a5c2e10>`.
+fn without_addresses(message: &str) -> String {
+    const SHORTEST_ADDRESS: usize = 6;
+    fn strip(part: &str) -> &str {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+        match part.len() - rest.len() {
+            SHORTEST_ADDRESS.. => rest,
+            _ => part,
+        }
+    }
+    let mut parts = message.split("0x");
+    let first = parts.next().into_iter();
+    Vec::from_iter(first.chain(parts.map(strip))).join("0x")
+}
+
+fn describe_divergence(test: &Record, result: Option<&Replayed>) -> String {
+    let describe = |outcome: &Outcome, finding: bool| match (outcome.kind, finding) {
+        (Kind::Exception, false) => format!("{outcome} (expected)"),
+        (Kind::Ok, true) => format!("{outcome} (as a finding)"),
+        _ => outcome.to_string(),
+    };
+    let native = result.map(|result| describe(&result.outcome, result.finding));
+    format!(
+        "Test {} of {} diverges: {}\n  recorded: {}\n  native:   {}\n",
+        test.id,
+        escape(&test.test),
+        escape(&test.inputs.to_string()),
+        describe(&test.outcome, test.finding),
+        native.as_deref().unwrap_or("no outcome was reported")
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_addresses;
+
+    #[test]
+    fn only_addresses_are_dropped_from_messages() {
+        assert_eq!(
+            without_addresses("123456: byte 0xff in <Node at 0x7f3a5c2e10>"),
+            "123456: byte 0xff in <Node at 0x>"
+        );
+    }
+}

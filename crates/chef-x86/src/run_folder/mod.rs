@@ -1,0 +1,18 @@
+//! The run folder: `tests.jsonl` and `summary.json`, as docs/run-folder.md describes them.
+
+mod inputs;
+mod reader;
+mod record;
+mod summary;
+mod writer;
+
+pub use inputs::Inputs;
+pub use reader::RecordedRun;
+pub use record::{Kind, Outcome, Record};
+pub use summary::{Ending, Instructions, Progress, Settings, Summary};
+pub use writer::RunFolder;
+
+pub const FORMAT: u32 = 1;
+
+const TESTS: &str = "tests.jsonl";
+const SUMMARY: &str = "summary.json";

@@ -1,0 +1,131 @@
+//! The content of `summary.json`.
+
+use super::FORMAT;
+use crate::arguments::Strategy;
+use crate::target::Target;
+use chef_engine::{Cause, Statistics};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// How a run was started.
+#[derive(Serialize)]
+pub struct Settings {
+    #[serde(flatten)]
+    pub target: Target,
+    pub test: Option<String>,
+    pub strategy: Strategy,
+    pub seed: u64,
+    pub jobs: u32,
+    pub jit: bool,
+    pub path_instructions: u64,
+    pub checkpoint_interval: u64,
+}
+
+/// How far it has come.
+#[derive(Default, Serialize)]
+pub struct Progress {
+    /// `None` while it runs, and for good if it was killed.
+    pub ended: Option<Ending>,
+    pub boot_s: f64,
+    pub explore_s: f64,
+    pub peak_rss_mb: usize,
+    pub tests: u64,
+    pub findings: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    NothingPending,
+    Time,
+    MaxPaths,
+    MaxMemory,
+    Finding,
+    Interrupt,
+    Error,
+}
+
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    format: u32,
+    #[serde(flatten)]
+    settings: &'a Settings,
+    #[serde(flatten)]
+    pub progress: Progress,
+    pub hl_paths: u64,
+    pub ll_paths: u64,
+    pub pending: u64,
+    pub exhausted: bool,
+    narrowed: BTreeMap<&'static str, u64>,
+    pub narrowed_at: Vec<Narrowing<'a>>,
+    pub denied_calls: &'a BTreeMap<String, u64>,
+    solver: BTreeMap<String, SolverLayer>,
+    pub instructions: Instructions,
+}
+
+#[derive(Serialize)]
+pub struct Narrowing<'a> {
+    pub cause: &'static str,
+    pub place: &'a str,
+    pub count: u64,
+}
+
+#[derive(Serialize)]
+struct SolverLayer {
+    queries: u64,
+    answered: u64,
+    time_s: f64,
+}
+
+#[derive(Serialize)]
+pub struct Instructions {
+    pub compiled: u64,
+    pub interpreted: u64,
+}
+
+impl Instructions {
+    pub fn of(statistics: &Statistics) -> Instructions {
+        Instructions {
+            compiled: statistics.instructions.compiled,
+            interpreted: statistics.instructions.interpreted,
+        }
+    }
+}
+
+impl<'a> Summary<'a> {
+    pub fn new(settings: &'a Settings, progress: Progress, statistics: &'a Statistics) -> Self {
+        let mut narrowed = BTreeMap::from(Cause::ALL.map(|cause| (cause.name(), 0)));
+        let mut narrowed_at = Vec::new();
+        for ((cause, place), &count) in &statistics.narrowed {
+            let cause = cause.name();
+            *narrowed.entry(cause).or_default() += count;
+            narrowed_at.push(Narrowing {
+                cause,
+                place,
+                count,
+            });
+        }
+        let solver = statistics.solver.iter().map(|layer| {
+            let figures = SolverLayer {
+                queries: layer.queries,
+                answered: layer.answered,
+                time_s: layer.time.as_secs_f64(),
+            };
+            (layer.name.replace(' ', "_"), figures)
+        });
+        Summary {
+            format: FORMAT,
+            settings,
+            hl_paths: statistics.hl_paths,
+            ll_paths: statistics.ll_paths,
+            pending: statistics.pending,
+            exhausted: progress.ended == Some(Ending::NothingPending) && statistics.is_exhausted(),
+            progress,
+            narrowed,
+            narrowed_at,
+            denied_calls: &statistics.denied,
+            solver: solver.collect(),
+            instructions: Instructions::of(statistics),
+        }
+    }
+}

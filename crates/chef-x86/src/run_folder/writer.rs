@@ -1,0 +1,112 @@
+//! Creates a run folder and writes to it, so that it can be read whenever the run is killed.
+
+use super::{Record, SUMMARY, Summary, TESTS};
+use anyhow::{Context, Result, anyhow};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+const DEFAULT_PARENT: &str = "chef-out";
+const NEXT_SUMMARY: &str = ".summary.json.next";
+
+pub struct RunFolder {
+    path: PathBuf,
+    /// The folders that were made for this run, the innermost first.
+    made: Vec<PathBuf>,
+    tests: File,
+    whole_lines_len: u64,
+    line: Vec<u8>,
+}
+
+impl RunFolder {
+    /// Takes `out`, or else the next free `chef-out/<stem>-<n>`.
+    pub fn create(out: Option<&Path>, stem: &str) -> Result<RunFolder> {
+        if let Some(path) = out {
+            return RunFolder::claim(path)?.ok_or_else(|| {
+                anyhow!("{} holds a run already; give another --out", path.display())
+            });
+        }
+        for number in last_number(stem).saturating_add(1).. {
+            let path = Path::new(DEFAULT_PARENT).join(format!("{stem}-{number}"));
+            if let Some(folder) = RunFolder::claim(&path)? {
+                return Ok(folder);
+            }
+        }
+        unreachable!("numbers do not run out")
+    }
+
+    /// `None` if another run has the folder. Whoever creates the tests' file owns it.
+    fn claim(path: &Path) -> Result<Option<RunFolder>> {
+        let context = || format!("cannot create the run folder {}", path.display());
+        let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let made = path.ancestors().take_while(is_missing);
+        let made = made.map(Path::to_owned).collect();
+        fs::create_dir_all(path).with_context(context)?;
+        if path.join(SUMMARY).exists() {
+            return Ok(None);
+        }
+        let tests = match File::create_new(path.join(TESTS)) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
+            other => other.with_context(context)?,
+        };
+        Ok(Some(RunFolder {
+            path: path.to_owned(),
+            made,
+            tests,
+            whole_lines_len: 0,
+            line: Vec::new(),
+        }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// One unbuffered write for each test.
+    pub fn append(&mut self, record: &Record) -> Result<()> {
+        self.line.clear();
+        serde_json::to_writer(&mut self.line, record)?;
+        self.line.push(b'\n');
+        if let Err(error) = self.tests.write_all(&self.line) {
+            let _ = self.tests.set_len(self.whole_lines_len);
+            return Err(self.cannot_write(TESTS, error));
+        }
+        self.whole_lines_len += self.line.len() as u64;
+        Ok(())
+    }
+
+    pub fn replace_summary(&self, summary: &Summary) -> Result<()> {
+        let next = self.path.join(NEXT_SUMMARY);
+        fs::write(&next, serde_json::to_string_pretty(summary)? + "\n")
+            .and_then(|()| fs::rename(&next, self.path.join(SUMMARY)))
+            .map_err(|error| {
+                let _ = fs::remove_file(&next);
+                self.cannot_write(SUMMARY, error)
+            })
+    }
+
+    /// Removes what this run has made, and nothing else.
+    pub fn discard(&self) {
+        for file in [SUMMARY, TESTS] {
+            let _ = fs::remove_file(self.path.join(file));
+        }
+        for folder in &self.made {
+            let _ = fs::remove_dir(folder);
+        }
+    }
+
+    fn cannot_write(&self, file: &str, error: io::Error) -> anyhow::Error {
+        anyhow!(error).context(format!("cannot write {}", self.path.join(file).display()))
+    }
+}
+
+/// The highest, so that the newest run sorts last even after older ones were deleted.
+fn last_number(stem: &str) -> u64 {
+    let entries = fs::read_dir(DEFAULT_PARENT).into_iter().flatten().flatten();
+    let number = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        let digits = name.to_str()?.strip_prefix(stem)?.strip_prefix('-')?;
+        digits.parse::<u32>().ok()
+    };
+    entries.filter_map(number).max().unwrap_or(0).into()
+}

@@ -1,0 +1,115 @@
+//! What a run explores, in a form that holds from any working folder.
+
+use crate::arguments::Explore;
+use crate::interp;
+use anyhow::{Context, Result, ensure};
+use chef_engine::{Launch, Stdio};
+use chef_setup::{Command, Descriptor};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "it names no script and no binary")]
+pub enum Target {
+    Script {
+        interp: String,
+        script: PathBuf,
+        module_paths: Vec<PathBuf>,
+    },
+    Binary {
+        /// Always null, so that every summary has the key.
+        interp: (),
+        binary: PathBuf,
+        args: Vec<String>,
+    },
+}
+
+impl Target {
+    /// Checks all that can be checked before anything is built.
+    pub fn of(arguments: &Explore) -> Result<Target> {
+        let target = match (&arguments.interp, &arguments.script, &arguments.binary) {
+            (Some(interp), Some(script), None) => Target::Script {
+                interp: Descriptor::find(interp)?.reference().to_owned(),
+                script: script.clone(),
+                module_paths: arguments.module_paths.clone(),
+            },
+            (None, None, Some(binary)) => Target::Binary {
+                interp: (),
+                binary: binary.clone(),
+                args: arguments.args.clone(),
+            },
+            _ => unreachable!("the grammar allows nothing else"),
+        };
+        target.located(Path::new(""))
+    }
+
+    /// Makes each path absolute, starting from `base`, and checks that it leads somewhere.
+    pub fn located(mut self, base: &Path) -> Result<Target> {
+        let locate = |path: &mut PathBuf, what: &str| {
+            let given = base.join(&path);
+            let context = || format!("cannot read the {what} {}", given.display());
+            given.metadata().with_context(context)?;
+            *path = std::path::absolute(&given).with_context(context)?;
+            ensure!(
+                path.to_str().is_some(),
+                "the path {} is not UTF-8, so a run folder cannot hold it",
+                path.display()
+            );
+            Ok(())
+        };
+        match &mut self {
+            Target::Script {
+                script,
+                module_paths,
+                ..
+            } => {
+                locate(script, "script")?;
+                ensure!(
+                    script.is_file(),
+                    "the script {} is not a file",
+                    script.display()
+                );
+                for path in module_paths {
+                    locate(path, "module path")?;
+                }
+            }
+            Target::Binary { binary, .. } => locate(binary, "program")?,
+        }
+        Ok(self)
+    }
+
+    /// The script's or the program's name.
+    pub fn stem(&self) -> String {
+        let (Target::Script { script: file, .. } | Target::Binary { binary: file, .. }) = self;
+        let stem = file.file_stem().unwrap_or_default();
+        stem.to_string_lossy().into_owned()
+    }
+
+    /// Builds the interpreter if need be.
+    pub fn explore_command(&self) -> Result<Command> {
+        Ok(match self {
+            Target::Script {
+                interp,
+                script,
+                module_paths,
+            } => interp::build(&Descriptor::find(interp)?)?.explore_command(script, module_paths),
+            // The environment is empty, so that a run does not depend on the user's.
+            Target::Binary { binary, args, .. } => Command {
+                program: binary.clone(),
+                args: args.iter().map(Into::into).collect(),
+                env: Vec::new(),
+            },
+        })
+    }
+}
+
+/// The command, to run in the engine from the current folder.
+pub fn launch(command: Command, stdio: Stdio) -> Result<Launch> {
+    Ok(Launch {
+        program: command.program,
+        args: command.args,
+        env: command.env,
+        cwd: std::env::current_dir().context("cannot find the current folder")?,
+        stdio,
+    })
+}
