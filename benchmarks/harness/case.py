@@ -1,0 +1,58 @@
+"""One target function as a goal for both tools, and the native judge of their inputs."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.bench import TARGETS, output_of
+
+# Both tools get this module. CrossHair's `cover` ignores contracts, hence the test of the length.
+GOAL = '''\
+from {module} import {name} as target
+
+
+def goal(s: str) -> bool:
+    """
+    pre: len(s) == {length}
+    post: not __return__
+    """
+    if len(s) != {length}:
+        return False
+    try:
+        {on_return}
+    except Exception as error:
+        return {on_error}
+    return False
+'''
+
+JUDGE = "import json, goal; print(json.dumps(goal.goal(json.loads(input()))))"
+
+
+@dataclass
+class Case:
+    module: str
+    name: str
+    length: int
+    # The goal is this exception, or a true result; with neither there is none, only paths.
+    wanted_error: str | None = None
+    wants_true: bool = False
+
+    def write_goal(self, folder: Path) -> None:
+        on_error = f"type(error).__name__ == {self.wanted_error!r}"
+        text = GOAL.format(
+            **vars(self),
+            on_return="return bool(target(s))" if self.wants_true else "target(s)",
+            on_error=on_error if self.wanted_error else "False",
+        )
+        (folder / "goal.py").write_text(text)
+
+    def is_solved_by(self, value: str, folder: Path) -> bool:
+        """Each input gets a fresh process, as targets may keep state."""
+        judge = f"import sys; sys.path.append({str(TARGETS)!r}); {JUDGE}"
+        return output_of([sys.executable, "-Bc", judge], json.dumps(value), folder) == "true\n"
+
+    def count_paths(self, values: list[str]) -> int:
+        lines = "".join(json.dumps(value) + "\n" for value in values if len(value) == self.length)
+        counter = TARGETS / "count_paths.py"
+        return int(output_of([sys.executable, "-B", counter, self.module, self.name], lines))

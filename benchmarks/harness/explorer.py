@@ -1,0 +1,66 @@
+"""Drives chef-x86 on a case, from NUL characters."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.bench import TARGETS, Bench, BenchError
+from harness.case import Case
+
+SCRIPT = """\
+from chef import SymbolicTest
+from goal import goal
+
+
+class Reached(Exception):
+    pass
+
+
+class Test(SymbolicTest):
+    def runTest(self):
+        if goal(self.getString("s", "\\0" * {length})):
+            raise Reached
+"""
+
+
+@dataclass
+class Run:
+    folder: Path
+    summary: dict[str, Any]
+    # As the kernel reports it.
+    peak_rss_mb: int
+
+    def tests(self) -> list[dict[str, Any]]:
+        with open(self.folder / "tests.jsonl", "rb") as lines:
+            return [json.loads(line) for line in lines]
+
+
+def launch(bench: Bench, script: Path, folder: Path, *options: str) -> subprocess.Popen[bytes]:
+    command: list[str | Path] = [bench.chef, "--interp", bench.interp, "--script", script]
+    command += ["--out", folder / "run", "--jobs", "1", *options]
+    with open(folder / "chef-x86.log", "wb") as log:
+        return subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
+
+
+def finish(process: subprocess.Popen[bytes], folder: Path) -> Run:
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    summary_file = folder / "run/summary.json"
+    summary = json.loads(summary_file.read_bytes()) if summary_file.exists() else {}
+    if summary.get("ended") in (None, "error"):
+        log = (folder / "chef-x86.log").read_text()
+        raise BenchError(f"chef-x86 ended with status {process.returncode} in {folder}:\n{log}")
+    return Run(folder / "run", summary, usage.ru_maxrss >> 10)
+
+
+def explore(bench: Bench, case: Case, folder: Path, seconds: float, *options: str) -> Run:
+    case.write_goal(folder)
+    script = folder / "explore.py"
+    script.write_text(SCRIPT.format(length=case.length))
+    budget = ("--path", str(TARGETS), "--time", str(seconds))
+    run = finish(launch(bench, script, folder, *budget, *options), folder)
+    bench.runs.setdefault(folder.parent.name, []).append(run.folder)
+    return run

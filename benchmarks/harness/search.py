@@ -1,0 +1,149 @@
+"""The benchmarks of what a search finds. Every input of either tool is judged natively."""
+
+import dataclasses
+import importlib
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import explorer, peer
+from harness.bench import TARGETS, Bench, BenchError
+from harness.case import Case
+from harness.table import Table
+
+REQUIRED_FAULTS = ("html_marked_section", "mail_address", "ini_value_missing")
+REQUIRED_PUZZLES = 12
+REQUIRED_RATIO = 10
+NOT_RUN = "not run"
+
+
+def _listing(module: str, table: str) -> Any:
+    if str(TARGETS) not in sys.path:
+        sys.path.append(str(TARGETS))
+    return getattr(importlib.import_module(module), table).items()
+
+
+# Of each witness, a case keeps only the length.
+FAULTS = {
+    name: Case("stdlib_bugs", name, len(witness), wanted_error=error)
+    for name, (witness, error) in _listing("stdlib_bugs", "BUG")
+}
+PUZZLES = {
+    name: Case("puzzles", name, len(witness), wants_true=True)
+    for name, witness in _listing("puzzles", "WITNESS")
+}
+PARSERS = {name: Case("parsers", name, length) for name, length in _listing("parsers", "LENGTH")}
+
+
+def case_names() -> list[str]:
+    return [*FAULTS, *PUZZLES, *PARSERS]
+
+
+def faults(bench: Bench) -> Table:
+    """real faults of the standard library, 60 s each"""
+    table, solved = _race(bench, "faults", FAULTS, bench.seconds(60))
+    table.target = f"{', '.join(REQUIRED_FAULTS)} are found"
+    table.met = bench.judge(solved.issuperset(REQUIRED_FAULTS))
+    return table
+
+
+def puzzles(bench: Bench) -> Table:
+    """functions that are true of one rare input, 30 s each"""
+    table, solved = _race(bench, "puzzles", PUZZLES, bench.seconds(30))
+    table.target = f"at least {REQUIRED_PUZZLES} of {len(PUZZLES)}"
+    table.met = bench.judge(len(solved) >= REQUIRED_PUZZLES)
+    return table
+
+
+def _race(
+    bench: Bench, benchmark: str, cases: dict[str, Case], seconds: float
+) -> tuple[Table, set[str]]:
+    """The table, with no target yet, and the cases that we solved."""
+    rows: list[list[object]] = []
+    ours, theirs = set(), set()
+    for name in bench.select(cases):
+        case, folder = cases[name], bench.folder(benchmark, name)
+        run = explorer.explore(bench, case, folder, seconds, "--stop-on-finding")
+        finding = next((test for test in run.tests() if test["finding"]), None)
+        value = finding["inputs"].get("s") if finding else None
+        if finding and value is not None and case.is_solved_by(value, folder):
+            ours.add(name)
+            result = f"{finding['time_s']:.2f} s: `{value!r}`"
+        else:
+            result = f"no: {_why_not(run, finding)}"
+
+        peer_result = NOT_RUN
+        if bench.peer_python:
+            reports = peer.solve(bench.peer_python, folder, seconds)
+            peer_result = "no: a false report" if reports else "no"
+            if any(case.is_solved_by(report, folder) for report in reports):
+                theirs.add(name)
+                peer_result = "yes"
+        rows.append([f"`{name}`", result, run.summary["ll_paths"], peer_result])
+    rows.append([f"Found, of {len(rows)}", len(ours), "", len(theirs) if bench.peer_python else ""])
+    title = f"{benchmark.title()}: {seconds:g} s each, one job, from NUL characters"
+    return Table(title, ["Case", "chef-x86", "Low-level paths", "CrossHair"], rows, "", None), ours
+
+
+def _why_not(run: explorer.Run, finding: dict[str, Any] | None) -> str:
+    if finding:
+        outcome = finding["outcome"]
+        return f"stopped at a finding that is no solution ({outcome.get('type', outcome['kind'])})"
+    narrowed = [f"{count} {cause}" for cause, count in run.summary["narrowed"].items() if count]
+    return ", ".join([f"{run.summary['pending']} pending", *narrowed]).replace("_", " ")
+
+
+def paths(bench: Bench) -> Table:
+    """distinct bytecode paths through four parsers, 10 s each"""
+    seconds, ratios = bench.seconds(10), []
+    rows: list[list[object]] = []
+    for name in bench.select(PARSERS):
+        case, folder = PARSERS[name], bench.folder("paths", name)
+        run = explorer.explore(bench, case, folder, seconds)
+        ours = case.count_paths([test["inputs"]["s"] for test in run.tests()])
+        rows.append([f"`{name}`", run.summary["ll_paths"], ours, NOT_RUN, ""])
+        if bench.peer_python:
+            theirs = case.count_paths(peer.cover(bench.peer_python, folder, seconds))
+            ratios.append(ours / max(theirs, 1))
+            rows[-1][-2:] = [theirs, f"{ratios[-1]:.1f}"]
+    met = None
+    if ratios:
+        mean = statistics.geometric_mean(ratios) if all(ratios) else 0
+        rows.append(["Geometric mean", "", "", "", f"{mean:.1f}"])
+        met = bench.judge(mean >= REQUIRED_RATIO)
+    return Table(
+        f"Distinct paths in {seconds:g} s, one job, counted natively",
+        ["Parser", "Low-level paths", "chef-x86", "CrossHair", "Ratio"],
+        rows,
+        f"{REQUIRED_RATIO} times CrossHair's paths, as a geometric mean",
+        met,
+    )
+
+
+def soundness(bench: Bench) -> Table:
+    """native replay of the other benchmarks' tests; on its own, of those of the three above"""
+    if not bench.runs:
+        for benchmark in (faults, puzzles, paths):
+            benchmark(dataclasses.replace(bench, peer_python=None))
+    rows: list[list[object]] = []
+    total = 0
+    for name, folders in bench.runs.items():
+        tests = sum((folder / "tests.jsonl").read_bytes().count(b"\n") for folder in folders)
+        divergences = sum(_divergences(bench, folder) for folder in folders)
+        rows.append([name, len(folders), tests, divergences])
+        total += divergences
+    header = ["Benchmark", "Runs", "Tests", "Divergences"]
+    met = bench.judge(True) if total == 0 else False
+    return Table("Replay on python-vanilla", header, rows, "every test matches", met)
+
+
+def _divergences(bench: Bench, run: Path) -> int:
+    print(f"soundness: {run.parent.name}", file=sys.stderr, flush=True)
+    done = subprocess.run([bench.chef, "replay", run], stdout=subprocess.PIPE, text=True)
+    (run.parent / "replay.log").write_text(done.stdout)
+    count = sum(line.startswith("  recorded: ") for line in done.stdout.splitlines())
+    if done.returncode != min(count, 1):
+        raise BenchError(f"replay of {run} ended with status {done.returncode}")
+    return count

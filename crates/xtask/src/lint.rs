@@ -1,0 +1,79 @@
+//! Formatters and linters, for every language in the project.
+
+use crate::process::{Result, cargo, root, run, step, succeeds, target, tool};
+use crate::venv;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// It needs CPython's headers, and the interpreters' build compiles it with the same warnings.
+const BUILT_WITH_CPYTHON: &str = "guest/cpython";
+
+/// Runs every check, so that one failure does not hide the next.
+pub fn all() -> Result {
+    for (command, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        if !succeeds(&mut cargo(&[command, "--version"])) {
+            run(&mut tool("rustup", &["component", "add", component]))?;
+        }
+    }
+    let linters = venv::linters()?;
+    let (ruff, mypy) = (linters.join("ruff"), linters.join("mypy"));
+
+    let mut clippy = cargo(&["clippy", "--release", "--locked", "--workspace"]);
+    clippy.args(["--all-targets", "--", "-D", "warnings"]);
+
+    let mut library_mypy = tool(&mypy, &["--cache-dir"]);
+    library_mypy.arg(target()?.join("mypy-library-cache"));
+    library_mypy.current_dir(root().join("guest/python"));
+
+    let mut shellcheck = tool(linters.join("shellcheck"), &[".ci/run"]);
+    shellcheck.args(sources(root(), "sh")?);
+
+    let mut c_files = sources(root(), "c")?;
+    c_files.retain(|file| !file.starts_with(root().join(BUILT_WITH_CPYTHON)));
+    let mut cc = tool("cc", &["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]);
+    cc.arg("-Iguest").args(c_files);
+
+    let checks = [
+        ("rustfmt", cargo(&["fmt", "--all", "--check"])),
+        ("clippy", clippy),
+        ("ruff check", tool(&ruff, &["check", "--no-cache"])),
+        (
+            "ruff format",
+            tool(&ruff, &["format", "--check", "--no-cache"]),
+        ),
+        ("mypy", tool(&mypy, &[])),
+        ("mypy on the Python library", library_mypy),
+        ("shellcheck", shellcheck),
+        ("C warnings", cc),
+    ];
+    let mut failed = Vec::new();
+    for (name, mut command) in checks {
+        step(&format!("Linting: {name}"));
+        if let Err(error) = run(&mut command) {
+            eprintln!("{error}");
+            failed.push(name);
+        }
+    }
+    match failed.is_empty() {
+        true => Ok(()),
+        false => Err(format!("these checks failed: {}", failed.join(", ")).into()),
+    }
+}
+
+/// The project's files with this extension.
+fn sources(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (name, path) = (entry.file_name(), entry.path());
+        if name == "target" || name.to_string_lossy().starts_with('.') {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            files.extend(sources(&path, extension)?);
+        } else if path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
