@@ -6,7 +6,7 @@ use crate::hl_tree::HlTree;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
 use crate::ticket::{Errand, Place, Ticket};
-use crate::{Error, Launch, Options, Statistics, TestCase};
+use crate::{Cause, Error, Launch, Options, Statistics, TestCase};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::rc::Rc;
@@ -25,7 +25,7 @@ struct Test {
     name: String,
     frontier: Frontier,
     tree: HlTree,
-    /// In instructions, which unlike time are the same in every run.
+    /// In the runner's units of work.
     spent: u64,
 }
 
@@ -78,31 +78,27 @@ impl Explorer {
             .frontier
             .pop(&mut self.random)
             .expect("the frontier is not empty");
-        let before = self.runner.work;
+        let before = self.runner.work();
         let verdict = self.runner.explore(ticket)?;
-        test.spent += PICK_COST + self.runner.work - before;
+        let work = PICK_COST + self.runner.work() - before;
+        test.spent += work;
+        test.frontier.charge(work);
         self.runner
             .new_tickets
             .drain(..)
             .for_each(|ticket| test.frontier.push(ticket));
-        match verdict {
-            Verdict::Finished { hl_path, outcome } => {
-                self.runner.statistics.ll_paths += 1;
-                if test.tree.add(hl_path, &outcome) {
-                    let path = &mut self.runner.path;
-                    let inputs = path.state.inputs.values(path.model());
-                    let log = std::mem::take(&mut path.state.report.log);
-                    return Ok(Step::Test(TestCase {
-                        test: test.name.clone(),
-                        inputs,
-                        hl_path,
-                        outcome,
-                        log,
-                    }));
-                }
+        if let Verdict::Finished { hl_path, outcome } = verdict {
+            self.runner.statistics.ll_paths += 1;
+            if test.tree.add(hl_path, &outcome) {
+                let path = &mut self.runner.path;
+                return Ok(Step::Test(TestCase {
+                    test: test.name.clone(),
+                    inputs: path.state.inputs.values(path.model()),
+                    hl_path,
+                    outcome,
+                    log: path.state.report.clone().log(path),
+                }));
             }
-            Verdict::Postponed(ticket) => test.frontier.postpone(ticket),
-            Verdict::Nothing => {}
         }
         Ok(Step::Progress)
     }
@@ -117,7 +113,7 @@ impl Explorer {
     }
 
     pub fn statistics(&self) -> Statistics {
-        Statistics {
+        let mut statistics = Statistics {
             hl_paths: self.tests.iter().map(|test| test.tree.paths()).sum(),
             pending: self
                 .tests
@@ -127,7 +123,12 @@ impl Explorer {
             solver: self.runner.solver.statistics(),
             instructions: self.runner.process.machine.counters(),
             ..self.runner.statistics.clone()
+        };
+        for (place, count) in self.tests.iter().flat_map(|test| test.frontier.unsolved()) {
+            let key = (Cause::UnknownSolverResult, self.runner.describe(&place));
+            *statistics.narrowed.entry(key).or_default() += count;
         }
+        statistics
     }
 
     /// Changes [`Options::checkpoint_bytes`]. Dropping checkpoints loses no pending work.

@@ -1,60 +1,119 @@
-//! The pending tickets of one test.
+//! The pending tickets of one test. Those that have proved costly, by running long or by defeating
+//! the solver, wait in lanes of their own. The lanes share the work, so none can starve another.
 
 use crate::Strategy;
-use crate::search::{Searcher, TicketId, searcher};
-use crate::ticket::Ticket;
+use crate::search::{Searcher, TicketId, searcher, suspended_searcher};
+use crate::ticket::{Errand, Place, Ticket};
+use chef_solver::Effort;
 use rand::rngs::SmallRng;
-use std::collections::VecDeque;
+use rustc_hash::FxHashMap;
 
-/// A ticket that the solver gave up on is tried again once in this many picks.
-const RETRY_PERIOD: u64 = 2048;
+const FRESH: usize = 0;
+const SUSPENDED: usize = 1;
+/// One lane for each effort, from here on.
+const RETRIES: usize = 2;
+/// Each further effort takes four times the work, from half the share.
+const FIRST_RETRY_WORK: u64 = 50_000_000;
 
 pub(crate) struct Frontier {
+    strategy: Strategy,
+    lanes: Vec<Lane>,
+    /// The lane of the latest pick.
+    current: usize,
+}
+
+struct Lane {
     searcher: Box<dyn Searcher>,
     tickets: Vec<Option<Ticket>>,
     vacant: Vec<TicketId>,
-    postponed: VecDeque<Ticket>,
-    picks: u64,
+    /// The work that it has had, over its share. The lane that is furthest behind goes next.
+    clock: u64,
+}
+
+/// How far a lane must be behind to get a turn. A retry cannot be cut short, so it is paid for first.
+fn deposit(lane: usize) -> u64 {
+    lane.checked_sub(RETRIES)
+        .map_or(0, |effort| FIRST_RETRY_WORK << (3 * effort))
+}
+
+impl Lane {
+    fn len(&self) -> usize {
+        self.tickets.len() - self.vacant.len()
+    }
 }
 
 impl Frontier {
     pub fn new(strategy: Strategy) -> Frontier {
         Frontier {
-            searcher: searcher(strategy),
-            tickets: Vec::new(),
-            vacant: Vec::new(),
-            postponed: VecDeque::new(),
-            picks: 0,
+            strategy,
+            lanes: Vec::new(),
+            current: FRESH,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.tickets.len() - self.vacant.len() + self.postponed.len()
+        self.lanes.iter().map(Lane::len).sum()
     }
 
     pub fn push(&mut self, ticket: Ticket) {
-        let id = self.vacant.pop().unwrap_or_else(|| {
-            self.tickets.push(None);
-            self.tickets.len() as TicketId - 1
+        let number = match ticket.errand {
+            Errand::Solve => FRESH,
+            Errand::Resume(_) => SUSPENDED,
+            Errand::Retry(Effort(effort)) => RETRIES + effort as usize,
+        };
+        while self.lanes.len() <= number {
+            self.lanes.push(Lane {
+                searcher: match self.lanes.len() {
+                    SUSPENDED => suspended_searcher(),
+                    _ => searcher(self.strategy),
+                },
+                tickets: Vec::new(),
+                vacant: Vec::new(),
+                clock: 0,
+            });
+        }
+        let lane = &mut self.lanes[number];
+        let id = lane.vacant.pop().unwrap_or_else(|| {
+            lane.tickets.push(None);
+            lane.tickets.len() as TicketId - 1
         });
-        self.searcher.insert(id, &ticket.place);
-        self.tickets[id as usize] = Some(ticket);
-    }
-
-    /// Keeps a costly ticket out of the others' way.
-    pub fn postpone(&mut self, ticket: Ticket) {
-        self.postponed.push_back(ticket);
+        lane.searcher.insert(id, &ticket.place);
+        lane.tickets[id as usize] = Some(ticket);
     }
 
     pub fn pop(&mut self, random: &mut SmallRng) -> Option<Ticket> {
-        self.picks += 1;
-        if self.picks.is_multiple_of(RETRY_PERIOD) && !self.postponed.is_empty() {
-            return self.postponed.pop_front();
+        let waiting = (0..self.lanes.len()).filter(|&number| self.lanes[number].len() > 0);
+        let due = |&number: &usize| self.lanes[number].clock + deposit(number);
+        self.current = waiting.min_by_key(due)?;
+        // An empty lane saves up no claim.
+        let now = self.lanes[self.current].clock;
+        for idle in self.lanes.iter_mut().filter(|lane| lane.len() == 0) {
+            idle.clock = idle.clock.max(now);
         }
-        let Some(id) = self.searcher.pick(random) else {
-            return self.postponed.pop_front();
-        };
-        self.vacant.push(id);
-        self.tickets[id as usize].take()
+
+        let lane = &mut self.lanes[self.current];
+        let id = lane.searcher.pick(random)?;
+        lane.vacant.push(id);
+        lane.tickets[id as usize].take()
+    }
+
+    /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each
+    /// lane of retries half of what the one before it gets.
+    pub fn charge(&mut self, work: u64) {
+        self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
+    }
+
+    /// How many tickets wait at each place after Z3 has given up on them.
+    pub fn unsolved(&self) -> impl Iterator<Item = (Place, u64)> {
+        let mut counts = FxHashMap::<_, (Place, u64)>::default();
+        for lane in self.lanes.iter().skip(RETRIES + 1) {
+            for Ticket { place, .. } in lane.tickets.iter().flatten() {
+                counts
+                    .entry((place.hlpc, place.pc))
+                    .or_insert((*place, 0))
+                    .1 += 1;
+            }
+        }
+        counts.into_values()
     }
 }

@@ -14,6 +14,7 @@ mod inputs;
 mod options;
 mod path;
 mod process;
+mod report;
 mod runner;
 mod search;
 mod source_map;

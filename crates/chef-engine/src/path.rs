@@ -1,9 +1,10 @@
 //! One path: its decisions, its condition, and the model that it follows.
 
 use crate::inputs::Inputs;
+use crate::report::Report;
 use chef_expr::{Evaluator, Expr, Model, Pool};
 use chef_solver::Constraints;
-use chef_vm::Context;
+use chef_vm::{Bytes, Context};
 use std::rc::Rc;
 
 /// Something that was settled at a point of a path and that a replay cannot work out again.
@@ -67,16 +68,6 @@ impl Drop for Decision {
     }
 }
 
-/// What the guest has said about how the path ends.
-#[derive(Clone, Default)]
-pub(crate) struct Report {
-    pub log: Vec<String>,
-    pub exception_type: Option<String>,
-    pub message: String,
-    pub location: String,
-    pub expected: bool,
-}
-
 /// The part of a path that holds for every input that takes it.
 #[derive(Clone, Default)]
 pub(crate) struct PathState {
@@ -87,9 +78,7 @@ pub(crate) struct PathState {
     pub native_hash: u64,
     /// The high-level path, once the code under test is done. From then on the path is concrete.
     pub finished: Option<u64>,
-    /// Text may quote the input, so a checkpoint holds a report only if it is concrete.
-    pub report: Report,
-    pub report_is_symbolic: bool,
+    pub report: Rc<Report>,
 }
 
 /// The running path.
@@ -131,6 +120,14 @@ impl Path {
 
     pub fn evaluate(&mut self, expr: Expr) -> u64 {
         self.evaluator.eval(&self.pool, &self.model, expr)
+    }
+
+    pub fn evaluate_bytes(&mut self, bytes: &Bytes) -> Vec<u8> {
+        let mut values = bytes.concrete.clone();
+        for &(offset, byte) in &bytes.symbolic {
+            values[offset] = byte.of(self.evaluate(byte.expr()));
+        }
+        values
     }
 
     /// Makes `history`, which is one decision longer than the path's, the path's own.

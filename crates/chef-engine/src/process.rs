@@ -55,10 +55,16 @@ impl Process {
 
     #[inline]
     pub fn run(&mut self, context: &mut dyn Context) -> Event {
+        self.run_until(context, u64::MAX)
+    }
+
+    /// Also ticks at the first end of a block that reaches `limit` instructions.
+    #[inline]
+    pub fn run_until(&mut self, context: &mut dyn Context, limit: u64) -> Event {
         loop {
             let exit = match std::mem::take(&mut self.in_syscall) {
                 true => Exit::Syscall,
-                false => self.machine.run(context, self.next_preemption),
+                false => self.machine.run(context, self.next_preemption.min(limit)),
             };
             let (step, fault) = match exit {
                 Exit::Symbolic(expr, need) => return Event::Symbolic(expr, need),
@@ -69,6 +75,9 @@ impl Process {
                     self.enter_kernel(|kernel, machine| kernel.fault(machine, fault)),
                     Some(fault),
                 ),
+                Exit::Budget if self.machine.instructions() < self.next_preemption => {
+                    return Event::Tick;
+                }
                 Exit::Budget => (self.enter_kernel(Kernel::preempt), None),
             };
             return match step {
@@ -126,6 +135,18 @@ impl Process {
         self.kernel
             .symbolize(address)
             .unwrap_or_else(|| format!("{address:#x}"))
+    }
+
+    /// Never empty: the current instruction comes first.
+    pub fn frames(&self) -> Vec<u64> {
+        self.kernel.frames(&self.machine)
+    }
+
+    pub fn backtrace(&self) -> Vec<String> {
+        self.frames()
+            .into_iter()
+            .map(|frame| self.symbol_at(frame))
+            .collect()
     }
 
     /// The text, address and symbol of the instruction at `rip`.

@@ -14,6 +14,12 @@ impl SourceMap {
         self.0.insert(first, (file, lines));
     }
 
+    /// Whether the two HLPCs belong to one piece of described code.
+    pub fn share_code(&self, a: u64, b: u64) -> bool {
+        let first = |hlpc| self.0.range(..=hlpc).next_back().map(|entry| entry.0);
+        first(a) == first(b)
+    }
+
     /// `file:line`.
     pub fn locate(&self, hlpc: u64) -> Option<String> {
         let (first, (file, lines)) = self.0.range(..=hlpc).next_back()?;

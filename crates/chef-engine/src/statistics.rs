@@ -14,15 +14,18 @@ pub enum Cause {
     UnsupportedCall,
     /// A replay did not meet the decisions of its first run.
     ReplayMismatch,
+    /// A path was cut off as a hang, so what it might have done later is unknown.
+    InstructionBudget,
 }
 
 impl Cause {
-    pub const ALL: [Cause; 5] = [
+    pub const ALL: [Cause; 6] = [
         Cause::UnknownSolverResult,
         Cause::Concretization,
         Cause::UnsupportedInstruction,
         Cause::UnsupportedCall,
         Cause::ReplayMismatch,
+        Cause::InstructionBudget,
     ];
 
     pub fn name(self) -> &'static str {
@@ -32,6 +35,7 @@ impl Cause {
             Cause::UnsupportedInstruction => "unsupported_instructions",
             Cause::UnsupportedCall => "unsupported_calls",
             Cause::ReplayMismatch => "replay_mismatches",
+            Cause::InstructionBudget => "paths_cut_off",
         }
     }
 }

@@ -36,8 +36,10 @@ pub enum Outcome {
         signal: String,
         message: String,
         location: String,
+        /// Native frames by symbol, the innermost first.
+        backtrace: Vec<String>,
     },
-    /// The path used up its instruction budget.
+    /// The path used up its instruction budget, or all its threads wait for each other.
     Hang { location: String },
 }
 

@@ -21,7 +21,9 @@ pub(crate) struct Ticket {
 #[derive(Clone, Copy)]
 pub(crate) enum Errand {
     /// The last decision needs a model of its own.
-    Solve(Effort),
+    Solve,
+    /// The same, after a try with less effort has failed.
+    Retry(Effort),
     /// The model will do. The path had run this many instructions.
     Resume(u64),
 }
@@ -34,6 +36,8 @@ pub(crate) struct Place {
     pub hlpc: u64,
     /// The address of the machine instruction.
     pub pc: u64,
+    /// How many the guest had run.
+    pub instructions: u64,
     /// For a two-way branch, the value that the ticket gives its condition.
     pub side: bool,
 }

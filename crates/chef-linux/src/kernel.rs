@@ -115,8 +115,7 @@ impl Kernel {
     pub fn fault(&mut self, machine: &mut Machine, fault: Fault) -> Step {
         self.clock.set_instructions(machine.instructions());
         let info = SignalInfo::of_fault(fault, machine);
-        let blocked = self.threads.current().blocked;
-        if blocked.contains(info.signal) || !self.signals.action(info.signal).has_handler() {
+        if !self.catches(info.signal) {
             return Step::Killed(info.signal);
         }
         if let Err(expr) = machine.cpu.concrete(Slot::RSP) {
@@ -126,7 +125,13 @@ impl Kernel {
             // `int3` is a trap: its handler returns to the next instruction.
             machine.cpu.rip += 1;
         }
-        self.enter_handler(machine, info, blocked)
+        self.enter_handler(machine, info, self.threads.current().blocked)
+    }
+
+    /// Whether a fault with this signal would enter a handler.
+    pub fn catches(&self, signal: Signal) -> bool {
+        !self.threads.current().blocked.contains(signal)
+            && self.signals.action(signal).has_handler()
     }
 
     /// Ends a quantum: fires the timers that are due, and gives the next thread its turn.

@@ -15,6 +15,8 @@ use crate::{Constraints, SolverError};
 /// The budgets of a first try: a few milliseconds of search, then 100 to 200 ms of Z3.
 const SEARCH_WORK: u64 = 3_000_000;
 const Z3_RESOURCES: u64 = 1_000_000;
+/// What using up [`Z3_RESOURCES`] counts as, in the search's units.
+const Z3_WORK: u64 = 400_000_000;
 /// Z3 encodes a problem before its resource limit has much say, so size is limited too.
 const Z3_OPERATORS: u64 = 5_000;
 
@@ -26,7 +28,7 @@ pub enum Answer {
     Unknown,
 }
 
-/// How hard to try. Zero is a first try, and each step allows four times as much work.
+/// How hard to try. Each step allows four times as much work as the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Effort(pub u32);
 
@@ -90,6 +92,7 @@ pub struct Solver {
     cache: Cache,
     z3: Z3,
     meter: Meter,
+    work: u64,
 }
 
 impl Solver {
@@ -110,6 +113,7 @@ impl Solver {
                 layers,
                 since: Instant::now(),
             },
+            work: 0,
         }
     }
 
@@ -127,6 +131,11 @@ impl Solver {
         self.meter.layers.to_vec()
     }
 
+    /// Roughly the nanoseconds spent so far, but the same in every run.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
     /// Looks for an input that satisfies `constraints` and `condition`. The model keeps the bytes
     /// of `hint` that need not change, and prefers printable bytes for the others.
     pub fn solve(
@@ -136,6 +145,28 @@ impl Solver {
         condition: Expr,
         hint: &Model,
         effort: Effort,
+    ) -> Result<Answer, SolverError> {
+        self.answer(pool, constraints, condition, hint, Some(effort))
+    }
+
+    /// As [`Solver::solve`], but gives up after a few milliseconds, before Z3.
+    pub fn solve_quickly(
+        &mut self,
+        pool: &mut Pool,
+        constraints: &Constraints,
+        condition: Expr,
+        hint: &Model,
+    ) -> Result<Answer, SolverError> {
+        self.answer(pool, constraints, condition, hint, None)
+    }
+
+    fn answer(
+        &mut self,
+        pool: &mut Pool,
+        constraints: &Constraints,
+        condition: Expr,
+        hint: &Model,
+        effort: Option<Effort>,
     ) -> Result<Answer, SolverError> {
         self.meter.since = Instant::now();
         let Some((goal, mut model)) = apply_value_sets(pool, constraints, condition, hint) else {
@@ -184,8 +215,9 @@ impl Solver {
         problem: &Problem,
         hint: &Model,
         start: &Model,
-        effort: Effort,
+        effort: Option<Effort>,
     ) -> Result<Verdict, SolverError> {
+        let (may_use_z3, effort) = (effort.is_some(), effort.unwrap_or_default());
         let bytes_of = |model: &Model| {
             problem
                 .vars
@@ -218,15 +250,20 @@ impl Solver {
             self.meter.count(Layer::Search, verdict != Verdict::Unknown);
             verdict
         });
-        if verdict == Verdict::Unknown && search.size() as u64 <= effort.scale(Z3_OPERATORS) {
+        let fits_z3 = search.size() as u64 <= effort.scale(Z3_OPERATORS);
+        if verdict == Verdict::Unknown && may_use_z3 && fits_z3 {
             verdict = self.z3.solve(pool, problem, effort.scale(Z3_RESOURCES))?;
+            // An answer takes an unknown part of the budget.
+            let divisor = if verdict == Verdict::Unknown { 1 } else { 4 };
+            self.work += effort.scale(Z3_WORK) / divisor;
             self.meter.count(Layer::Z3, verdict != Verdict::Unknown);
         }
         if let Verdict::Sat(bytes) = verdict {
             verdict = Verdict::Sat(search.polish(bytes));
             self.meter.charge(Layer::Search);
         }
-        if is_new {
+        self.work += search.work();
+        if is_new && (may_use_z3 || verdict != Verdict::Unknown) {
             self.cache.insert(problem.clone(), verdict.clone(), effort);
         }
         Ok(verdict)

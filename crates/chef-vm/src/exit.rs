@@ -22,9 +22,12 @@ pub enum Exit {
 /// What a symbolic value is needed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
-    /// A branch condition, a jump target, the address of a store, or an operand that must be
-    /// concrete.
+    /// A branch condition, or an operand that must be concrete.
     Value,
+    /// A jump target.
+    Jump,
+    /// The base of a store.
+    Write { offset: i32, width: Width },
     /// The base of a load, which [`Machine::supply_result`](crate::Machine::supply_result) can
     /// answer too.
     Read { offset: i32, width: Width },

@@ -5,19 +5,17 @@ use super::{End, Runner};
 use crate::Cause;
 use crate::ticket::Errand;
 use chef_expr::{BinOp, Expr, Width};
-use chef_solver::Effort;
 use chef_vm::{Context, Value};
 
 impl Runner {
     pub(super) fn supply_value(&mut self, expr: Expr) -> Result<(), End> {
-        let value = self.resolve(expr, true)?;
+        let value = self.resolve(expr)?;
         self.process.machine.supply(expr, value);
         Ok(())
     }
 
-    /// Gives `expr` one value and leaves a ticket for all the others. `can_save` says that the
-    /// machine would ask again if it were restored to this moment.
-    pub(super) fn resolve(&mut self, expr: Expr, can_save: bool) -> Result<u64, End> {
+    /// Gives `expr` one value and leaves a ticket for all the others.
+    pub(super) fn resolve(&mut self, expr: Expr) -> Result<u64, End> {
         if self.path.state.finished.is_some() {
             return Ok(self.path.evaluate(expr));
         }
@@ -25,11 +23,7 @@ impl Runner {
             if let Some(value) = self.implied_value(expr) {
                 break value;
             }
-            let since_checkpoint =
-                self.instructions() - self.anchor.as_ref().map_or(0, |anchor| anchor.1);
-            if can_save && since_checkpoint >= self.checkpoint_interval {
-                self.take_checkpoint();
-            }
+            self.offer_checkpoint();
             let decided = if self.replay.is_empty() {
                 Some(self.fork(expr))
             } else {
@@ -88,7 +82,7 @@ impl Runner {
             .state
             .history
             .then(expr, Some(unequal), other_value);
-        self.leave_ticket(other, Errand::Solve(Effort(0)), other_value == Some(1));
+        self.leave_ticket(other, Errand::Solve, other_value == Some(1));
         self.decide(expr, Some(equal), value);
         value
     }
@@ -178,7 +172,7 @@ impl Runner {
                     .state
                     .history
                     .then(condition, Some(condition), Some(1));
-                self.leave_ticket(history, Errand::Solve(Effort(0)), true);
+                self.leave_ticket(history, Errand::Solve, true);
                 Err(End::Dropped)
             }
         }

@@ -3,8 +3,9 @@
 use super::{End, Runner};
 use crate::Error;
 use crate::inputs::InputKind;
+use crate::report::Text;
 use chef_expr::{BinOp, Var, Width};
-use chef_vm::{Access, Bytes, Context, Slot, SymbolicByte, Value};
+use chef_vm::{Access, Bytes, Context, Fault, Slot, SymbolicByte, Value};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -22,12 +23,15 @@ const REPORT: u8 = 12;
 const DESCRIBE_CODE: u8 = 13;
 pub(crate) const IN_ENGINE: u8 = 14;
 
+/// The report field that ends the run.
+const SETUP_ERROR: u32 = 5;
+
 const ARGUMENTS: [Slot; 4] = [Slot::RDI, Slot::RSI, Slot::RDX, Slot::RCX];
 
 const MOST_INPUT_BYTES: usize = 1 << 20;
 /// Longer names and messages are cut.
 const LONGEST_TEXT: usize = 4096;
-const MOST_LOG_LINES: usize = 1000;
+const MOST_DESCRIBED_LINES: usize = 1 << 24;
 
 fn misuse(problem: impl std::fmt::Display) -> End {
     End::Failed(Error::Setup(format!("bad hypercall: {problem}")))
@@ -82,7 +86,7 @@ impl Runner {
             .machine
             .cpu
             .concrete(ARGUMENTS[index])
-            .or_else(|expr| self.resolve(expr, false))
+            .or_else(|expr| self.resolve(expr))
     }
 
     fn buffer_arguments(&mut self) -> Result<(u64, usize), End> {
@@ -96,17 +100,15 @@ impl Runner {
         Ok((address, len))
     }
 
-    /// What the buffer holds under the model, and whether another model could change it.
-    fn peek(&mut self, address: u64, len: usize) -> Result<(Vec<u8>, bool), End> {
+    fn read(&self, address: u64, len: usize) -> Result<Bytes, End> {
         let bytes = self.process.machine.memory.read_bytes(address, len);
-        let Bytes {
-            mut concrete,
-            symbolic,
-        } = bytes.map_err(|_| bad_buffer(address, len))?;
-        for &(offset, byte) in &symbolic {
-            concrete[offset] = byte.of(self.path.evaluate(byte.expr()));
-        }
-        Ok((concrete, !symbolic.is_empty()))
+        bytes.map_err(|_| bad_buffer(address, len))
+    }
+
+    /// What the buffer holds under the model.
+    fn peek(&mut self, address: u64, len: usize) -> Result<Vec<u8>, End> {
+        let bytes = self.read(address, len)?;
+        Ok(self.path.evaluate_bytes(&bytes))
     }
 
     fn c_string(&mut self, address: u64) -> Result<String, End> {
@@ -138,7 +140,7 @@ impl Runner {
                 "one path can have at most {MOST_INPUT_BYTES} input bytes"
             )));
         }
-        let (defaults, _) = self.peek(address, len)?;
+        let defaults = self.peek(address, len)?;
         let vars = Rc::make_mut(&mut self.path.state.inputs).add(name, kind, len);
         self.path.extend_model(vars.start, &defaults);
 
@@ -215,34 +217,40 @@ impl Runner {
     }
 
     fn report(&mut self) -> Result<(), End> {
-        let field = self.argument(0)? as u32;
-        // The text's place and length are read from the model too, so that a log line adds no path.
-        let mut depends_on_model = false;
-        let [address, len] = [1, 2].map(|index| {
-            self.process
-                .machine
-                .cpu
-                .concrete(ARGUMENTS[index])
-                .unwrap_or_else(|expr| {
-                    depends_on_model = true;
-                    self.path.evaluate(expr)
-                })
-        });
-        let (bytes, symbolic) = self.peek(address, (len as usize).min(LONGEST_TEXT))?;
-        let text = String::from_utf8_lossy(&bytes).into_owned();
-        self.path.state.report_is_symbolic |= symbolic || depends_on_model;
-        let report = &mut self.path.state.report;
-        match field {
-            0 if report.log.len() < MOST_LOG_LINES => report.log.push(text),
-            0 => report.log[MOST_LOG_LINES - 1] = "(later lines are left out)".into(),
-            1 => report.exception_type = Some(text),
-            2 => report.message = text,
-            3 => report.location = text,
-            4 => report.expected = true,
-            5 => return Err(End::Failed(Error::Setup(text))),
-            _ => return Err(misuse(format!("there is no report field {field}"))),
+        let (field, address) = (self.argument(0)? as u32, self.argument(1)?);
+        let text = self.text(address, self.process.machine.cpu.get(ARGUMENTS[2]))?;
+        if field == SETUP_ERROR {
+            return Err(End::Failed(Error::Setup(text.render(&mut self.path))));
         }
-        Ok(())
+        let is_known = Rc::make_mut(&mut self.path.state.report).set(field, text);
+        is_known
+            .then_some(())
+            .ok_or_else(|| misuse(format!("there is no report field {field}")))
+    }
+
+    /// A symbolic length stays so, since a log line must add no path.
+    fn text(&mut self, address: u64, len: Value) -> Result<Text, End> {
+        let cut = |len: u64| len.min(LONGEST_TEXT as u64) as usize;
+        let kept = match len {
+            Value::Concrete(len) => cut(len),
+            Value::Symbolic(len) => {
+                let most = cut(self.path.state.constraints.range(&self.path.pool, len).high);
+                let readable = match self
+                    .process
+                    .machine
+                    .memory
+                    .check(address, most, Access::Read)
+                {
+                    Err(Fault::Access { address: end, .. }) => cut(end - address),
+                    _ => most,
+                };
+                readable.max(cut(self.path.evaluate(len)))
+            }
+        };
+        Ok(Text {
+            bytes: self.read(address, kept)?,
+            len,
+        })
     }
 
     fn describe_code(&mut self) -> Result<(), End> {
@@ -250,7 +258,12 @@ impl Runner {
         let (file, lines) = (self.argument(2)?, self.argument(3)?);
         let file = self.c_string(file)?;
         if !self.sources.knows(first) {
-            let (bytes, _) = self.peek(lines, count.saturating_mul(4))?;
+            if count > MOST_DESCRIBED_LINES {
+                return Err(misuse(format!(
+                    "one call can describe at most {MOST_DESCRIBED_LINES} HLPCs"
+                )));
+            }
+            let bytes = self.peek(lines, count * 4)?;
             let lines = bytes
                 .as_chunks()
                 .0

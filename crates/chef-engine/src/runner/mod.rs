@@ -1,5 +1,7 @@
 //! Takes one ticket to the end of its path: solves it, replays to it, and runs on.
 
+mod addresses;
+mod endings;
 mod forking;
 pub(crate) mod hypercall;
 mod tables;
@@ -10,12 +12,18 @@ use crate::process::{Event, Process};
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{Cause, Error, Launch, Options, Outcome, Statistics, Stop};
-use chef_expr::Model;
+use chef_expr::{Expr, Model, Width};
 use chef_solver::{Answer, Effort, Solver};
-use chef_vm::{Need, Slot};
+use chef_vm::{Access, Need, Slot};
+use std::convert::Infallible;
 use std::rc::Rc;
 
-/// A path that has run this many instructions in one turn makes way for others.
+/// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
+/// An exit for a symbolic value costs about this many.
+const EXIT_WORK: u64 = 1000;
+/// The solver's units of work to one of ours.
+const SOLVER_WORK_PER_UNIT: u64 = 4;
+/// A path that has done this much work in one turn makes way for others.
 const TURN: u64 = 20_000_000;
 /// The solver's last try at one ticket.
 const HIGHEST_EFFORT: u32 = 4;
@@ -29,8 +37,13 @@ pub(crate) struct Runner {
     pub stop: Stop,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
-    /// Instructions that paths have run past their tickets.
-    pub work: u64,
+    /// The work that paths have done past their tickets.
+    path_work: u64,
+    /// The exits for symbolic values that the running path has had past its ticket.
+    exits: u64,
+    /// Whether the machine, if restored to this moment, would make the engine do just what it
+    /// is about to do.
+    can_save: bool,
     sources: SourceMap,
     /// The running path's latest checkpoint, with its instruction count. `None` during start-up.
     anchor: Option<(Rc<Checkpoint>, u64)>,
@@ -43,12 +56,7 @@ pub(crate) struct Runner {
 }
 
 pub(crate) enum Verdict {
-    Finished {
-        hl_path: u64,
-        outcome: Outcome,
-    },
-    /// The solver could not tell yet.
-    Postponed(Ticket),
+    Finished { hl_path: u64, outcome: Outcome },
     Nothing,
 }
 
@@ -78,7 +86,9 @@ impl Runner {
             statistics: Statistics::default(),
             stop: options.stop.clone(),
             new_tickets: Vec::new(),
-            work: 0,
+            path_work: 0,
+            exits: 0,
+            can_save: false,
             sources: SourceMap::default(),
             anchor: None,
             replay: Vec::new(),
@@ -93,16 +103,16 @@ impl Runner {
         self.replay = ticket.history.since(&saved.path.history);
         let (model, new_from) = match ticket.errand {
             Errand::Resume(instructions) => (ticket.model, instructions),
-            Errand::Solve(effort) => match self.solve(&ticket, &saved, effort)? {
+            Errand::Solve | Errand::Retry(_) => match self.solve(&ticket, &saved)? {
                 Answer::Sat(model) => (Rc::new(model), saved.instructions),
                 Answer::Unsat => return Ok(Verdict::Nothing),
-                Answer::Unknown => return Ok(self.give_up(ticket, effort)),
+                Answer::Unknown => return Ok(self.give_up(ticket)),
             },
         };
         self.process.restore(&saved.process);
         self.path.state = saved.path.clone();
         self.path.follow(model);
-        self.new_from = new_from;
+        (self.new_from, self.exits) = (new_from, 0);
         let deadline = checkpoint
             .root_instructions()
             .saturating_add(self.path_instructions);
@@ -110,7 +120,7 @@ impl Runner {
 
         let Err(end) = self.run(deadline);
         self.collect_notices();
-        self.work += self.instructions().saturating_sub(self.new_from);
+        self.path_work += self.work_this_turn();
         match end {
             End::Failed(error) => Err(error),
             End::Dropped => Ok(Verdict::Nothing),
@@ -125,12 +135,7 @@ impl Runner {
         }
     }
 
-    fn solve(
-        &mut self,
-        ticket: &Ticket,
-        saved: &SavedState,
-        effort: Effort,
-    ) -> Result<Answer, Error> {
+    fn solve(&mut self, ticket: &Ticket, saved: &SavedState) -> Result<Answer, Error> {
         let mut conditions = self
             .replay
             .iter()
@@ -144,59 +149,55 @@ impl Runner {
             .for_each(|condition| constraints.add(&mut self.path.pool, condition));
         let mut hint = Model::clone(&ticket.model);
         hint.truncate(ticket.input_bytes);
-        Ok(self
-            .solver
-            .solve(&mut self.path.pool, &constraints, wanted, &hint, effort)?)
+        let (solver, pool) = (&mut self.solver, &mut self.path.pool);
+        Ok(match ticket.errand {
+            Errand::Retry(effort) => solver.solve(pool, &constraints, wanted, &hint, effort)?,
+            _ => solver.solve_quickly(pool, &constraints, wanted, &hint)?,
+        })
     }
 
-    fn give_up(&mut self, ticket: Ticket, effort: Effort) -> Verdict {
-        if self.stop.is_requested() {
-            return Verdict::Postponed(ticket);
+    /// Hands the ticket back for a harder try, if there is one.
+    fn give_up(&mut self, ticket: Ticket) -> Verdict {
+        let errand = match ticket.errand {
+            errand if self.stop.is_requested() => Some(errand),
+            Errand::Retry(Effort(HIGHEST_EFFORT..)) => None,
+            Errand::Retry(Effort(effort)) => Some(Errand::Retry(Effort(effort + 1))),
+            _ => Some(Errand::Retry(Effort(0))),
+        };
+        match errand {
+            Some(errand) => self.new_tickets.push(Ticket { errand, ..ticket }),
+            None => self
+                .statistics
+                .narrow(Cause::UnknownSolverResult, self.describe(&ticket.place)),
         }
-        if effort.0 < HIGHEST_EFFORT {
-            return Verdict::Postponed(Ticket {
-                errand: Errand::Solve(Effort(effort.0 + 1)),
-                ..ticket
-            });
-        }
-        self.statistics
-            .narrow(Cause::UnknownSolverResult, self.describe(&ticket.place));
         Verdict::Nothing
     }
 
-    fn run(&mut self, deadline: u64) -> Result<std::convert::Infallible, End> {
+    fn run(&mut self, deadline: u64) -> Result<Infallible, End> {
         loop {
-            match self.process.run(&mut self.path) {
-                Event::Symbolic(expr, Need::Value) => self.supply_value(expr)?,
-                Event::Symbolic(base, Need::Read { offset, width }) => {
-                    match self.read_table(base, offset, width) {
-                        Some(value) => self.process.machine.supply_result(value),
-                        None => self.supply_value(base)?,
-                    }
-                }
-                Event::Symbolic(expr, Need::UpperBound) => self.supply_upper_bound(expr)?,
+            let event = self.process.run(&mut self.path);
+            self.can_save = matches!(event, Event::Symbolic(..));
+            self.exits += u64::from(self.replay.is_empty());
+            match event {
+                Event::Symbolic(expr, need) => self.meet(expr, need)?,
                 Event::KernelNeeds(expr) => {
-                    let value = self.resolve(expr, false)?;
+                    let value = self.resolve(expr)?;
                     self.process
                         .machine
                         .concretize(|other| (other == expr).then_some(value));
                 }
                 Event::Hypercall(number) => self.hypercall(number)?,
                 Event::Tick if self.instructions() < deadline => self.tick()?,
-                Event::Tick | Event::Deadlock => {
-                    return Err(End::Outcome(Outcome::Hang {
-                        location: self.location(),
-                    }));
+                Event::Tick => return Err(End::Outcome(self.cut_off())),
+                Event::Deadlock => {
+                    let location = self.location();
+                    return Err(End::Outcome(Outcome::Hang { location }));
                 }
                 Event::Exited(status) => {
                     return Err(End::Outcome(self.reported_outcome(Some(status))));
                 }
                 Event::Killed(signal, fault) => {
-                    return Err(End::Outcome(Outcome::Crash {
-                        signal: signal.name().to_string(),
-                        message: self.process.describe_crash(fault),
-                        location: self.location(),
-                    }));
+                    return Err(End::Outcome(self.crash(signal, fault)));
                 }
                 Event::Unsupported => {
                     let instruction = self.process.describe_instruction();
@@ -208,11 +209,22 @@ impl Runner {
         }
     }
 
+    fn meet(&mut self, expr: Expr, need: Need) -> Result<(), End> {
+        match need {
+            Need::Value => self.supply_value(expr),
+            Need::UpperBound => self.supply_upper_bound(expr),
+            Need::Jump => self.supply_address(expr, 0, Width::W8, Access::Execute),
+            Need::Read { offset, width } => self.supply_address(expr, offset, width, Access::Read),
+            Need::Write { offset, width } => {
+                self.supply_address(expr, offset, width, Access::Write)
+            }
+        }
+    }
+
     /// Suspends the path if its turn is over.
     fn tick(&mut self) -> Result<(), End> {
         self.collect_notices();
-        let now = self.instructions();
-        let turn_is_over = self.replay.is_empty() && now >= self.new_from + TURN;
+        let turn_is_over = self.replay.is_empty() && self.work_this_turn() >= TURN;
         if !turn_is_over && !self.stop.is_requested() {
             return Ok(());
         }
@@ -222,8 +234,17 @@ impl Runner {
             .first()
             .unwrap_or(&self.path.state.history)
             .clone();
-        self.leave_ticket(history, Errand::Resume(now), false);
+        self.leave_ticket(history, Errand::Resume(self.instructions()), false);
         Err(End::Dropped)
+    }
+
+    fn work_this_turn(&self) -> u64 {
+        self.instructions().saturating_sub(self.new_from) + self.exits * EXIT_WORK
+    }
+
+    /// All the work so far, of paths and of the solver.
+    pub fn work(&self) -> u64 {
+        self.path_work + self.solver.work() / SOLVER_WORK_PER_UNIT
     }
 
     fn instructions(&self) -> u64 {
@@ -238,11 +259,16 @@ impl Runner {
         }
     }
 
-    /// Does nothing once the state depends on the model.
     fn take_checkpoint(&mut self) {
-        if self.path.state.finished.is_none() && !self.path.state.report_is_symbolic {
-            let (state, parent) = (self.save(), self.anchor.take().map(|anchor| anchor.0));
-            self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
+        let (state, parent) = (self.save(), self.anchor.take().map(|anchor| anchor.0));
+        self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
+    }
+
+    /// Comes before each fork, and takes a checkpoint if the last is far behind.
+    fn offer_checkpoint(&mut self) {
+        let distance = self.instructions() - self.anchor.as_ref().map_or(0, |anchor| anchor.1);
+        if std::mem::take(&mut self.can_save) && distance >= self.checkpoint_interval {
+            self.take_checkpoint();
         }
     }
 
@@ -281,44 +307,15 @@ impl Runner {
             hl_node: self.process.tracked(Slot::PATH_HASH),
             hlpc: self.process.tracked(Slot::HLPC),
             pc: self.process.machine.cpu.rip,
+            instructions: self.instructions(),
             side: false,
         }
     }
 
-    fn describe(&self, place: &Place) -> String {
+    pub fn describe(&self, place: &Place) -> String {
         let symbol = self.process.symbol_at(place.pc);
         self.sources
             .locate(place.hlpc)
             .map_or(symbol.clone(), |line| format!("{line}, in {symbol}"))
-    }
-
-    fn location(&self) -> String {
-        let place = self.place();
-        self.sources
-            .locate(place.hlpc)
-            .unwrap_or_else(|| self.process.symbol_at(place.pc))
-    }
-
-    fn hl_path(&self) -> u64 {
-        self.path
-            .state
-            .finished
-            .unwrap_or_else(|| match self.process.tracked(Slot::PATH_HASH) {
-                0 => self.path.state.native_hash,
-                logged => logged,
-            })
-    }
-
-    fn reported_outcome(&mut self, status: Option<i32>) -> Outcome {
-        let report = &mut self.path.state.report;
-        match report.exception_type.take() {
-            Some(type_name) => Outcome::Exception {
-                type_name,
-                message: std::mem::take(&mut report.message),
-                location: std::mem::take(&mut report.location),
-                expected: report.expected,
-            },
-            None => Outcome::Ok { status },
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cupa;
 mod ordered;
+mod suspended;
 
 use crate::Strategy;
 use crate::ticket::Place;
@@ -48,6 +49,11 @@ pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
         Strategy::Dfs => Box::new(Ordered::newest_first()),
         Strategy::Bfs => Box::new(Ordered::oldest_first()),
     }
+}
+
+/// For paths that have begun and wait for another turn, whatever the strategy.
+pub(crate) fn suspended_searcher() -> Box<dyn Searcher> {
+    Box::<suspended::Suspended>::default()
 }
 
 /// Several classifications of the same tickets, which take turns.

@@ -100,8 +100,8 @@ impl Lifter {
         self.put(Slot::HLPC, hlpc);
         self.put(Slot::HL_OPCODE, opcode);
         let hash = self.get(Slot::PATH_HASH, Width::W64);
-        // The added one keeps a run of HLPC zero from leaving the hash at zero.
-        let hash = self.op_with(BinOp::Add, hash, 1);
+        // The addend is no likely HLPC, so that none leaves the hash at zero.
+        let hash = self.op_with(BinOp::Add, hash, 0xffff_ffff_85eb_ca6b);
         let hash = self.op(BinOp::Xor, hash, hlpc);
         let hash = self.op_with(BinOp::Mul, hash, 0x9e37_79b9_7f4a_7c15);
         let high = self.op_with(BinOp::LShr, hash, 29);

@@ -3,6 +3,7 @@
 mod image;
 pub mod stack;
 pub mod symbols;
+mod unwind;
 
 use std::ffi::OsStr;
 use std::io;

@@ -10,6 +10,7 @@ use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::sym::{STT_FUNC, STT_GNU_IFUNC, STT_OBJECT};
 use rustc_hash::FxHashMap;
 
+use super::unwind::FrameTable;
 use crate::Kernel;
 use crate::fs::inode::Ino;
 use crate::fs::path::file_name;
@@ -22,11 +23,12 @@ const MAX_FILE_SIZE: u64 = 512 << 20;
 pub struct SymbolCache(RefCell<FxHashMap<Ino, Rc<SymbolTable>>>);
 
 #[derive(Default)]
-struct SymbolTable {
+pub(super) struct SymbolTable {
     /// The range in the file of each segment, and its address.
     segments: Vec<(Range<u64>, u64)>,
     /// By address.
     symbols: Vec<(Range<u64>, String)>,
+    pub frames: FrameTable,
 }
 
 impl SymbolTable {
@@ -55,11 +57,15 @@ impl SymbolTable {
             .into_iter()
             .map(|(range, name)| (range, shorten(name)))
             .collect();
-        Some(Self { segments, symbols })
+        Some(Self {
+            segments,
+            symbols,
+            frames: FrameTable::parse(&elf, bytes).unwrap_or_default(),
+        })
     }
 
     /// The address that tools such as `objdump` show for a place in the file.
-    fn address_of(&self, offset: u64) -> Option<u64> {
+    pub fn address_of(&self, offset: u64) -> Option<u64> {
         let (range, address) = self
             .segments
             .iter()
@@ -94,7 +100,12 @@ impl Kernel {
         })
     }
 
-    fn symbol_table(&self, ino: Ino) -> Rc<SymbolTable> {
+    /// Whether an address lies in the program's own file rather than in a library.
+    pub fn is_in_program(&self, address: u64) -> bool {
+        (self.space.file_at(address)).is_some_and(|file| *file.path == *self.process.executable)
+    }
+
+    pub(super) fn symbol_table(&self, ino: Ino) -> Rc<SymbolTable> {
         let read = || Rc::new(self.read_symbol_table(ino).unwrap_or_default());
         if !self.fs.is_pristine(ino) {
             return read();

@@ -93,7 +93,11 @@ impl<'a> Search<'a> {
         self.circuit.len()
     }
 
-    /// A unit of work is roughly a nanosecond.
+    /// The work done so far. A unit is roughly a nanosecond.
+    pub fn work(&self) -> u64 {
+        self.circuit.work
+    }
+
     pub fn run(&mut self, work: u64) -> Verdict {
         self.run_within(self.problem.domains.clone(), work)
     }

@@ -151,7 +151,7 @@ impl Interpreter<'_> {
     fn terminate(&mut self, block: &Block) -> Result<(u64, Option<Exit>), Stop> {
         let next = match block.terminator {
             Terminator::Jump(target) => target,
-            Terminator::Indirect(target) => self.require(target, Need::Value)?,
+            Terminator::Indirect(target) => self.require(target, Need::Jump)?,
             Terminator::Branch { condition, target } => {
                 match self.require(condition, Need::Value)? {
                     0 => block.end,

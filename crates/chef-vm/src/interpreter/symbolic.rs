@@ -30,7 +30,8 @@ impl Interpreter<'_> {
                 offset,
                 value,
             } => {
-                let address = self.require(base, Need::Value)?.wrapping_add(offset as u64);
+                let base = self.require(base, Need::Write { offset, width })?;
+                let address = base.wrapping_add(offset as u64);
                 match self.frame.get(value.index()) {
                     Value::Concrete(value) if self.memory.store_fast(address, width, value) => {}
                     value => self.memory.store_value(address, width, value)?,

@@ -163,6 +163,18 @@ impl Memory {
         self.mappings.iter()
     }
 
+    /// The longest ranges that allow `access`, in ascending order.
+    pub fn accessible(&self, access: Access) -> Vec<Range<u64>> {
+        let mut ranges: Vec<Range<u64>> = Vec::new();
+        for (range, _) in self.mappings().filter(|mapping| mapping.1.allows(access)) {
+            match ranges.last_mut() {
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => ranges.push(range),
+            }
+        }
+        ranges
+    }
+
     /// Succeeds if every byte of the range allows `access`.
     pub fn check(&self, address: u64, len: usize, access: Access) -> Result<(), Fault> {
         let fault = |address| Err(Fault::Access { address, access });

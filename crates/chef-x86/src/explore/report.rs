@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 
 const MOST_PLACES: usize = 5;
 const MOST_LOG_LINES: usize = 5;
+const MOST_FRAMES: usize = 8;
 
 pub fn progress(ledger: &Ledger) -> String {
     let summary = ledger.summary();
@@ -56,6 +57,9 @@ pub fn closing(ledger: &Ledger) -> String {
 fn describe_finding(Group { first, tests }: &Group, lines: &mut Vec<String>) {
     lines.push(format!("\n  {}", first.outcome));
     lines.push(format!("    {}", escape(&first.inputs.to_string())));
+    for (depth, frame) in first.outcome.backtrace.iter().take(MOST_FRAMES).enumerate() {
+        lines.push(format!("    #{depth} {}", escape(frame)));
+    }
     for line in &first.log[first.log.len().saturating_sub(MOST_LOG_LINES)..] {
         lines.push(format!("    log: {}", escape(line)));
     }

@@ -44,6 +44,9 @@ pub struct Outcome {
     /// Set when the guest exited by itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<i32>,
+    /// A crash's native frames, the innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backtrace: Vec<String>,
 }
 
 impl Record {
@@ -77,7 +80,7 @@ impl From<chef_engine::Outcome> for Outcome {
             type_name: Some(type_name),
             message: Some(message),
             location: Some(location),
-            status: None,
+            ..Outcome::default()
         };
         match outcome {
             chef_engine::Outcome::Ok { status } => Outcome {
@@ -94,7 +97,11 @@ impl From<chef_engine::Outcome> for Outcome {
                 signal,
                 message,
                 location,
-            } => failure(Kind::Crash, signal, message, location),
+                backtrace,
+            } => Outcome {
+                backtrace,
+                ..failure(Kind::Crash, signal, message, location)
+            },
             chef_engine::Outcome::Hang { location } => Outcome {
                 location: Some(location),
                 ..Outcome::bare(Kind::Hang)

@@ -1,0 +1,7 @@
+//! Explores the C programs in `guests/`, whose paths are known from their source.
+
+mod endings;
+mod hypercalls;
+mod paths;
+mod scale;
+mod support;
