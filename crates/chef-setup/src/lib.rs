@@ -17,6 +17,7 @@ mod recipe;
 mod source;
 mod suggest;
 mod tool;
+mod wheel;
 mod z3;
 
 pub use cache::Cache;
@@ -25,4 +26,5 @@ pub use download::download;
 pub use error::SetupError;
 pub use interpreter::{Command, Interpreter};
 pub use progress::Progress;
+pub use wheel::Wheel;
 pub use z3::z3_library;
