@@ -45,6 +45,7 @@ pub(crate) struct Link {
     pub code: usize,
     pub test_flags: usize,
     pub divide_wide: usize,
+    pub float: usize,
 }
 
 /// What a region returns when it jumped to an address that has no compiled code.

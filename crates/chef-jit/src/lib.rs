@@ -10,6 +10,7 @@ mod operators;
 mod region;
 mod reservation;
 mod runtime;
+mod sse;
 mod translate;
 
 pub use abi::{ADDRESS_LIMIT, FAST, GuestMemory, Registers, SHADOW_GUARD};

@@ -1,10 +1,11 @@
 //! The IR's pure operators as Cranelift instructions. A one-bit value is an `i8` of 0 or 1.
 
 use chef_expr::{BinOp, CastOp, UnOp, Width};
-use chef_lift::{Algebra, LaneOp};
+use chef_lift::{Algebra, FloatOp, Format, LaneOp};
 use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value, types::*};
+use std::ops::Range;
 
 pub(crate) struct Emitter<'f>(pub FuncCursor<'f>);
 
@@ -78,27 +79,6 @@ impl Emitter<'_> {
         self.0.ins().ireduce(I8, bits)
     }
 
-    /// Whether the magnitude of a float is at least `limit`, or it is a NaN.
-    pub fn reaches(&mut self, width: Width, bits: Value, limit: f64) -> Value {
-        let limit = if width == Width::W32 {
-            (limit as f32).to_bits().into()
-        } else {
-            limit.to_bits()
-        };
-        let (unsigned, limit) = (
-            self.constant(width, !width.sign_bit()),
-            self.constant(width, limit),
-        );
-        let magnitude = self.0.ins().band(bits, unsigned);
-        self.0
-            .ins()
-            .icmp(IntCC::UnsignedGreaterThanOrEqual, magnitude, limit)
-    }
-
-    pub fn is_nan(&mut self, width: Width, bits: Value) -> Value {
-        self.binary(BinOp::FUnordered, width, bits, bits)
-    }
-
     fn float_binary(&mut self, op: BinOp, width: Width, a: Value, b: Value) -> Value {
         let (a, b) = (self.float(width, a), self.float(width, b));
         let ins = self.0.ins();
@@ -127,17 +107,24 @@ impl Emitter<'_> {
     }
 }
 
-/// Conversions to integers are exact below this magnitude; the translator guards them.
-pub(crate) fn exact_conversion_limit(op: CastOp, to: Width) -> f64 {
-    let bits = if op == CastOp::FloatToInt {
-        to.bits() - 1
-    } else {
-        (to.bits() - 2).min(51)
-    };
-    (1u64 << bits) as f64
+/// The magnitudes, as bits, at which inline code is right and raises no exception but the inexact
+/// one: of the operand for a conversion to an integer, and else of the result.
+pub(crate) fn ordinary_magnitudes(op: FloatOp, from: Width, to: Width) -> Range<u64> {
+    let finite = 0..Format(to).infinity();
+    let far_from_underflow = 2 * Format(to).smallest_normal()..finite.end;
+    let bits = to.bits() as i32;
+    match op {
+        FloatOp::Convert(CastOp::FloatToInt) => 0..Format(from).power_of_two(bits - 1),
+        FloatOp::Convert(CastOp::FloatToNearestInt) => {
+            0..Format(from).power_of_two((bits - 2).min(51))
+        }
+        FloatOp::Convert(CastOp::FloatToFloat) if to < from => far_from_underflow,
+        FloatOp::Arithmetic(BinOp::FMul | BinOp::FDiv) => far_from_underflow,
+        _ => finite,
+    }
 }
 
-/// Divisions must be guarded against zero and overflow, and float results against NaNs.
+/// Divisions must be guarded against zero and overflow, and floats by [`ordinary_magnitudes`].
 impl Algebra for Emitter<'_> {
     type Value = Value;
 

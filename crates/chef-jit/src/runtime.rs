@@ -99,6 +99,7 @@ impl Jit {
             entries: self.entries.as_ptr() as usize,
             code: code as usize,
             test_flags: abi::test_flags as *const () as usize,
+            float: crate::sse::float as *const () as usize,
             divide_wide: abi::divide_wide as *const () as usize,
         };
         // SAFETY: both offsets are starts of functions that `install` copied in, with these

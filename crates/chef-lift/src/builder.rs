@@ -1,6 +1,6 @@
 //! Builds a block one guest instruction at a time, forwarding registers and folding constants.
 
-use crate::{Algebra, Condition, Escape, FlagKind, Flags, Inst, Op, Slot, Temp};
+use crate::{Algebra, Condition, Escape, FlagKind, Flags, FloatOp, Inst, Op, Slot, SlotSet, Temp};
 use chef_expr::{BinOp, CastOp, UnOp, Width};
 
 /// What pruning needs to know about one guest instruction.
@@ -122,9 +122,7 @@ impl Builder {
         use BinOp::*;
         let width = self.width(a);
         match (op, self.as_constant(a), self.as_constant(b)) {
-            (_, Some(x), Some(y)) if !op.is_float_arithmetic() => {
-                self.number(op.result_width(width), op.apply(width, x, y))
-            }
+            (_, Some(x), Some(y)) => self.number(op.result_width(width), op.apply(width, x, y)),
             (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0)) => a,
             (Add | Or | Xor, Some(0), _) => b,
             (And | Or, ..) if a == b => a,
@@ -159,6 +157,13 @@ impl Builder {
         self.emit(Op::Cast(op, a), to)
     }
 
+    pub fn float_op(&mut self, op: FloatOp, [a, b]: [Temp; 2], to: Width) -> Temp {
+        for slot in SlotSet::FLOAT_STATUS.iter() {
+            self.slots[slot.index()] = None;
+        }
+        self.emit(Op::Float(op, a, b), to)
+    }
+
     /// Truncates or zero-extends.
     pub fn resize(&mut self, a: Temp, to: Width) -> Temp {
         match self.as_constant(a) {
@@ -174,6 +179,14 @@ impl Builder {
             a
         } else {
             self.convert(CastOp::SignExtend, a, to)
+        }
+    }
+
+    pub fn extend(&mut self, signed: bool, a: Temp, to: Width) -> Temp {
+        if signed {
+            self.sign_extend(a, to)
+        } else {
+            self.resize(a, to)
         }
     }
 
@@ -269,6 +282,13 @@ impl Builder {
             word = self.insert(word, bit, position);
         }
         word
+    }
+
+    /// Sets some flags and clears the others.
+    pub fn set_only_flags(&mut self, flags: &[(Condition, Temp)]) {
+        let clear = self.number(Width::BOOL, 0);
+        let others = Condition::STATUS_BITS.map(|(flag, _)| (flag, clear));
+        self.change_flags(&[flags, &others].concat());
     }
 
     /// Sets some flags and keeps the others.

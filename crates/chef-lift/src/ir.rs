@@ -3,7 +3,7 @@
 //! Within one guest instruction every `Put` comes last, so an instruction that stops early has
 //! changed no register and can be run again from its start.
 
-use crate::{Condition, Slot, SlotSet};
+use crate::{Condition, FloatCall, FloatOp, Slot, SlotSet};
 use chef_expr::{BinOp, CastOp, UnOp, Width};
 
 /// The result of the operation at this index of its block.
@@ -34,9 +34,12 @@ pub enum Op {
         offset: i32,
         value: Temp,
     },
+    /// The only float operators of this and the next two are the comparisons.
     Binary(BinOp, Temp, Temp),
     Unary(UnOp, Temp),
     Cast(CastOp, Temp),
+    /// Follows the mode in MXCSR, and raises its exception flags.
+    Float(FloatOp, Temp, Temp),
     Extract {
         from: Temp,
         low: u8,
@@ -106,6 +109,20 @@ pub struct Inst {
     pub width: Width,
     /// Of the first operand.
     pub operand_width: Width,
+}
+
+impl Inst {
+    /// Its [`Op::Float`], with values for the operands.
+    #[inline]
+    pub fn float_call<V>(self, op: FloatOp, a: V, b: V) -> FloatCall<V> {
+        FloatCall {
+            op,
+            from: self.operand_width,
+            to: self.width,
+            a,
+            b,
+        }
+    }
 }
 
 /// An x87 instruction, which the VM runs on the host's own x87 unit.
@@ -213,6 +230,7 @@ impl Op {
                 base: a, value: b, ..
             }
             | Op::Binary(_, a, b)
+            | Op::Float(_, a, b)
             | Op::Insert {
                 into: a, value: b, ..
             }
@@ -232,18 +250,7 @@ impl Op {
 
     /// Whether compiled code may hand this operation's instruction back to the interpreter.
     pub fn may_stop(self) -> bool {
-        match self {
-            Op::Load { .. } | Op::Store { .. } | Op::EscapeIf(..) => true,
-            Op::Binary(op, ..) => op.is_float_arithmetic(),
-            Op::Unary(op, _) => op == UnOp::FSqrt,
-            Op::Cast(op, _) => {
-                matches!(
-                    op,
-                    CastOp::FloatToInt | CastOp::FloatToNearestInt | CastOp::FloatToFloat
-                )
-            }
-            _ => false,
-        }
+        matches!(self, Op::Load { .. } | Op::Store { .. } | Op::EscapeIf(..))
     }
 }
 

@@ -4,6 +4,7 @@
 mod algebra;
 mod builder;
 mod flags;
+mod float;
 mod ir;
 mod printer;
 mod prune;
@@ -13,6 +14,7 @@ mod x86;
 
 pub use algebra::{Algebra, Numbers, apply_lanes, sign_bits};
 pub use flags::{Condition, FlagKind, Flags};
+pub use float::{FloatCall, FloatOp, Format, mxcsr};
 pub use ir::{Block, Escape, Inst, LaneOp, Marker, Op, Service, Temp, Terminator, X87Instruction};
 pub use slot::{Slot, SlotSet};
 pub use verifier::verify;

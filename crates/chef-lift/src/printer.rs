@@ -51,6 +51,7 @@ impl Block {
             Op::Get(slot) => format!("r{}", slot.index()),
             Op::Load { base, offset } => format!("[{base}{offset:+}]"),
             Op::Binary(op, a, b) => format!("{op:?} {a} {b}"),
+            Op::Float(op, a, b) => format!("{op:?} {a} {b}"),
             Op::Unary(op, a) => format!("{op:?} {a}"),
             Op::Cast(op, a) => format!("{op:?} {a}"),
             Op::Extract { from, low } => format!("Extract {from} @{low}"),

@@ -91,6 +91,10 @@ fn live_operations(
                     live[index] = !unseen.contains(slot);
                     unseen |= SlotSet::of(slot);
                 }
+                Op::Float(..) => {
+                    live[index] = true;
+                    unseen = unseen & !SlotSet::FLOAT_STATUS;
+                }
                 Op::Load { .. } | Op::Store { .. } | Op::EscapeIf(..) => live[index] = true,
                 _ => {}
             }

@@ -29,12 +29,15 @@ impl Slot {
     pub const GS_BASE: Slot = Slot(21);
     /// 1 when string instructions run downwards.
     pub const DIRECTION: Slot = Slot(22);
+    /// Always concrete.
     pub const MXCSR: Slot = Slot(23);
     /// A rolling hash of every HLPC logged so far.
     pub const PATH_HASH: Slot = Slot(24);
     /// The arguments of the latest `log_pc`.
     pub const HLPC: Slot = Slot(25);
     pub const HL_OPCODE: Slot = Slot(26);
+    /// The exception flags that operations on symbolic floats have raised, beside those in MXCSR.
+    pub const SYMBOLIC_EXCEPTIONS: Slot = Slot(31);
     /// Slots from here on never hold a symbolic value.
     pub const SYMBOLIC_COUNT: usize = 64;
     /// The words of an `fxsave` image that hold x87 state.
@@ -72,6 +75,9 @@ pub struct SlotSet(pub u64);
 impl SlotSet {
     pub const EMPTY: SlotSet = SlotSet(0);
     pub const FLAGS: SlotSet = SlotSet(0xf << Slot::FLAG_KIND.0);
+    /// What [`Op::Float`](crate::Op::Float) reads and writes without naming it.
+    pub const FLOAT_STATUS: SlotSet =
+        SlotSet(1 << Slot::MXCSR.0 | 1 << Slot::SYMBOLIC_EXCEPTIONS.0);
 
     #[inline]
     pub fn of(slot: Slot) -> SlotSet {

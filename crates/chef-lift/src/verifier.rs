@@ -1,7 +1,7 @@
 //! Checks the rules of the IR that the interpreter and the compiler rely on.
 
 use crate::{Block, Inst, Op, Temp, Terminator};
-use chef_expr::{CastOp, Width};
+use chef_expr::{CastOp, UnOp, Width};
 
 /// Returns the index of the first operation that breaks a rule; the terminator's is one past them.
 pub fn verify(block: &Block) -> Result<(), usize> {
@@ -34,6 +34,8 @@ fn is_well_typed(block: &Block, Inst { op, width, .. }: Inst) -> bool {
     let of = |temp: Temp| block.insts[temp.index()].width;
     let words = |temps: &[Temp]| temps.iter().all(|&temp| of(temp) == Width::W64);
     let typed = match op {
+        Op::Unary(UnOp::FSqrt, _) => false,
+        Op::Binary(op, ..) if op.is_float_arithmetic() => false,
         Op::Const | Op::Get(_) | Op::IsSymbolic(_) => true,
         Op::Put(_, a) | Op::Unary(_, a) | Op::Concrete(a) | Op::UpperBound(a) => of(a) == width,
         Op::Load { base, .. } => words(&[base]) && width != Width::BOOL,
@@ -43,7 +45,8 @@ fn is_well_typed(block: &Block, Inst { op, width, .. }: Inst) -> bool {
         Op::Binary(op, a, b) => of(a) == of(b) && op.result_width(of(a)) == width,
         Op::Cast(CastOp::ZeroExtend | CastOp::SignExtend, a) => of(a) < width,
         Op::Cast(CastOp::Truncate, a) => of(a) > width,
-        Op::Cast(_, a) => of(a) >= Width::W32 && width >= Width::W32,
+        Op::Cast(..) => false,
+        Op::Float(_, a, b) => of(a) == of(b) && of(a) >= Width::W32 && width >= Width::W32,
         Op::Extract { from, low } => u32::from(low) + width.bits() <= of(from).bits(),
         Op::Insert { into, value, low } => {
             of(into) == width && u32::from(low) + of(value).bits() <= width.bits()

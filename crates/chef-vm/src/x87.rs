@@ -4,6 +4,7 @@
 use crate::{Cpu, Memory, ReadError};
 use chef_lift::{Slot, X87Instruction};
 use std::arch::{asm, global_asm};
+use std::ops::Range;
 
 /// A slot for each opcode and ModRM byte holds the instruction and a `ret`. Every memory form
 /// addresses `[rdi]`.
@@ -26,6 +27,9 @@ unsafe extern "C" {
 }
 
 const LARGEST_OPERAND: usize = 108;
+/// What `fnstenv` stores and `fnsave` begins with, and where it holds addresses of the host's.
+const ENVIRONMENT_BYTES: usize = 28;
+const HOST_POINTERS: Range<usize> = 12..26;
 const EXCEPTION_MASKS: u64 = 0x3f;
 /// The status bits that say an unmasked exception is pending.
 const PENDING: u64 = 0x8080 << 16;
@@ -54,7 +58,6 @@ pub(crate) fn execute(
     }
     let mut image = Image([0; 64]);
     image.0[..Slot::X87_WORDS].copy_from_slice(&cpu.registers.slots[Slot::x87(0).index()..]);
-    let unmasked = !image.0[0] & EXCEPTION_MASKS;
     image.0[0] = (image.0[0] | EXCEPTION_MASKS) & !PENDING;
 
     let flags = run_on_host(
@@ -65,13 +68,12 @@ pub(crate) fn execute(
     );
 
     if instruction.writes_operand && size > 0 {
-        hide_host_addresses(instruction, &mut buffer[..size], unmasked);
+        if size >= ENVIRONMENT_BYTES {
+            buffer[HOST_POINTERS].fill(0);
+        }
         memory
             .write(address, &buffer[..size])
             .map_err(ReadError::Fault)?;
-    }
-    if !replaces_control_word(instruction) {
-        image.0[0] &= !unmasked;
     }
     // The last opcode and the pointers to the last instruction and operand are the host's.
     image.0[0] &= u64::MAX >> 16;
@@ -83,19 +85,6 @@ pub(crate) fn execute(
         cpu.set_concrete(Slot::DIRECTION, direction);
     }
     Ok(())
-}
-
-/// `fnstenv` and `fnsave` store the host's pointers, and a control word that we masked.
-fn hide_host_addresses(instruction: X87Instruction, stored: &mut [u8], unmasked: u64) {
-    if instruction.operand_bytes >= 28 {
-        stored[0] &= !(unmasked as u8);
-        stored[12..26].fill(0);
-    }
-}
-
-/// The instructions on the whole environment, and `fninit`.
-fn replaces_control_word(instruction: X87Instruction) -> bool {
-    instruction.operand_bytes >= 28 || (instruction.opcode, instruction.modrm) == (0xdb, 0xe3)
 }
 
 /// Returns RFLAGS after the instruction.

@@ -1,5 +1,6 @@
 //! Turns a region into a Cranelift function: its control flow and its ways out.
 
+mod float;
 mod memory;
 mod operations;
 
@@ -28,6 +29,8 @@ struct Trail {
     slots: [Option<(Width, Value)>; Slot::COUNT],
     /// The encoded kind of the flags, if they were set on the way and their operands are in `slots`.
     flag_kind: Option<u64>,
+    /// See `inline_float_veto`.
+    float_veto: Option<Value>,
     concrete: SlotSet,
     accesses: CheckedAccesses,
     /// Instructions done since fuel was last taken.
@@ -61,6 +64,7 @@ pub(crate) fn translate(cursor: FuncCursor, arguments: &[Value], region: &Region
         trail: Trail {
             slots: [None; Slot::COUNT],
             flag_kind: None,
+            float_veto: None,
             concrete: SlotSet::EMPTY,
             accesses: CheckedAccesses::default(),
             instructions: 0,

@@ -4,9 +4,8 @@ use super::{TRUSTED, Translator};
 use crate::Registers;
 use crate::abi::Link;
 use crate::compiler::signature;
-use crate::operators::exact_conversion_limit;
 use crate::region::compiled_instructions;
-use chef_expr::{BinOp, CastOp, UnOp, Width};
+use chef_expr::{BinOp, UnOp, Width};
 use chef_lift::{Algebra, Block, Condition, Flags, Inst, Op, Slot, Temp};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value, types::I64};
@@ -84,14 +83,8 @@ impl Translator<'_, '_> {
             }
             Op::Binary(op, a, b) => self.binary(op, operand_width, of(a), of(b)),
             Op::Unary(op, a) => self.emit.unary(op, width, of(a)),
-            Op::Cast(op, a) => {
-                if matches!(op, CastOp::FloatToInt | CastOp::FloatToNearestInt) {
-                    let limit = exact_conversion_limit(op, width);
-                    let inexact = self.emit.reaches(operand_width, of(a), limit);
-                    self.leave_if(inexact);
-                }
-                self.emit.cast(op, operand_width, width, of(a))
-            }
+            Op::Cast(op, a) => self.emit.cast(op, operand_width, width, of(a)),
+            Op::Float(op, a, b) => self.float(inst.float_call(op, of(a), of(b))),
             Op::Extract { from, low } => {
                 self.emit
                     .extract(operand_width, of(from), low.into(), width)
@@ -122,16 +115,6 @@ impl Translator<'_, '_> {
             Op::Concrete(a) | Op::UpperBound(a) => of(a),
             Op::IsSymbolic(_) => self.emit.constant(width, 0),
         };
-        // Cranelift does not promise which NaN comes out; the interpreter does.
-        let is_float = matches!(op, Op::Binary(op, ..) if op.is_float_arithmetic())
-            || matches!(
-                op,
-                Op::Unary(UnOp::FSqrt, _) | Op::Cast(CastOp::FloatToFloat, _)
-            );
-        if is_float {
-            let is_nan = self.emit.is_nan(width, result);
-            self.leave_if(is_nan);
-        }
         Some(result)
     }
 
@@ -145,7 +128,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn get(&mut self, slot: Slot, width: Width) -> Value {
+    pub(super) fn get(&mut self, slot: Slot, width: Width) -> Value {
         let known = self.trail.slots[slot.index()];
         let known = known.unwrap_or_else(|| (Width::W64, self.register_field(slot_offset(slot))));
         self.trail.slots[slot.index()] = Some(known);
@@ -160,6 +143,9 @@ impl Translator<'_, '_> {
         self.ins()
             .store(TRUSTED, whole, registers, slot_offset(slot) as i32);
         self.trail.slots[slot.index()] = Some((Width::W64, whole));
+        if slot == Slot::MXCSR {
+            self.trail.float_veto = None;
+        }
         if slot == Slot::FLAG_KIND {
             self.trail.flag_kind = self.as_constant(value);
         }
@@ -192,7 +178,7 @@ impl Translator<'_, '_> {
         quotient
     }
 
-    fn call(&mut self, helper: usize, arguments: &[Value]) -> Value {
+    pub(super) fn call(&mut self, helper: usize, arguments: &[Value]) -> Value {
         let callee = self.link(helper);
         let signature = self
             .emit

@@ -183,6 +183,11 @@ impl Lifter {
         self.negate_if(signs_differ, magnitude)
     }
 
+    pub(super) fn absolute(&mut self, value: Temp) -> Temp {
+        let negative = self.top_bit(value);
+        self.negate_if(negative, value)
+    }
+
     pub(super) fn negate_if(&mut self, condition: Temp, value: Temp) -> Temp {
         let negated = self.negate(value);
         self.choose(condition, negated, value)

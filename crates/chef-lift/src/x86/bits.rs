@@ -2,13 +2,15 @@
 
 use super::Lifter;
 use super::operands::{Address, Place};
-use crate::{Condition, FlagKind, Slot, Temp};
+use crate::{Condition, Escape, FlagKind, Slot, Temp};
 use chef_expr::{BinOp, UnOp, Width};
 use iced_x86::{Mnemonic, OpKind};
 
 /// The interrupt flag and the bit that is always set.
 const USER_RFLAGS: u64 = 0x202;
 const DIRECTION_BIT: u32 = 10;
+/// Single steps and alignment checks.
+const TRAPPING_FLAGS: u64 = 1 << 8 | 1 << 18;
 
 impl Lifter {
     pub(super) fn bit_operations(&mut self) -> Option<()> {
@@ -25,9 +27,7 @@ impl Lifter {
                     self.op_with(BinOp::Eq, value, 0),
                 );
                 self.write(0, ones);
-                let clear = self.number(Width::W16, 0);
-                let word = self.insert(clear, none, 6);
-                self.set_flags(FlagKind::Word, &[word]);
+                self.set_only_flags(&[(Condition::Zero, none)]);
             }
             Bswap if self.operand_width(0) >= Width::W32 => {
                 self.modify(|lifter, value| lifter.apply(UnOp::SwapBytes, value));
@@ -70,6 +70,10 @@ impl Lifter {
             }
             Popfq => {
                 let word = self.pop(Width::W64);
+                let traps = self.op_with(BinOp::And, word, TRAPPING_FLAGS);
+                let is_plain = self.op_with(BinOp::Eq, traps, 0);
+                let asks_for_traps = self.not(is_plain);
+                self.escape_if(asks_for_traps, Escape::Unsupported);
                 let direction = self.bits(word, DIRECTION_BIT, Width::BOOL);
                 let direction = self.concrete(direction);
                 self.put(Slot::DIRECTION, direction);
@@ -90,13 +94,17 @@ impl Lifter {
     fn bit_test(&mut self) {
         let (mut place, position) = (self.place(0), self.read(1));
         let width = self.width(position);
-        if let (Place::Memory(address, _), OpKind::Register) = (place, self.insn.op1_kind()) {
+        if self.is_memory(0) && self.insn.op1_kind() == OpKind::Register {
             // A position in a register reaches beyond the operand, in either direction.
             let wide = self.sign_extend(position, Width::W64);
             let words = self.op_with(BinOp::AShr, wide, width.bits().ilog2().into());
             let bytes = self.op_with(BinOp::Shl, words, width.bytes().ilog2().into());
-            let base = self.op(BinOp::Add, address.base, bytes);
-            place = Place::Memory(Address { base, ..address }, width);
+            let start = self.effective_address();
+            let mut offset = self.op(BinOp::Add, start, bytes);
+            if self.has_short_address() {
+                offset = self.op_with(BinOp::And, offset, Width::W32.mask());
+            }
+            place = Place::Memory(Address::at(self.in_segment(offset)), width);
         }
         let value = self.read_place(place);
         let shifted = self.op(BinOp::LShr, value, position);

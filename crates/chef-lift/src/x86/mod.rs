@@ -4,14 +4,19 @@ mod arithmetic;
 mod bits;
 mod control;
 mod float;
+mod float_state;
 mod liveness;
 mod moves;
 mod operands;
+mod rounding;
 mod shifts;
+mod shuffles;
 mod strings;
 mod system;
+mod text;
 mod vector;
 mod vector_moves;
+mod vector_sse4;
 
 use crate::builder::Builder;
 use crate::{Block, Escape, Terminator, prune};
@@ -122,8 +127,9 @@ impl Lifter {
         if !self.operands_are_supported() {
             return UNSUPPORTED;
         }
-        if let Some(terminator) = self.strings().or_else(|| self.control().map(Flow::End)) {
-            return terminator;
+        let flow = self.strings().or_else(|| self.text());
+        if let Some(flow) = flow.or_else(|| self.control().map(Flow::End)) {
+            return flow;
         }
         let families = [
             Lifter::moves,
@@ -131,8 +137,11 @@ impl Lifter {
             Lifter::shifts,
             Lifter::bit_operations,
             Lifter::vector_moves,
+            Lifter::shuffles,
             Lifter::float,
             Lifter::vector,
+            Lifter::vector_ssse3,
+            Lifter::vector_sse4,
         ];
         match families.iter().find_map(|family| family(self)) {
             Some(()) => Flow::Next,

@@ -3,7 +3,7 @@
 use super::Lifter;
 use super::operands::Place;
 use crate::{Condition, FlagKind, Slot};
-use chef_expr::{BinOp, Width};
+use chef_expr::{BinOp, UnOp, Width};
 use iced_x86::{ConditionCode, Mnemonic};
 
 impl Lifter {
@@ -12,6 +12,10 @@ impl Lifter {
         let width = self.operand_width(0);
         let value = match self.insn.mnemonic() {
             Mov | Movnti => self.read(1),
+            Movbe => {
+                let value = self.read(1);
+                self.apply(UnOp::SwapBytes, value)
+            }
             Movzx => {
                 let value = self.read(1);
                 self.resize(value, width)
@@ -62,6 +66,10 @@ impl Lifter {
                 let (a, b) = (self.read_place(first), self.read_place(second));
                 self.write_place(first, b);
                 self.write_place(second, a);
+            }
+            Xlatb => {
+                let byte = self.read(0);
+                self.write_slot(Slot::RAX, 0, byte);
             }
             Cmpxchg => self.compare_exchange(),
             Cmpxchg8b => self.compare_exchange_pair(Width::W32),

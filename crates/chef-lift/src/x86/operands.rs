@@ -5,6 +5,12 @@ use crate::{Op, Slot, Temp};
 use chef_expr::{BinOp, Width};
 use iced_x86::{OpKind, Register};
 
+const ADDRESS_SIZE_PREFIX: u8 = 0x67;
+
+pub(super) fn is_prefix(byte: &u8) -> bool {
+    matches!(byte, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Address {
     pub base: Temp,
@@ -77,6 +83,11 @@ impl Lifter {
         self.op_with(BinOp::Add, sum, displacement)
     }
 
+    pub(super) fn has_short_address(&self) -> bool {
+        let mut prefixes = self.bytes.iter().take_while(|byte| is_prefix(byte));
+        prefixes.any(|&byte| byte == ADDRESS_SIZE_PREFIX)
+    }
+
     fn address_parts(&mut self) -> (Temp, u64) {
         let (base, index) = (self.insn.memory_base(), self.insn.memory_index());
         let displacement = self.insn.memory_displacement64();
@@ -85,12 +96,19 @@ impl Lifter {
             false => self.number(Width::W64, 0),
         };
         if index.is_gpr() {
-            let index = self.get(slot_of(index), Width::W64);
+            // `xlat` has a byte for its index.
+            let width = if index.size() == 1 {
+                Width::W8
+            } else {
+                Width::W64
+            };
+            let index = self.get(slot_of(index), width);
+            let index = self.resize(index, Width::W64);
             let scale = self.insn.memory_index_scale().ilog2();
             let scaled = self.op_with(BinOp::Shl, index, scale.into());
             sum = self.op(BinOp::Add, sum, scaled);
         }
-        if base.size() == 4 || index.size() == 4 {
+        if self.has_short_address() {
             let whole = self.op_with(BinOp::Add, sum, displacement);
             return (self.op_with(BinOp::And, whole, Width::W32.mask()), 0);
         }

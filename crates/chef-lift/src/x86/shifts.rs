@@ -14,6 +14,8 @@ impl Lifter {
             Sar => self.modify(|lifter, value| lifter.shift(BinOp::AShr, value)),
             Rol => self.modify(|lifter, value| lifter.rotate(true, value)),
             Ror => self.modify(|lifter, value| lifter.rotate(false, value)),
+            Rcl => self.modify(|lifter, value| lifter.rotate_with_carry(true, value)),
+            Rcr => self.modify(|lifter, value| lifter.rotate_with_carry(false, value)),
             Shld => self.modify(|lifter, value| lifter.double_shift(true, value)),
             Shrd => self.modify(|lifter, value| lifter.double_shift(false, value)),
             _ => return None,
@@ -32,10 +34,7 @@ impl Lifter {
     fn shift(&mut self, op: BinOp, value: Temp) -> Temp {
         let count = self.shift_count();
         let (width, wide) = (self.width(value), self.width(count));
-        let extended = match op {
-            BinOp::AShr => self.sign_extend(value, wide),
-            _ => self.resize(value, wide),
-        };
+        let extended = self.extend(op == BinOp::AShr, value, wide);
         let shifted = self.op(op, extended, count);
         let result = self.resize(shifted, width);
         self.set_shift_flags(op, extended, count, result);
@@ -48,14 +47,23 @@ impl Lifter {
         let (op, opposite) = directions(left);
         let (extended, filler) = (self.resize(value, wide), self.resize(filler, wide));
         let kept = self.op(op, extended, count);
-        // Two steps, so that a count of zero shifts the filler out whole.
-        let rest = self.op_with(BinOp::Xor, count, (width.bits() - 1).into());
-        let filler = self.op_with(opposite, filler, 1);
-        let filler = self.op(opposite, filler, rest);
+        let filler = self.shift_by_rest(opposite, filler, count, width);
         let shifted = self.op(BinOp::Or, kept, filler);
         let result = self.resize(shifted, width);
         self.set_shift_flags(op, extended, count, result);
         result
+    }
+
+    /// Shifts by `width - count`. At full width that takes two steps, for a count of zero.
+    fn shift_by_rest(&mut self, op: BinOp, value: Temp, count: Temp, width: Width) -> Temp {
+        if width != self.width(value) {
+            let negated = self.negate(count);
+            let rest = self.op_with(BinOp::Add, negated, width.bits().into());
+            return self.op(op, value, rest);
+        }
+        let rest = self.op_with(BinOp::Xor, count, (width.bits() - 1).into());
+        let value = self.op_with(op, value, 1);
+        self.op(op, value, rest)
     }
 
     fn set_shift_flags(&mut self, op: BinOp, extended: Temp, count: Temp, result: Temp) {
@@ -96,6 +104,38 @@ impl Lifter {
         let neighbour = self.bits(result, if left { 0 } else { width.bits() - 2 }, Width::BOOL);
         let overflow = self.op(BinOp::Xor, sign, neighbour);
         let carry = if left { neighbour } else { sign };
+        self.change_flags_unless_zero(
+            count,
+            &[(Condition::Carry, carry), (Condition::Overflow, overflow)],
+        );
+        result
+    }
+
+    /// Rotates a ring that is one bit wider than the operand.
+    fn rotate_with_carry(&mut self, left: bool, value: Temp) -> Temp {
+        let (mut count, width) = (self.shift_count(), self.width(value));
+        let wide = self.width(count);
+        if width < wide {
+            count = self.op_with(BinOp::URem, count, (width.bits() + 1).into());
+        }
+        let ((op, opposite), top) = (directions(left), width.bits() - 1);
+        let exit = if left { top } else { 0 };
+        let (extended, carry) = (self.resize(value, wide), self.test(Condition::Carry));
+
+        // It is a double shift, whose filler is the old carry with the operand behind it.
+        let behind = self.op_with(opposite, value, 1);
+        let filler = self.insert(behind, carry, exit);
+        let filler = self.resize(filler, wide);
+        let wrapped = self.shift_by_rest(opposite, filler, count, width);
+        let moved = self.op(op, extended, count);
+        let rotated = self.op(BinOp::Or, moved, wrapped);
+        let result = self.resize(rotated, width);
+
+        let all_but_one = self.op_with(BinOp::Sub, count, 1);
+        let before_last = self.op(op, extended, all_but_one);
+        let carry = self.bits(before_last, exit, Width::BOOL);
+        let (old_sign, new_sign) = (self.top_bit(value), self.top_bit(result));
+        let overflow = self.op(BinOp::Xor, old_sign, new_sign);
         self.change_flags_unless_zero(
             count,
             &[(Condition::Carry, carry), (Condition::Overflow, overflow)],

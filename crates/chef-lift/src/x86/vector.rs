@@ -37,14 +37,8 @@ impl Lifter {
             Pcmpgtd => self.packed(LaneOp::SignedGreater, W32),
             Pminub => self.packed(LaneOp::UnsignedMin, W8),
             Pmaxub => self.packed(LaneOp::UnsignedMax, W8),
-            mnemonic @ (Pminsw | Pmaxsw) => self.each_lane(W16, |lifter, a, b| {
-                let less = lifter.op(BinOp::SLt, a, b);
-                if mnemonic == Pminsw {
-                    lifter.choose(less, a, b)
-                } else {
-                    lifter.choose(less, b, a)
-                }
-            }),
+            Pminsw => self.minimum(BinOp::SLt, W16),
+            Pmaxsw => self.maximum(BinOp::SLt, W16),
             Psllw => self.shift_lanes(BinOp::Shl, W16),
             Pslld => self.shift_lanes(BinOp::Shl, W32),
             Psllq => self.shift_lanes(BinOp::Shl, W64),
@@ -53,8 +47,6 @@ impl Lifter {
             Psrlq => self.shift_lanes(BinOp::LShr, W64),
             Psraw => self.shift_lanes(BinOp::AShr, W16),
             Psrad => self.shift_lanes(BinOp::AShr, W32),
-            Pslldq => self.shift_bytes(-i32::from(self.insn.immediate8())),
-            Psrldq => self.shift_bytes(self.insn.immediate8().into()),
             _ => return self.widening_vector(),
         }
         Some(())
@@ -77,7 +69,12 @@ impl Lifter {
                 });
                 lifter.op(BinOp::Add, low, high)
             }),
-            Psadbw => self.each_lane(W64, Lifter::sum_of_distances),
+            Psadbw => {
+                let (a, b) = (self.read_lanes(0, W8), self.read_lanes(1, W8));
+                let sums =
+                    [0..8, 8..16].map(|half| self.sum_of_distances(&a[half.clone()], &b[half]));
+                self.write_vector(0, sums);
+            }
             Pavgb => self.each_lane(W8, Lifter::average),
             Pavgw => self.each_lane(W16, Lifter::average),
             Paddsb => self.saturating(BinOp::Add, true, W8),
@@ -101,16 +98,35 @@ impl Lifter {
         lane: Width,
         apply: impl Fn(&mut Lifter, Temp, Temp) -> Temp,
     ) {
+        self.each_numbered_lane(lane, |lifter, _, a, b| apply(lifter, a, b));
+    }
+
+    pub(super) fn each_numbered_lane(
+        &mut self,
+        lane: Width,
+        apply: impl Fn(&mut Lifter, usize, Temp, Temp) -> Temp,
+    ) {
         let (left, right) = (self.read_lanes(0, lane), self.read_lanes(1, lane));
-        let lanes: Vec<_> = left
-            .into_iter()
-            .zip(right)
-            .map(|(a, b)| apply(self, a, b))
-            .collect();
+        let lanes = (0..left.len()).map(|index| apply(self, index, left[index], right[index]));
+        let lanes: Vec<_> = lanes.collect();
         self.write_lanes(&lanes);
     }
 
-    fn each_lane_with(&mut self, lane: Width, op: BinOp) {
+    pub(super) fn minimum(&mut self, less: BinOp, lane: Width) {
+        self.each_lane(lane, |lifter, a, b| {
+            let first_wins = lifter.op(less, a, b);
+            lifter.choose(first_wins, a, b)
+        });
+    }
+
+    pub(super) fn maximum(&mut self, less: BinOp, lane: Width) {
+        self.each_lane(lane, |lifter, a, b| {
+            let second_wins = lifter.op(less, a, b);
+            lifter.choose(second_wins, b, a)
+        });
+    }
+
+    pub(super) fn each_lane_with(&mut self, lane: Width, op: BinOp) {
         self.each_lane(lane, |lifter, a, b| lifter.op(op, a, b));
     }
 
@@ -139,36 +155,9 @@ impl Lifter {
         self.write_lanes(&lanes);
     }
 
-    /// Shifts the whole vector towards its low end, or away from it for a negative count.
-    fn shift_bytes(&mut self, bytes: i32) {
-        let (words, zero) = (self.read_vector(0), self.number(W64, 0));
-        let word = |index: i32| {
-            usize::try_from(index)
-                .ok()
-                .and_then(|i| words.get(i))
-                .map_or(zero, |w| *w)
-        };
-        let (skipped, bits) = (bytes.div_euclid(8), 8 * bytes.rem_euclid(8) as u64);
-        let shifted = [skipped, skipped + 1].map(|index| {
-            if bits == 0 {
-                return word(index);
-            }
-            let low = self.op_with(BinOp::LShr, word(index), bits);
-            let high = self.op_with(BinOp::Shl, word(index + 1), 64 - bits);
-            self.op(BinOp::Or, low, high)
-        });
-        self.write_vector(0, shifted);
-    }
-
     /// Applies `op` at 32 bits, where narrow operands cannot overflow.
-    fn widened(&mut self, op: BinOp, signed: bool, a: Temp, b: Temp) -> Temp {
-        let [a, b] = [a, b].map(|x| {
-            if signed {
-                self.sign_extend(x, W32)
-            } else {
-                self.resize(x, W32)
-            }
-        });
+    pub(super) fn widened(&mut self, op: BinOp, signed: bool, a: Temp, b: Temp) -> Temp {
+        let [a, b] = [a, b].map(|x| self.extend(signed, x, W32));
         self.op(op, a, b)
     }
 
@@ -178,26 +167,26 @@ impl Lifter {
         self.bits(rounded, 1, lane)
     }
 
-    fn sum_of_distances(&mut self, a: Temp, b: Temp) -> Temp {
+    pub(super) fn sum_of_distances(&mut self, a: &[Temp], b: &[Temp]) -> Temp {
         let mut sum = self.number(W32, 0);
-        for low in (0..64).step_by(8) {
-            let [x, y] = [a, b].map(|word| self.bits(word, low, W8));
+        for (&x, &y) in a.iter().zip(b) {
             let difference = self.widened(BinOp::Sub, false, x, y);
-            let negative = self.top_bit(difference);
-            let distance = self.negate_if(negative, difference);
+            let distance = self.absolute(difference);
             sum = self.op(BinOp::Add, sum, distance);
         }
-        self.resize(sum, W64)
+        self.resize(sum, W16)
     }
 
     fn saturating(&mut self, op: BinOp, signed: bool, lane: Width) {
-        self.each_lane(lane, |lifter, a, b| {
-            let exact = lifter.widened(op, signed, a, b);
-            lifter.saturate(exact, signed, lane)
-        });
+        self.each_lane(lane, |lifter, a, b| lifter.saturated(op, signed, a, b));
     }
 
-    fn pack(&mut self, signed: bool, from: Width) {
+    pub(super) fn saturated(&mut self, op: BinOp, signed: bool, a: Temp, b: Temp) -> Temp {
+        let (exact, lane) = (self.widened(op, signed, a, b), self.width(a));
+        self.saturate(exact, signed, lane)
+    }
+
+    pub(super) fn pack(&mut self, signed: bool, from: Width) {
         let mut lanes = [self.read_lanes(0, from), self.read_lanes(1, from)].concat();
         for value in &mut lanes {
             *value = self.saturate(*value, signed, Width::new(from.bits() / 2));

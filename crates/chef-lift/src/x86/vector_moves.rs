@@ -1,4 +1,4 @@
-//! Vector operands, and the SSE instructions that only move data: loads, stores and shuffles.
+//! Vector operands, and the SSE instructions that move whole vectors or single lanes.
 //!
 //! A vector is two 64-bit words, low first.
 
@@ -32,7 +32,11 @@ impl Lifter {
     fn vector_address(&mut self) -> Address {
         use Mnemonic::*;
         let address = self.address();
-        if !matches!(self.insn.mnemonic(), Movups | Movupd | Movdqu | Lddqu) {
+        let compares_strings = matches!(
+            self.insn.mnemonic(),
+            Pcmpestri | Pcmpestri64 | Pcmpestrm | Pcmpestrm64 | Pcmpistri | Pcmpistrm
+        );
+        if !compares_strings && !matches!(self.insn.mnemonic(), Movups | Movupd | Movdqu | Lddqu) {
             self.require_alignment(address);
         }
         address
@@ -91,12 +95,16 @@ impl Lifter {
     }
 
     /// Lanes that are not given become zero.
-    pub(super) fn write_lanes(&mut self, lanes: &[Temp]) {
+    pub(super) fn vector_of(&mut self, lanes: &[Temp]) -> Vector {
         let mut words = lanes.chunks(8 / self.width(lanes[0]).bytes());
-        let vector = [(); 2].map(|()| match words.next() {
+        [(); 2].map(|()| match words.next() {
             Some(lanes) => self.join(lanes),
             None => self.number(Width::W64, 0),
-        });
+        })
+    }
+
+    pub(super) fn write_lanes(&mut self, lanes: &[Temp]) {
+        let vector = self.vector_of(lanes);
         self.write_vector(0, vector);
     }
 
@@ -114,7 +122,7 @@ impl Lifter {
         use Mnemonic::*;
         match self.insn.mnemonic() {
             Movaps | Movapd | Movups | Movupd | Movdqa | Movdqu | Lddqu | Movntdq | Movntps
-            | Movntpd => {
+            | Movntpd | Movntdqa => {
                 let vector = self.read_vector(1);
                 self.write_vector(0, vector);
             }
@@ -135,64 +143,37 @@ impl Lifter {
             }
             Movmskps => self.move_signs(Width::W32),
             Movmskpd => self.move_signs(Width::W64),
-            Pextrw => {
-                let lane = self.read_lanes(1, Width::W16)[usize::from(self.insn.immediate8() & 7)];
-                self.write_zero_extended(lane);
-            }
-            Pinsrw => {
-                let (mut vector, value) = (self.read_vector(0), self.read(1));
-                let (value, low) = (
-                    self.resize(value, Width::W16),
-                    u32::from(self.insn.immediate8() & 7) * 16,
-                );
-                let word = &mut vector[low as usize / 64];
-                *word = self.insert(*word, value, low % 64);
-                self.write_vector(0, vector);
-            }
-            _ => return self.shuffles(),
-        }
-        Some(())
-    }
-
-    fn shuffles(&mut self) -> Option<()> {
-        use Mnemonic::*;
-        let order = usize::from(self.insn.immediate8());
-        let field = |lane: usize| (order >> (2 * (lane % 4))) & 3;
-        match self.insn.mnemonic() {
-            Punpcklbw => self.interleave(Width::W8, 0),
-            Punpckhbw => self.interleave(Width::W8, 8),
-            Punpcklwd => self.interleave(Width::W16, 0),
-            Punpckhwd => self.interleave(Width::W16, 4),
-            Punpckldq | Unpcklps => self.interleave(Width::W32, 0),
-            Punpckhdq | Unpckhps => self.interleave(Width::W32, 2),
-            Punpcklqdq | Unpcklpd => self.interleave(Width::W64, 0),
-            Punpckhqdq | Unpckhpd => self.interleave(Width::W64, 1),
-            Pshufd => self.pick(Width::W32, |lane| (1, field(lane))),
-            Pshuflw => self.pick(Width::W16, |lane| {
-                (1, if lane < 4 { field(lane) } else { lane })
-            }),
-            Pshufhw => self.pick(Width::W16, |lane| {
-                (1, if lane < 4 { lane } else { 4 + field(lane) })
-            }),
-            Shufps => self.pick(Width::W32, |lane| (lane / 2, field(lane))),
-            Shufpd => self.pick(Width::W64, |lane| (lane, (order >> lane) & 1)),
+            Pextrb => self.extract_lane(Width::W8),
+            Pextrw => self.extract_lane(Width::W16),
+            Pextrd | Extractps => self.extract_lane(Width::W32),
+            Pextrq => self.extract_lane(Width::W64),
+            Pinsrb => self.insert_lane(Width::W8),
+            Pinsrw => self.insert_lane(Width::W16),
+            Pinsrd => self.insert_lane(Width::W32),
+            Pinsrq => self.insert_lane(Width::W64),
             _ => return None,
         }
         Some(())
     }
 
-    fn interleave(&mut self, lane: Width, first: usize) {
-        self.pick(lane, |index| (index % 2, first + index / 2));
+    fn chosen_lane(&self, lane: Width) -> usize {
+        usize::from(self.insn.immediate8()) % (16 / lane.bytes())
     }
 
-    /// Fills each lane from the operand and lane that `source` names for it.
-    fn pick(&mut self, lane: Width, source: impl Fn(usize) -> (usize, usize)) {
-        let operands = [self.read_lanes(0, lane), self.read_lanes(1, lane)];
-        let sources = (0..operands[0].len()).map(source);
-        let picked: Vec<_> = sources
-            .map(|(operand, lane)| operands[operand][lane])
-            .collect();
-        self.write_lanes(&picked);
+    fn extract_lane(&mut self, lane: Width) {
+        let value = self.read_lanes(1, lane)[self.chosen_lane(lane)];
+        self.write_zero_extended(value);
+    }
+
+    fn insert_lane(&mut self, lane: Width) {
+        let (mut vector, value) = (self.read_vector(0), self.read(1));
+        let (value, low) = (
+            self.resize(value, lane),
+            self.chosen_lane(lane) as u32 * lane.bits(),
+        );
+        let word = &mut vector[low as usize / 64];
+        *word = self.insert(*word, value, low % 64);
+        self.write_vector(0, vector);
     }
 
     fn move_scalar(&mut self, width: Width, clears_rest: bool) {
@@ -230,7 +211,7 @@ impl Lifter {
         self.write_zero_extended(mask);
     }
 
-    fn write_zero_extended(&mut self, value: Temp) {
+    pub(super) fn write_zero_extended(&mut self, value: Temp) {
         let width = self.operand_width(0);
         let value = self.resize(value, width);
         self.write(0, value);

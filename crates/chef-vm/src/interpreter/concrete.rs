@@ -61,6 +61,7 @@ impl Interpreter<'_> {
                         .store_fast(address, inst.width, of(value))
                         .then_some(0)
                 }
+                Op::Float(op, a, b) => Some(registers.float(inst.float_call(op, of(a), of(b)))),
                 Op::Condition(condition) => Some(registers.test(condition)),
                 Op::EscapeIf(condition, _) => (of(condition) == 0).then_some(0),
                 _ => compute(block, inst, of),

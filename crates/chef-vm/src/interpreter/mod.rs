@@ -2,6 +2,7 @@
 //! at the first operation that meets anything else.
 
 mod concrete;
+mod float;
 mod frame;
 mod symbolic;
 

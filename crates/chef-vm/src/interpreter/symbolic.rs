@@ -38,6 +38,7 @@ impl Interpreter<'_> {
                 }
                 NO_RESULT
             }
+            Op::Float(op, a, b) => self.float(inst, op, [a, b])?,
             Op::Condition(condition) => self.test(condition),
             Op::EscapeIf(condition, escape) => match self.require(condition, Need::Value)? {
                 0 => NO_RESULT,
