@@ -1,0 +1,10 @@
+//! End-to-end tests: the built command, on the examples and on the guests in `tests/`.
+
+mod bad_input;
+mod budgets;
+mod examples;
+mod exec;
+mod outcomes;
+mod replay;
+mod run_folder;
+mod support;
