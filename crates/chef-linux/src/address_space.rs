@@ -51,9 +51,21 @@ pub enum Sharing {
     /// Shared, through a descriptor that does not allow writing.
     ReadOnly,
     ReadWrite,
+    /// Shared, with no file behind it.
+    Anonymous,
 }
 
 impl FileMapping {
+    pub fn shared_zeros(range: Range<u64>) -> Self {
+        Self {
+            range,
+            ino: Ino(0),
+            path: Rc::from(*b"/dev/zero (deleted)"),
+            offset: 0,
+            sharing: Sharing::Anonymous,
+        }
+    }
+
     /// The part that lies in `range`.
     pub fn clipped(&self, range: Range<u64>) -> Option<Self> {
         let range = range.start.max(self.range.start)..range.end.min(self.range.end);
@@ -111,6 +123,9 @@ impl AddressSpace {
 impl Kernel {
     /// Copies a file into the freshly mapped pages of `mapping`.
     pub(crate) fn fill_mapping(&self, memory: &mut Memory, mapping: &FileMapping) -> Outcome<()> {
+        if mapping.sharing == Sharing::Anonymous {
+            return Ok(());
+        }
         let inode = self.inode(mapping.ino)?;
         let contents = inode.contents()?;
         for address in mapping.range.clone().step_by(COPY_STEP as usize) {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use chef_vm::{ADDRESS_LIMIT, Bytes, Memory, PAGE_SIZE, Protection};
+use chef_vm::{ADDRESS_LIMIT, Access, Bytes, Fault, Memory, PAGE_SIZE, Protection};
 use libc::{EINVAL, ENAMETOOLONG, PATH_MAX, UIO_MAXIOV};
 
 use crate::bytes::BytesExt;
@@ -23,6 +23,14 @@ pub trait GuestMemory {
     fn clear(&mut self, range: Range<u64>);
     /// The mapped parts of `range`.
     fn mapped_parts(&self, range: Range<u64>) -> Vec<(Range<u64>, Protection)>;
+
+    /// How many bytes of `range` are mapped with at least this protection.
+    fn mapped_size(&self, range: Range<u64>, least: Protection) -> u64 {
+        let parts = self.mapped_parts(range).into_iter();
+        (parts.filter(|(_, protection)| protection.contains(least)))
+            .map(|(part, _)| part.end - part.start)
+            .sum()
+    }
 
     fn u16_at(&self, address: u64) -> Outcome<u16> {
         self.array_at(address).map(u16::from_le_bytes)
@@ -181,6 +189,24 @@ impl Buffers {
 
     pub fn size(&self) -> usize {
         self.0.iter().map(|(_, length)| length).sum()
+    }
+
+    /// The size up to the first byte that does not allow `access`.
+    fn accessible_size(&self, memory: &Memory, access: Access) -> usize {
+        let mut size = 0;
+        for &(start, length) in &self.0 {
+            if let Err(Fault::Access { address, .. }) = memory.check(start, length, access) {
+                return size + (address - start) as usize;
+            }
+            size += length;
+        }
+        size
+    }
+
+    /// As [`Self::accessible_size`], but never zero unless the buffers are empty: a transfer to or
+    /// from a file stops short at a bad address, and faults only if that comes first.
+    pub fn file_transfer_size(&self, memory: &Memory, access: Access) -> usize {
+        self.accessible_size(memory, access).max(1).min(self.size())
     }
 
     /// The concrete 64-bit value that the first buffer starts with.

@@ -15,6 +15,8 @@ pub const PROCESS_ID: i32 = 1000;
 pub const PARENT_ID: i32 = 999;
 /// The memory that `sysinfo` and `/proc` report.
 pub const TOTAL_MEMORY: u64 = 8 << 30;
+/// The soft limit on writable memory. Each byte in use costs the engine three.
+pub const DATA_LIMIT: u64 = 1 << 30;
 const MAX_DESCRIPTORS: u64 = 4096;
 
 #[derive(Clone)]
@@ -48,6 +50,7 @@ impl Process {
         let limits = std::array::from_fn(|resource| {
             let (soft, hard) = match resource as u32 {
                 libc::RLIMIT_STACK => (STACK_SIZE, RLIM_INFINITY),
+                libc::RLIMIT_DATA => (DATA_LIMIT, RLIM_INFINITY),
                 libc::RLIMIT_CORE => (0, RLIM_INFINITY),
                 libc::RLIMIT_NOFILE => (1024, MAX_DESCRIPTORS),
                 libc::RLIMIT_NPROC => (MAX_THREADS as u64, MAX_THREADS as u64),

@@ -107,6 +107,11 @@ impl Segment {
         })
     }
 
+    fn runs(&self, address: u64) -> bool {
+        self.protection & PROT_EXEC as u8 != 0
+            && (self.address..self.address + self.memory_size).contains(&address)
+    }
+
     /// Where the byte at this place in the file is loaded.
     fn address_of(&self, offset: u64) -> Option<u64> {
         let distance = offset.checked_sub(self.offset)?;
@@ -133,6 +138,12 @@ impl Image {
             .map(|part| part.address + part.memory_size)
             .max();
         let (start, end) = start.zip(end).ok_or(Malformed("nothing to load"))?;
+        if !segments.iter().any(|part| part.runs(header.e_entry)) {
+            return Err(match header.e_entry {
+                0 => LoadProblem::Library,
+                _ => Malformed("the entry point is outside its code"),
+            });
+        }
         let program_headers =
             (of_type(PT_PHDR).next().map(|header| header.p_vaddr)).or_else(|| {
                 segments

@@ -50,6 +50,8 @@ pub enum LoadProblem {
     OtherArchitecture(String),
     #[error("is an object file or a core dump, not a program")]
     NotExecutable,
+    #[error("is a shared library, not a program")]
+    Library,
     #[error("is a truncated ELF file")]
     Truncated,
     #[error("is a malformed ELF file: {0}")]

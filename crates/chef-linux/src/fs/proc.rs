@@ -8,6 +8,7 @@ use libc::ENOENT;
 use super::inode::{Body, Directory, Ino, Inode};
 use crate::Kernel;
 use crate::address_space::{STACK_TOP, Sharing};
+use crate::guest_memory::GuestMemory;
 use crate::io::descriptors::Object;
 use crate::outcome::{Outcome, fail};
 use crate::process::{PARENT_ID, PROCESS_ID, TOTAL_MEMORY};
@@ -119,10 +120,7 @@ impl Kernel {
             let bytes = strings.iter().flat_map(|string| string.iter().chain(&[0]));
             bytes.copied().collect()
         };
-        let mapped: u64 = memory
-            .mappings()
-            .map(|(range, _)| range.end - range.start)
-            .sum();
+        let mapped = memory.mapped_size(0..u64::MAX, Protection::NONE);
         match report {
             Report::Maps => self.maps(memory).into(),
             Report::CommandLine => terminated(&self.process.arguments),

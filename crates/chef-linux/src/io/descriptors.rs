@@ -84,6 +84,11 @@ impl OpenFile {
     pub fn blocks(&self) -> bool {
         self.flags & O_NONBLOCK == 0
     }
+
+    /// The `MSG_*` flags that each transfer through this file has.
+    pub fn message_flags(&self) -> i32 {
+        if self.blocks() { 0 } else { libc::MSG_DONTWAIT }
+    }
 }
 
 #[derive(Clone, Copy)]

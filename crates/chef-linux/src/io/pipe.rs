@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Index, IndexMut};
 
 use chef_vm::Bytes;
-use libc::SOCK_STREAM;
+use libc::{SOCK_DGRAM, SOCK_STREAM};
 
 use crate::bytes::BytesExt;
 use crate::shared::Shared;
@@ -15,7 +15,7 @@ pub const SOCKET_CAPACITY: usize = 208 << 10;
 const MAX_MESSAGES: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PipeId(u64);
+pub struct PipeId(pub u64);
 
 /// One end of a pipe, or of a socket pair, which is a pipe each way.
 #[derive(Clone, Copy)]
@@ -44,8 +44,12 @@ pub struct Pipe {
     pub capacity: usize,
     /// One end is closed: writing fails, and reading finds the end after what is buffered.
     pub shut: bool,
-    /// How often something has happened that an edge-triggered `epoll` reports.
-    pub events: u64,
+    /// The writer is a socket that was closed with data unread. The reader is told once.
+    pub reset: bool,
+    /// How often there has been news for the reader, which an edge-triggered `epoll` reports.
+    pub arrivals: u64,
+    /// The same for the writer.
+    pub departures: u64,
     open_ends: u8,
 }
 
@@ -74,13 +78,13 @@ impl Pipe {
     pub fn consume(&mut self, count: usize) {
         let count = self.messages.pop_front().unwrap_or(count);
         self.data = self.data.slice(count..self.data.size());
-        self.events += 1;
+        self.departures += 1;
     }
 
     pub fn push(&mut self, data: &Bytes, as_message: bool) {
         self.data.append_all(data);
         self.messages.extend(as_message.then(|| data.size()));
-        self.events += 1;
+        self.arrivals += 1;
     }
 }
 
@@ -99,7 +103,9 @@ impl Pipes {
             messages: VecDeque::new(),
             capacity,
             shut: false,
-            events: 0,
+            reset: false,
+            arrivals: 0,
+            departures: 0,
             open_ends: 2,
         };
         self.open.insert(PipeId(self.made), Shared::new(pipe));
@@ -114,12 +120,17 @@ impl Pipes {
         for id in shut.into_iter().flatten() {
             let pipe = &mut self[id];
             pipe.shut = true;
-            pipe.events += 1;
+            pipe.arrivals += 1;
+            pipe.departures += 1;
         }
     }
 
     pub fn close(&mut self, channel: Channel) {
         self.shut_down(channel, true, true);
+        if let Some((incoming, outgoing)) = channel.incoming.zip(channel.outgoing) {
+            self[outgoing].reset =
+                self[incoming].has_data() && channel.socket_type != Some(SOCK_DGRAM);
+        }
         for id in channel.pipes() {
             self[id].open_ends -= 1;
             if self[id].open_ends == 0 {

@@ -79,6 +79,7 @@ impl Kernel {
                     when(ended, READABLE | EPOLLRDHUP as u32)
                         | when(broken, WRITABLE)
                         | when(ended && broken, HUNG_UP)
+                        | when(incoming.is_some_and(|pipe| pipe.reset), FAILED)
                 }
             }
     }
@@ -86,7 +87,10 @@ impl Kernel {
     /// A number that changes whenever the file gives an edge.
     pub(crate) fn event_count(&self, file: &OpenFile) -> u64 {
         match &file.object {
-            Object::Channel(channel) => channel.pipes().map(|id| self.pipes[id].events).sum(),
+            Object::Channel(channel) => {
+                channel.incoming.map_or(0, |id| self.pipes[id].arrivals)
+                    + channel.outgoing.map_or(0, |id| self.pipes[id].departures)
+            }
             Object::Counter(counter) => counter.events,
             _ => 0,
         }

@@ -71,6 +71,11 @@ impl Kernel {
         let choose = |new, old| if new == UNCHANGED { old } else { new };
         self.change_attributes(ino, |inode| {
             (inode.owner, inode.group) = (choose(owner, inode.owner), choose(group, inode.group));
+            if !inode.is_directory() {
+                // Without group execution, the set-group bit asks for locking instead.
+                let runs_as_group = inode.permissions & S_IXGRP != 0;
+                inode.permissions &= !(S_ISUID | if runs_as_group { S_ISGID } else { 0 });
+            }
         })
     }
 

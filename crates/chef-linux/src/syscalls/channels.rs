@@ -1,4 +1,4 @@
-//! Pipes and event counters, and the flow of data that socket pairs share with pipes.
+//! Pipes, and the flow of data that socket pairs share with them.
 
 use chef_vm::{Bytes, Memory};
 use libc::*;
@@ -7,7 +7,6 @@ use crate::bytes::BytesExt;
 use crate::guest_memory::{Buffers, GuestMemory, Record};
 use crate::io::descriptors::Object;
 use crate::io::pipe::{Channel, PIPE_CAPACITY};
-use crate::io::readiness::Counter;
 use crate::outcome::{Outcome, Stop, fail, require, unsupported};
 use crate::task::thread::Wait;
 use crate::{Kernel, Signal};
@@ -97,6 +96,9 @@ impl Kernel {
                 self.pipes[id].consume(data.size());
                 self.wake_io_waiters();
             }
+        } else if pipe.reset && count == 0 {
+            self.pipes[id].reset = false;
+            return fail(ECONNRESET);
         }
         if !satisfied {
             count = wait_or_return(flags, count)?;
@@ -116,9 +118,21 @@ impl Kernel {
         flags: i32,
         memory: &Memory,
     ) -> Outcome {
+        let gather = |skip, limit| buffers.gather(memory, skip, limit);
+        self.send_from(channel, buffers.size(), flags, gather)
+    }
+
+    /// Sends `size` bytes. `gather` skips some of them, and gives the next up to a limit.
+    pub(super) fn send_from(
+        &mut self,
+        channel: Channel,
+        size: usize,
+        flags: i32,
+        gather: impl FnOnce(usize, usize) -> Outcome<Bytes>,
+    ) -> Outcome {
         let id = channel.outgoing.ok_or(Stop::Errno(EBADF))?;
         let pipe = &self.pipes[id];
-        let (size, mut count) = (buffers.size(), self.progress());
+        let mut count = self.progress();
         let is_message = channel.keeps_messages();
         if size == 0 && !is_message {
             return Ok(0);
@@ -136,7 +150,7 @@ impl Kernel {
         require(!is_message || size <= pipe.capacity, EMSGSIZE)?;
         let is_atomic = is_message || size <= PIPE_BUF;
         if pipe.room() >= if is_atomic { size.max(1) } else { 1 } {
-            let data = buffers.gather(memory, count, pipe.room())?;
+            let data = gather(count, pipe.room())?;
             self.pipes[id].push(&data, is_message);
             self.wake_io_waiters();
             count += data.size();
@@ -145,74 +159,5 @@ impl Kernel {
             }
         }
         Ok(wait_or_return(flags, count)? as u64)
-    }
-
-    pub(super) fn eventfd(&mut self, value: u32, flags: i32) -> Outcome {
-        require(
-            flags & !(EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE) == 0,
-            EINVAL,
-        )?;
-        let fd = self.free_descriptor(0)?;
-        let counter = Counter {
-            value: value.into(),
-            is_semaphore: flags & EFD_SEMAPHORE != 0,
-            events: 0,
-        };
-        Ok(self.descriptors.open(
-            fd,
-            Object::Counter(counter),
-            flags & !EFD_SEMAPHORE | O_RDWR,
-        ))
-    }
-
-    pub(super) fn read_counter(
-        &mut self,
-        fd: i32,
-        counter: Counter,
-        buffers: &Buffers,
-        memory: &mut Memory,
-    ) -> Outcome {
-        require(buffers.size() >= 8, EINVAL)?;
-        if counter.value == 0 {
-            return self.wait_for_counter(fd);
-        }
-        let taken = if counter.is_semaphore {
-            1
-        } else {
-            counter.value
-        };
-        buffers.scatter(memory, 0, &Bytes::plain(taken.to_le_bytes().into()))?;
-        self.set_counter(fd, counter, counter.value - taken)
-    }
-
-    pub(super) fn write_counter(
-        &mut self,
-        fd: i32,
-        counter: Counter,
-        buffers: &Buffers,
-        memory: &Memory,
-    ) -> Outcome {
-        let added = buffers.first_word(memory)?;
-        require(added < u64::MAX, EINVAL)?;
-        match counter.value.saturating_add(added) {
-            u64::MAX => self.wait_for_counter(fd),
-            value => self.set_counter(fd, counter, value),
-        }
-    }
-
-    fn wait_for_counter(&self, fd: i32) -> Outcome {
-        require(self.descriptors.get(fd)?.blocks(), EAGAIN)?;
-        Wait::for_transfer(0)
-    }
-
-    fn set_counter(&mut self, fd: i32, counter: Counter, value: u64) -> Outcome {
-        let events = counter.events + 1;
-        self.descriptors.get_mut(fd)?.object = Object::Counter(Counter {
-            value,
-            events,
-            ..counter
-        });
-        self.wake_io_waiters();
-        Ok(8)
     }
 }

@@ -1,4 +1,4 @@
-//! Mapping, moving and protecting memory.
+//! Mapping and protecting memory.
 
 use std::ops::Range;
 
@@ -7,8 +7,7 @@ use libc::*;
 
 use super::arguments::Arguments;
 use crate::Kernel;
-use crate::address_space::{COPY_STEP, FileMapping, LOWEST_ADDRESS, MAPPINGS_TOP, Sharing};
-use crate::bytes::BytesExt;
+use crate::address_space::{FileMapping, LOWEST_ADDRESS, MAPPINGS_TOP, Sharing};
 use crate::fs::inode::{Body, Device};
 use crate::guest_memory::{GuestMemory, is_addressable, page_ceil, page_floor};
 use crate::outcome::{Outcome, Stop, fail, require, unsupported};
@@ -30,26 +29,20 @@ fn pages(start: u64, length: u64) -> Outcome<Range<u64>> {
     Ok(start..page_ceil(start + length))
 }
 
-fn mapped_size(memory: &Memory, range: Range<u64>) -> u64 {
-    let parts = memory.mapped_parts(range);
-    parts.iter().map(|(part, _)| part.end - part.start).sum()
-}
-
 fn mapped_pages(start: u64, length: u64, memory: &Memory) -> Outcome<Range<u64>> {
     let range = pages(start, length)?;
     require(
-        mapped_size(memory, range.clone()) == range.end - range.start,
+        memory.mapped_size(range.clone(), Protection::NONE) == range.end - range.start,
         ENOMEM,
     )?;
     Ok(range)
 }
 
-fn is_vacant(memory: &Memory, start: u64, length: u64) -> bool {
+pub fn is_vacant(memory: &Memory, start: u64, length: u64) -> bool {
     start >= LOWEST_ADDRESS && is_addressable(start, length) && memory.is_free(start, length)
 }
 
-fn choose_address(hint: u64, length: u64, flags: i32, memory: &Memory) -> Outcome {
-    require(is_addressable(0, length), ENOMEM)?;
+pub fn choose_address(hint: u64, length: u64, flags: i32, memory: &Memory) -> Outcome {
     if flags & (MAP_FIXED | MAP_FIXED_NOREPLACE) != 0 {
         pages(hint, length)?;
         require(hint >= LOWEST_ADDRESS, EPERM)?;
@@ -66,21 +59,13 @@ fn choose_address(hint: u64, length: u64, flags: i32, memory: &Memory) -> Outcom
     } else {
         MAPPINGS_TOP
     };
-    let start = memory
-        .find_free(length, top)
-        .filter(|&start| start >= LOWEST_ADDRESS);
-    start.ok_or(Stop::Errno(ENOMEM))
+    match memory.find_free(length, top) {
+        Some(start) if start >= LOWEST_ADDRESS => Ok(start),
+        _ => unsupported("mmap (over 16 GiB of addresses)", ENOMEM),
+    }
 }
 
 impl Kernel {
-    fn check_address_limit(&self, added: u64, memory: &Memory) -> Outcome<()> {
-        let limit = self.process.limit(RLIMIT_AS);
-        require(
-            limit == RLIM_INFINITY || mapped_size(memory, 0..u64::MAX) + added <= limit,
-            ENOMEM,
-        )
-    }
-
     pub(super) fn brk(&mut self, wanted: u64, memory: &mut Memory) -> u64 {
         let Range { start, end } = self.space.heap;
         let (old_top, new_top) = (page_ceil(end), page_ceil(wanted));
@@ -88,12 +73,12 @@ impl Kernel {
             return end;
         } else if new_top > old_top {
             let added = new_top - old_top;
-            if !is_vacant(memory, old_top, added)
-                || self.check_address_limit(added, memory).is_err()
-            {
+            let protection = Protection::READ | Protection::WRITE;
+            let allowed = self.check_memory_limits(added, protection, 0..0, memory);
+            if allowed.is_err() || !is_vacant(memory, old_top, added) {
                 return end;
             }
-            memory.map(old_top, added, Protection::READ | Protection::WRITE);
+            memory.map(old_top, added, protection);
         } else if new_top < old_top {
             memory.unmap(new_top, old_top - new_top);
         }
@@ -118,8 +103,12 @@ impl Kernel {
             return unsupported("mmap (MAP_HUGETLB)", ENOMEM);
         }
         let length = page_ceil(length);
+        let replaced = if flags & MAP_FIXED != 0 { length } else { 0 };
+        let replaced = hint..hint.saturating_add(replaced);
+        self.check_memory_limits(length, protection_of(protection), replaced, memory)?;
         let start = choose_address(hint, length, flags, memory)?;
         let range = start..start + length;
+        require(self.space.files().len() < MAX_FILE_MAPPINGS, ENOMEM)?;
         let file = match flags & MAP_ANONYMOUS {
             0 => self.plan_file_mapping(
                 range.clone(),
@@ -130,7 +119,6 @@ impl Kernel {
             )?,
             _ => None,
         };
-        self.check_address_limit(length, memory)?;
         if let Some(file) = &file {
             self.write_back_file(memory, file.ino)?;
         }
@@ -140,6 +128,8 @@ impl Kernel {
             self.fill_mapping(memory, &file)
                 .inspect_err(|_| memory.unmap(start, length))?;
             self.space.record(file);
+        } else if flags & MAP_TYPE != MAP_PRIVATE {
+            self.space.record(FileMapping::shared_zeros(range));
         }
         Ok(start)
     }
@@ -155,7 +145,6 @@ impl Kernel {
     ) -> Outcome<Option<FileMapping>> {
         require(offset.is_multiple_of(PAGE_SIZE), EINVAL)?;
         require(offset <= i64::MAX as u64, EOVERFLOW)?;
-        require(self.space.files().len() < MAX_FILE_MAPPINGS, ENOMEM)?;
         let file = self.descriptors.usable(fd)?;
         let sharing = match flags & MAP_TYPE {
             MAP_PRIVATE => Sharing::Private,
@@ -182,7 +171,7 @@ impl Kernel {
         }
     }
 
-    fn unmap(&mut self, range: Range<u64>, memory: &mut Memory) -> Outcome<()> {
+    pub(super) fn unmap(&mut self, range: Range<u64>, memory: &mut Memory) -> Outcome<()> {
         let files = self.space.files_in(range.clone());
         if !files.is_empty() {
             self.write_back_range(memory, &range)?;
@@ -227,12 +216,10 @@ impl Kernel {
         let read_only = files.iter().any(|file| file.sharing == Sharing::ReadOnly);
         require(!read_only || protection & PROT_WRITE == 0, EACCES)?;
         if !range.is_empty() {
+            let (length, protection) = (range.end - range.start, protection_of(protection));
+            self.check_memory_limits(length, protection, range.clone(), memory)?;
             self.write_back_range(memory, &range)?;
-            memory.protect(
-                range.start,
-                range.end - range.start,
-                protection_of(protection),
-            )?;
+            memory.protect(range.start, length, protection)?;
         }
         Ok(0)
     }
@@ -264,10 +251,19 @@ impl Kernel {
         match advice {
             MADV_DONTNEED => {
                 self.write_back_range(memory, &range)?;
-                memory.clear(range.clone());
-                for file in self.space.files_in(range) {
-                    self.fill_mapping(memory, &file)?;
+                let mut files = self.space.files_in(range.clone());
+                files.sort_by_key(|file| file.range.start);
+                let mut next = range.start;
+                for file in files {
+                    memory.clear(next..file.range.start);
+                    next = file.range.end;
+                    // Shared pages keep their content.
+                    if file.sharing == Sharing::Private {
+                        memory.clear(file.range.clone());
+                        self.fill_mapping(memory, &file)?;
+                    }
                 }
+                memory.clear(next..range.end);
             }
             // These are hints, or matter only to a child or a core dump.
             MADV_NORMAL..=MADV_WILLNEED | MADV_FREE | MADV_DONTFORK..=MADV_POPULATE_WRITE => {}
@@ -275,100 +271,5 @@ impl Kernel {
             _ => return fail(EINVAL),
         }
         Ok(0)
-    }
-
-    pub(super) fn mremap(
-        &mut self,
-        start: u64,
-        old_length: u64,
-        new_length: u64,
-        flags: i32,
-        target: Outcome,
-        memory: &mut Memory,
-    ) -> Outcome {
-        if old_length == 0 || flags & MREMAP_DONTUNMAP != 0 {
-            return unsupported("mremap (a second view of a mapping)", EINVAL);
-        }
-        let is_fixed = flags == MREMAP_MAYMOVE | MREMAP_FIXED;
-        require(is_fixed || flags & !MREMAP_MAYMOVE == 0, EINVAL)?;
-        require(start.is_multiple_of(PAGE_SIZE) && new_length > 0, EINVAL)?;
-        let (old_length, new_length) = (page_ceil(old_length), page_ceil(new_length));
-        let kept = old_length.min(new_length);
-        let old = start..start.saturating_add(old_length);
-        let protection = match &memory.mapped_parts(old.clone())[..] {
-            [(part, protection)] if *part == old => *protection,
-            _ => return fail(EFAULT),
-        };
-        let added = new_length - kept;
-        let new_start = if is_fixed {
-            let target = choose_address(target?, new_length, MAP_FIXED, memory)?;
-            require(target >= old.end || target + new_length <= start, EINVAL)?;
-            target
-        } else if added == 0 || is_vacant(memory, old.end, added) {
-            start
-        } else {
-            require(flags == MREMAP_MAYMOVE, ENOMEM)?;
-            choose_address(0, new_length, 0, memory)?
-        };
-        self.check_address_limit(added, memory)?;
-
-        if new_start != start {
-            self.unmap(new_start..new_start + new_length, memory)?;
-            self.copy_mapping(start..start + kept, new_start, protection, memory)?;
-            self.unmap(old, memory)?;
-        } else if kept < old_length {
-            self.unmap(start + kept..old.end, memory)?;
-        }
-        if added > 0 {
-            self.extend_mapping(new_start + kept, added, protection, memory)?;
-        }
-        Ok(new_start)
-    }
-
-    fn copy_mapping(
-        &mut self,
-        from: Range<u64>,
-        to: u64,
-        protection: Protection,
-        memory: &mut Memory,
-    ) -> Outcome<()> {
-        let length = from.end - from.start;
-        let moved = |address| address - from.start + to;
-        memory.protect(from.start, length, Protection::READ)?;
-        memory.map(to, length, Protection::READ | Protection::WRITE);
-        for address in from.clone().step_by(COPY_STEP as usize) {
-            let data = memory.read_bytes(address, COPY_STEP.min(from.end - address) as usize)?;
-            if !data.is_all_zero() {
-                memory.write_bytes(moved(address), &data)?;
-            }
-        }
-        memory.protect(to, length, protection)?;
-        for file in self.space.files_in(from.clone()) {
-            let range = moved(file.range.start)..moved(file.range.end);
-            self.space.record(FileMapping { range, ..file });
-        }
-        Ok(())
-    }
-
-    /// Continues the mapping that ends at `end`, with more of its file if it has one.
-    fn extend_mapping(
-        &mut self,
-        end: u64,
-        added: u64,
-        protection: Protection,
-        memory: &mut Memory,
-    ) -> Outcome<()> {
-        memory.map(end, added, protection);
-        if let Some(file) = self.space.file_at(end - 1) {
-            let (range, offset) = (end..end + added, file.offset_of(end));
-            let extension = FileMapping {
-                range,
-                offset,
-                ..file.clone()
-            };
-            self.fill_mapping(memory, &extension)?;
-            self.space.record(extension);
-        }
-        Ok(())
     }
 }

@@ -78,9 +78,9 @@ impl Kernel {
             None => return fail(ENOENT),
         };
         let object = Object::node(ino, &self.path_of(&place));
-        Ok(self
-            .descriptors
-            .open(fd, object, flags & LASTING_FLAGS | LARGE_FILE))
+        let implied = if flags & O_PATH == 0 { LARGE_FILE } else { 0 };
+        let flags = flags & LASTING_FLAGS | implied;
+        Ok(self.descriptors.open(fd, object, flags))
     }
 
     /// Checks and prepares a node, and returns the one that the descriptor will refer to.

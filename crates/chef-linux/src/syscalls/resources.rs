@@ -1,6 +1,8 @@
 //! Resource limits and usage, and scheduling parameters on a machine with one processor.
 
-use chef_vm::Memory;
+use std::ops::Range;
+
+use chef_vm::{Memory, Protection};
 use libc::*;
 
 use super::time::Resolution;
@@ -8,10 +10,38 @@ use crate::Kernel;
 use crate::address_space::MAX_STACK_SIZE;
 use crate::clock::SECOND;
 use crate::guest_memory::{GuestMemory, Record, page_floor};
-use crate::outcome::{Outcome, Stop, denied, fail, require};
-use crate::process::{Limit, TOTAL_MEMORY};
+use crate::outcome::{Outcome, Stop, denied, fail, require, unsupported};
+use crate::process::{DATA_LIMIT, Limit, TOTAL_MEMORY};
+
+/// No Linux would map more than this.
+const HOST_ADDRESS_LIMIT: u64 = 1 << 47;
 
 impl Kernel {
+    /// Checks that `length` bytes can be mapped, in place of whatever is in `replaced`.
+    pub(super) fn check_memory_limits(
+        &self,
+        length: u64,
+        protection: Protection,
+        replaced: Range<u64>,
+        memory: &Memory,
+    ) -> Outcome<()> {
+        require(length < HOST_ADDRESS_LIMIT, ENOMEM)?;
+        let exceeds = |limit: u64, kind| {
+            let freed = memory.mapped_size(replaced.clone(), kind);
+            length > freed && memory.mapped_size(0..u64::MAX, kind) + length - freed > limit
+        };
+        let [all, data] = [RLIMIT_AS, RLIMIT_DATA].map(|resource| self.process.limit(resource));
+        require(
+            all == RLIM_INFINITY || !exceeds(all, Protection::NONE),
+            ENOMEM,
+        )?;
+        let writable = data.saturating_add(self.space.stack_size);
+        match protection.contains(Protection::WRITE) && exceeds(writable, Protection::WRITE) {
+            true if data == DATA_LIMIT => unsupported("mmap (over 1 GiB of guest memory)", ENOMEM),
+            exceeded => require(!exceeded, ENOMEM),
+        }
+    }
+
     pub(super) fn prlimit(
         &mut self,
         task: i32,

@@ -85,8 +85,7 @@ impl Kernel {
     /// A transfer's flags, with `MSG_DONTWAIT` if the socket does not block.
     fn transfer_flags(&self, fd: i32, flags: i32) -> Outcome<i32> {
         match flags & !KNOWN_FLAGS {
-            0 if self.descriptors.get(fd)?.blocks() => Ok(flags),
-            0 => Ok(flags | MSG_DONTWAIT),
+            0 => Ok(flags | self.descriptors.get(fd)?.message_flags()),
             other => unsupported(format!("send or recv (flags {other:#x})"), EOPNOTSUPP),
         }
     }

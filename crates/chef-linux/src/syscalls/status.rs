@@ -87,8 +87,12 @@ impl Kernel {
         };
         let mut inode = Inode::system(0o600, Body::Sealed(kind));
         (inode.owner, inode.group) = (self.process.user.id, self.process.user.group);
-        let ino = Ino(FIRST_ANONYMOUS_INO + self.descriptors.descriptor(fd)?.file.0);
-        Ok((ino, Rc::new(inode)))
+        // Both ends of a pipe are one file.
+        let number = match self.pipe_of(fd) {
+            Ok(pipe) => 2 * pipe.0 + 1,
+            Err(_) => 2 * self.descriptors.descriptor(fd)?.file.0,
+        };
+        Ok((Ino(FIRST_ANONYMOUS_INO + number), Rc::new(inode)))
     }
 
     pub(super) fn stat(&self, subject: Subject, buffer: u64, memory: &mut Memory) -> Outcome {

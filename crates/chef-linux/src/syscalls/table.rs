@@ -32,6 +32,7 @@ impl Kernel {
         macro_rules! vector { () => { Buffers::vector(memory, arg!(1), arg!(2))? } }
         // The file that a call is about: by descriptor, by path, or by both with `AT_*` flags.
         macro_rules! by_fd { () => { Subject::Descriptor(arg!(0)) } }
+        macro_rules! by_usable_fd { () => { self.descriptors.usable(arg!(0)).and(Ok(by_fd!()))? } }
         macro_rules! by_path { ($flags:expr) => { self.subject(AT_FDCWD, path!(0), $flags)? } }
         macro_rules! by_both { ($flags:expr) => { self.subject(arg!(0), path!(1), $flags)? } }
 
@@ -48,6 +49,7 @@ impl Kernel {
             SYS_pwritev2 => self.write(arg!(0), vector!(), Self::v2_offset(arg!(3), arg!(5))?, memory),
             SYS_lseek => self.lseek(arg!(0), arg!(1), arg!(2)),
             SYS_sendfile => self.copy_range((arg!(1), arg!(2)), (arg!(0), 0), arg!(3), memory),
+            SYS_copy_file_range if args.get::<u32>(5)? != 0 => fail(EINVAL),
             SYS_copy_file_range => self.copy_range((arg!(0), arg!(1)), (arg!(2), arg!(3)), arg!(4), memory),
             SYS_fsync | SYS_fdatasync | SYS_syncfs | SYS_fadvise64 => self.fsync(arg!(0)),
             SYS_sync => Ok(0),
@@ -86,16 +88,16 @@ impl Kernel {
             SYS_fgetxattr => self.status(by_fd!()).and(fail(ENODATA)),
 
             SYS_chmod => self.chmod(by_path!(0), arg!(1)),
-            SYS_fchmod => self.chmod(by_fd!(), arg!(1)),
+            SYS_fchmod => self.chmod(by_usable_fd!(), arg!(1)),
             SYS_fchmodat => self.chmod(by_both!(0), arg!(2)),
             SYS_fchmodat2 => self.chmod(by_both!(arg!(3)), arg!(2)),
             SYS_chown => self.chown(by_path!(0), arg!(1), arg!(2)),
             SYS_lchown => self.chown(by_path!(AT_SYMLINK_NOFOLLOW), arg!(1), arg!(2)),
-            SYS_fchown => self.chown(by_fd!(), arg!(1), arg!(2)),
+            SYS_fchown => self.chown(by_usable_fd!(), arg!(1), arg!(2)),
             SYS_fchownat => self.chown(by_both!(arg!(4)), arg!(2), arg!(3)),
             SYS_utime => self.set_times(by_path!(0), arg!(1), TimeFormat::Seconds, memory),
             SYS_utimes => self.set_times(by_path!(0), arg!(1), TimeFormat::Timeval, memory),
-            SYS_utimensat if args.get::<u64>(1)? == 0 => self.set_times(by_fd!(), arg!(2), TimeFormat::Timespec, memory),
+            SYS_utimensat if args.get::<u64>(1)? == 0 => self.set_times(by_usable_fd!(), arg!(2), TimeFormat::Timespec, memory),
             SYS_utimensat => self.set_times(by_both!(arg!(3)), arg!(2), TimeFormat::Timespec, memory),
             SYS_truncate => self.truncate(by_path!(0), arg!(1), memory),
             SYS_ftruncate => self.truncate(by_fd!(), arg!(1), memory),

@@ -1,18 +1,18 @@
 //! Reading, writing and seeking.
 
-use chef_vm::{Bytes, Memory};
+use chef_vm::{Access, Bytes, Memory};
 use libc::*;
 
 use crate::bytes::BytesExt;
 use crate::fs::MAX_FILE_SIZE;
 use crate::fs::inode::{Body, Device, Ino};
-use crate::guest_memory::{Buffers, GuestMemory, MAX_TRANSFER};
+use crate::guest_memory::{Buffers, MAX_TRANSFER};
 use crate::io::console::Stream;
 use crate::io::descriptors::Object;
 use crate::outcome::{Outcome, fail, require, unsupported};
 use crate::{Kernel, Signal};
 
-fn checked_offset(offset: Option<i64>) -> Outcome<Option<u64>> {
+pub fn checked_offset(offset: Option<i64>) -> Outcome<Option<u64>> {
     require(offset.is_none_or(|offset| offset >= 0), EINVAL)?;
     Ok(offset.map(|offset| offset as u64))
 }
@@ -43,7 +43,8 @@ impl Kernel {
         match file.object {
             Object::Node(ref node) => {
                 let start = offset.unwrap_or(node.position);
-                let data = self.read_node(node.ino, start, buffers.size(), memory)?;
+                let size = buffers.file_transfer_size(memory, Access::Write);
+                let data = self.read_node(node.ino, start, size, memory)?;
                 buffers.scatter(memory, 0, &data)?;
                 if offset.is_none() {
                     self.descriptors.node_mut(fd)?.position = start + data.size() as u64;
@@ -57,7 +58,7 @@ impl Kernel {
             }
             Object::Channel(_) if buffers.size() == 0 => Ok(0),
             Object::Channel(channel) => {
-                let flags = if file.blocks() { 0 } else { MSG_DONTWAIT };
+                let flags = file.message_flags();
                 Ok(self.receive(channel, &buffers, flags, memory)?.count as u64)
             }
             Object::Counter(counter) => self.read_counter(fd, counter, &buffers, memory),
@@ -65,7 +66,7 @@ impl Kernel {
         }
     }
 
-    fn read_node(
+    pub(super) fn read_node(
         &mut self,
         ino: Ino,
         start: u64,
@@ -95,22 +96,20 @@ impl Kernel {
         require(file.is_writable(), EBADF)?;
         match file.object {
             Object::Node(_) => {
-                let data = buffers.gather(memory, 0, MAX_TRANSFER)?;
+                let size = buffers.file_transfer_size(memory, Access::Read);
+                let data = buffers.gather(memory, 0, size)?;
                 self.write_node(fd, data, offset, memory)
             }
             Object::Console(stream) => {
                 self.write_console(stream, buffers.gather(memory, 0, MAX_TRANSFER)?)
             }
-            Object::Channel(channel) => {
-                let flags = if file.blocks() { 0 } else { MSG_DONTWAIT };
-                self.send(channel, &buffers, flags, memory)
-            }
+            Object::Channel(channel) => self.send(channel, &buffers, file.message_flags(), memory),
             Object::Counter(counter) => self.write_counter(fd, counter, &buffers, memory),
             Object::Epoll(_) => fail(EINVAL),
         }
     }
 
-    fn write_console(&mut self, stream: Stream, data: Bytes) -> Outcome {
+    pub(super) fn write_console(&mut self, stream: Stream, data: Bytes) -> Outcome {
         let written = self.console.write(stream, &data.into_masked());
         if written
             .as_ref()
@@ -121,7 +120,7 @@ impl Kernel {
         Ok(written? as u64)
     }
 
-    fn write_node(
+    pub(super) fn write_node(
         &mut self,
         fd: i32,
         mut data: Bytes,
@@ -180,48 +179,6 @@ impl Kernel {
         };
         self.descriptors.node_mut(fd)?.position = position;
         Ok(position)
-    }
-
-    /// `sendfile` and `copy_file_range`. Each side is a descriptor and the address of its offset,
-    /// which is null for the file's own.
-    pub(super) fn copy_range(
-        &mut self,
-        (source, source_offset_at): (i32, u64),
-        (sink, sink_offset_at): (i32, u64),
-        length: u64,
-        memory: &mut Memory,
-    ) -> Outcome {
-        let offset_at = |address| match address {
-            0 => Ok(None),
-            _ => checked_offset(Some(memory.u64_at(address)? as i64)),
-        };
-        let (source_offset, sink_offset) =
-            (offset_at(source_offset_at)?, offset_at(sink_offset_at)?);
-        let (input, output) = (
-            self.descriptors.usable(source)?,
-            self.descriptors.usable(sink)?,
-        );
-        require(input.is_readable() && output.is_writable(), EBADF)?;
-        require(output.flags & O_APPEND == 0, EINVAL)?;
-        let (node, console) = match (&input.object, &output.object) {
-            (Object::Node(node), Object::Node(_)) => (node, None),
-            (Object::Node(node), Object::Console(stream)) if sink_offset.is_none() => {
-                (node, Some(*stream))
-            }
-            _ => return unsupported("sendfile or copy_file_range (pipe or socket)", EINVAL),
-        };
-        let start = source_offset.unwrap_or(node.position);
-        let data = self.read_node(node.ino, start, MAX_TRANSFER.min(length as usize), memory)?;
-        let count = match console {
-            Some(stream) => self.write_console(stream, data)?,
-            None => self.write_node(sink, data, sink_offset, memory)?,
-        };
-        if source_offset.is_none() {
-            self.descriptors.node_mut(source)?.position = start + count;
-        }
-        memory.store_if_wanted(source_offset_at, &[start + count])?;
-        memory.store_if_wanted(sink_offset_at, &[sink_offset.unwrap_or(0) + count])?;
-        Ok(count)
     }
 
     /// The overlay has no disk behind it, so there is nothing to flush or to read ahead.

@@ -10,13 +10,32 @@ fn awaits(thread: &Thread, signal: Signal) -> bool {
     matches!(thread.wait.map(|wait| wait.until), Some(Until::Signal(set)) if set.contains(signal))
 }
 
+fn default_ending(signal: Signal) -> Step {
+    match signal.stops_by_default() {
+        // No other process exists to send SIGCONT.
+        true => Step::Deadlock,
+        false => Step::Killed(signal),
+    }
+}
+
 impl Kernel {
     pub(super) fn would_wake(&self, thread: &Thread, signal: Signal) -> bool {
         awaits(thread, signal)
             || !(thread.blocked_now().contains(signal) || self.signals.ignores(signal))
     }
 
+    /// Whether the guest ends as soon as this thread is sent the signal.
+    fn is_fatal(&self, thread: &Thread, signal: Signal) -> bool {
+        self.would_wake(thread, signal)
+            && !awaits(thread, signal)
+            && !self.signals.action(signal).has_handler()
+    }
+
     pub(crate) fn signal_thread(&mut self, id: i32, info: SignalInfo) {
+        let receiver = self.threads.find(id);
+        if receiver.is_some_and(|thread| self.is_fatal(thread, info.signal)) {
+            self.signals.fatal.get_or_insert(info.signal);
+        }
         let deliver = |thread: &mut Thread| {
             thread.pending.add(info);
             thread.asleep = false;
@@ -61,6 +80,9 @@ impl Kernel {
         machine: &Machine,
         mask: SignalSet,
     ) -> Result<Option<SignalInfo>, Step> {
+        if let Some(signal) = self.signals.fatal {
+            return Err(default_ending(signal));
+        }
         // A frame needs a concrete stack pointer, and the guest's next push gives it one.
         if machine.cpu.concrete(Slot::RSP).is_err() {
             return Ok(None);
@@ -68,13 +90,9 @@ impl Kernel {
         while let Some(info) = self.take_signal(SignalSet(!mask.0)) {
             if self.signals.action(info.signal).has_handler() {
                 return Ok(Some(info));
-            } else if self.signals.ignores(info.signal) {
-                continue;
-            } else if info.signal.stops_by_default() {
-                // No other process exists to send SIGCONT.
-                return Err(Step::Deadlock);
+            } else if !self.signals.ignores(info.signal) {
+                return Err(default_ending(info.signal));
             }
-            return Err(Step::Killed(info.signal));
         }
         Ok(None)
     }

@@ -226,6 +226,8 @@ impl Pending {
 pub struct Signals {
     actions: [Action; 64],
     pub pending: Pending,
+    /// Ends the guest, whichever thread runs next.
+    pub fatal: Option<Signal>,
 }
 
 impl Default for Signals {
@@ -233,6 +235,7 @@ impl Default for Signals {
         Self {
             actions: [Action::default(); 64],
             pending: Pending::default(),
+            fatal: None,
         }
     }
 }
