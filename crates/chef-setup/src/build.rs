@@ -15,7 +15,7 @@ use crate::files;
 use crate::interpreter::Interpreter;
 use crate::progress::{Progress, Report};
 use crate::source::Source;
-use crate::tool::{self, Log};
+use crate::tool::Log;
 
 impl Descriptor {
     /// Whether [`Descriptor::build`] has nothing to compile.
@@ -44,7 +44,7 @@ impl Descriptor {
             .filter(|_| self.executable.is_relative())
         {
             ensure(&prefix, progress, |scratch, report| {
-                self.check_host()?;
+                self.check_host(source, cache)?;
                 let tree = self.ensure_tree(source, cache, report)?;
                 self.make_prefix(&tree, scratch, &Log::create(cache.log(&prefix))?, report)
             })?;
@@ -67,16 +67,17 @@ impl Descriptor {
         cache.entry("interpreters", self.name(), &key)
     }
 
-    fn check_host(&self) -> Result<(), SetupError> {
-        for (program, package) in &self.needs.programs {
-            tool::require_program(program, package)?;
-        }
-        tool::require_program("tar", "tar")?;
+    fn check_host(&self, source: &Source, cache: &Cache) -> Result<(), SetupError> {
+        let mut needs = self.needs.clone().with_program("tar");
         if !self.patches.is_empty() {
-            tool::require_program("patch", "patch")?;
+            needs = needs.with_program("patch");
         }
-        let mut headers = self.needs.headers.iter();
-        headers.try_for_each(|(header, package)| tool::require_header(header, package))
+        // Another origin may have the source, so curl alone stops nothing. But if the user has to
+        // install something anyway, it had better be all.
+        if needs.check().is_err() && source.may_need_curl(cache) {
+            needs = needs.with_program("curl");
+        }
+        needs.check()
     }
 
     fn ensure_tree(

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::cache::{absolute, ensure, hex};
 use crate::error::{IoContext, SetupError};
+use crate::needs::Needs;
 use crate::progress::{Progress, Report};
 use crate::{debian, tool};
 
@@ -59,6 +60,10 @@ impl Origin<'_> {
                     ])
                     .current_dir(folder),
             ),
+            Origin::Url(_) if !tool::is_installed("curl") => {
+                let missing = Needs::default().with_program("curl").check();
+                missing.map_err(|error| error.to_string())
+            }
             Origin::Url(url) => tool::attempt(
                 Command::new("curl")
                     .args([

@@ -29,13 +29,16 @@ pub enum SetupError {
     #[error("{descriptor}: {problem}")]
     BadDescriptor { descriptor: String, problem: String },
 
-    #[error("`{program}` is not on PATH; install it (Debian and Ubuntu: apt install {package})")]
-    MissingProgram { program: String, package: String },
-
     #[error(
-        "the C compiler cannot find <{header}>; install it (Debian and Ubuntu: apt install {package})"
+        "this system lacks {}; on Debian and Ubuntu: sudo apt install {}",
+        lacking.join(", "),
+        packages.join(" ")
     )]
-    MissingHeader { header: String, package: String },
+    MissingPackages {
+        /// Programs and C headers.
+        lacking: Vec<String>,
+        packages: Vec<String>,
+    },
 
     #[error(
         "cannot download {}:\n  {}\nCheck the network, or fetch the file yourself and save it as {}",

@@ -12,6 +12,7 @@ mod error;
 mod files;
 mod interpreter;
 mod manifest;
+mod needs;
 mod progress;
 mod recipe;
 mod source;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::error::did_you_mean;
+use crate::needs::Needs;
 use crate::source::Source;
 use crate::suggest::nearest;
 
@@ -34,14 +35,6 @@ pub(crate) struct Manifest {
     pub library: Step,
     #[serde(default)]
     pub run: Run,
-}
-
-/// What the host must have, each with the package that provides it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Needs {
-    pub programs: BTreeMap<String, String>,
-    pub headers: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]

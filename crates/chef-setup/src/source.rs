@@ -37,6 +37,10 @@ impl Source {
         Ok(())
     }
 
+    pub fn may_need_curl(&self, cache: &Cache) -> bool {
+        !self.urls.is_empty() && !cache.download(&self.archive).exists()
+    }
+
     /// The archive in the cache, fetched if need be.
     pub fn fetch(&self, cache: &Cache, report: Report) -> Result<PathBuf, SetupError> {
         let origins: Vec<_> = (self.path.as_deref().map(Origin::Local).into_iter())

@@ -1,6 +1,7 @@
 //! Runs the host's programs: short ones for their verdict, long ones with a log and progress.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -23,32 +24,13 @@ pub(crate) fn is_installed(program: &str) -> bool {
         .any(|folder| is_executable(folder.join(program)))
 }
 
-pub(crate) fn require_program(program: &str, package: &str) -> Result<(), SetupError> {
-    if is_installed(program) {
-        return Ok(());
-    }
-    Err(SetupError::MissingProgram {
-        program: program.into(),
-        package: package.into(),
-    })
-}
-
-pub(crate) fn require_header(header: &str, package: &str) -> Result<(), SetupError> {
-    require_program("cc", "gcc")?;
-    attempt(Command::new("cc").args(["-E", "-include", header, "-x", "c", "/dev/null"])).map_err(
-        |_| SetupError::MissingHeader {
-            header: header.into(),
-            package: package.into(),
-        },
-    )
-}
-
 /// Runs a command whose failure the caller can get round. The error is its last complaint.
 pub(crate) fn attempt(command: &mut Command) -> Result<(), String> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let output = command
-        .output()
-        .map_err(|cause| format!("cannot run {program}: {cause}"))?;
+    let output = command.output().map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound => format!("`{program}` is not installed"),
+        _ => format!("cannot run {program}: {cause}"),
+    })?;
     if output.status.success() {
         return Ok(());
     }

@@ -7,6 +7,7 @@ use std::process::Command;
 use crate::cache::{Cache, Key, ensure};
 use crate::download::{Origin, fetch};
 use crate::error::{IoContext, SetupError};
+use crate::needs::Needs;
 use crate::progress::{Progress, Report};
 use crate::tool::{self, Log};
 
@@ -54,7 +55,7 @@ fn unzip(archive: &Path, folder: &Path, log: &Log, report: Report) -> Result<(),
             .arg(archive)
             .arg(folder);
     } else {
-        tool::require_program("unzip", "unzip")?;
+        Needs::default().with_program("unzip").check()?;
         command = Command::new("unzip");
         command.arg("-q").arg(archive).arg("-d").arg(folder);
     }

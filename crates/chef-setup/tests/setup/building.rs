@@ -92,8 +92,8 @@ fn a_failure_names_its_cause_and_leaves_nothing() {
             &["`absent-cc`", "apt install gcc"],
         ),
         (
-            "needs.headers = { 'absent.h' = 'a-dev' }",
-            &["<absent.h>", "apt install a-dev"],
+            "needs.headers = { 'a.h' = 'a-dev', 'b.h' = 'b-dev', 'c.h' = 'a-dev', 'stdio.h' = 'c' }",
+            &["lacks <a.h>, <b.h>, <c.h>;", "apt install a-dev b-dev"],
         ),
     ];
     for (lines, parts) in cases {
@@ -141,17 +141,20 @@ fn a_killed_build_is_redone() {
 }
 
 #[test]
-fn python_asks_for_a_compiler_before_it_downloads() {
+fn python_names_all_missing_tools_before_it_downloads() {
     if env::var("CHILD_DESCRIPTOR").is_ok() {
         let python = Descriptor::find("python-symbex").unwrap();
         return assert_error(
             python.build(&mut |_| {}),
-            &["`cc` is not on PATH", "install gcc"],
+            &[
+                "lacks `cc`, `curl`, `make`, `patch`, `tar`",
+                "sudo apt install curl gcc ",
+            ],
         );
     }
     let fixture = Fixture::new();
     let mut child = in_child(
-        "building::python_asks_for_a_compiler_before_it_downloads",
+        "building::python_names_all_missing_tools_before_it_downloads",
         &fixture,
     );
     assert!(

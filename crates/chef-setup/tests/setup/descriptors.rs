@@ -1,10 +1,13 @@
 //! Reading descriptors, and the commands that their templates give.
 
 use std::ffi::OsString;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::{env, fs};
 
 use chef_setup::Descriptor;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
 
 use crate::fixture::{Fixture, assert_error};
 
@@ -99,6 +102,33 @@ fn line_ends_and_a_byte_order_mark_do_not_change_the_build() {
             .unwrap()
             .is_built_in(&fixture.cache())
     );
+}
+
+#[test]
+fn a_link_to_a_descriptor_finds_the_files_beside_the_real_one() {
+    let fixture = Fixture::new();
+    fs::create_dir(fixture.path("elsewhere")).unwrap();
+    symlink("../toy.toml", fixture.path("elsewhere/link.toml")).unwrap();
+    let linked = fixture.find("elsewhere/link.toml").unwrap();
+    assert!(fixture.build(&linked).unwrap().executable().is_file());
+}
+
+#[test]
+fn mutated_descriptors_load_or_give_an_error() {
+    let fixture = Fixture::new();
+    let good = include_bytes!("../../../../interpreters/python-vanilla.toml");
+    let mut random = SmallRng::seed_from_u64(1);
+    let mut loaded = 0;
+    for _ in 0..2000 {
+        let mut text = good.to_vec();
+        let at = random.random_range(0..text.len() - 4);
+        let noise = ["{", "}", "\"", "/", "..", "é", "\0", "\n", "[", "=", ""];
+        let noise = noise[random.random_range(0..noise.len())].bytes();
+        text.splice(at..at + random.random_range(0..4), noise);
+        fs::write(fixture.path("mutant.toml"), text).unwrap();
+        loaded += usize::from(fixture.find("mutant.toml").is_ok());
+    }
+    assert!((100..1900).contains(&loaded), "{loaded} of 2000 loaded");
 }
 
 #[test]
