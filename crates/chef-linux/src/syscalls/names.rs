@@ -3,10 +3,11 @@
 use libc::*;
 
 use crate::Kernel;
+use crate::fs::contents::Contents;
 use crate::fs::inode::{Body, Directory, Ino};
 use crate::fs::path::{LastLink, Place};
 use crate::fs::proc;
-use crate::outcome::{Outcome, fail, require, unsupported};
+use crate::outcome::{Outcome, denied, fail, require, unsupported};
 
 /// A path, and the descriptor at which it starts if it is relative.
 type PathAt<'a> = (i32, &'a [u8]);
@@ -91,6 +92,20 @@ impl Kernel {
             mode & 0o1777 & !self.process.umask,
             Body::Directory(directory),
         )?;
+        Ok(0)
+    }
+
+    pub(super) fn mknod(&mut self, at: i32, path: &[u8], mode: u32) -> Outcome {
+        let place = self.locate(at, path, LastLink::Keep)?;
+        self.check_vacant(&place, false)?;
+        let body = match mode & S_IFMT {
+            0 | S_IFREG => Body::File(Contents::default()),
+            S_IFCHR | S_IFBLK => return denied("mknod (a device)", EPERM),
+            S_IFIFO | S_IFSOCK => return unsupported("mknod (a FIFO or socket)", EPERM),
+            S_IFDIR => return fail(EPERM),
+            _ => return fail(EINVAL),
+        };
+        self.create(&place, mode & !self.process.umask, body)?;
         Ok(0)
     }
 

@@ -10,7 +10,7 @@ use crate::fs::inode::{Body, Ino, Inode};
 use crate::fs::path::{LastLink, Place};
 use crate::fs::proc;
 use crate::io::descriptors::Object;
-use crate::outcome::{Outcome, denied, fail, require, unsupported};
+use crate::outcome::{Outcome, Stop, denied, fail, require, unsupported};
 
 /// The bit that `O_TMPFILE` adds to `O_DIRECTORY`.
 const UNNAMED: i32 = O_TMPFILE & !O_DIRECTORY;
@@ -32,8 +32,32 @@ fn empty_file() -> Body {
     Body::File(Contents::default())
 }
 
+/// Whether a file that the guest lacks may well exist on the host.
+fn is_hidden(path: &[u8]) -> bool {
+    let is_under = |folders: &[&str]| folders.iter().any(|f| path.starts_with(f.as_bytes()));
+    let complete = ["/dev/shm/", "/dev/fd/", "/proc/self/fd/"];
+    let optional_for_libc = ["/sys/devices/system/cpu", "/proc/stat", "/proc/sys/"];
+    is_under(&["/dev/", "/proc/", "/sys/"]) && !is_under(&complete) && !is_under(&optional_for_libc)
+}
+
 impl Kernel {
     pub(super) fn open(
+        &mut self,
+        at: i32,
+        path: &[u8],
+        flags: i32,
+        mode: Outcome<u32>,
+        memory: &mut Memory,
+    ) -> Outcome {
+        match self.open_path(at, path, flags, mode, memory) {
+            Err(Stop::Errno(ENOENT)) if is_hidden(path) => {
+                unsupported(format!("open ({})", path.escape_ascii()), ENOENT)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn open_path(
         &mut self,
         at: i32,
         path: &[u8],

@@ -47,7 +47,7 @@ const UNSUPPORTED: [(c_int, Calls); 2] = [
     (
         ENOSYS,
         named! {
-            SYS_mknod SYS_mknodat SYS_getdents SYS_openat2 SYS_futimesat SYS_readahead
+            SYS_getdents SYS_openat2 SYS_futimesat SYS_readahead
             SYS_sync_file_range SYS_splice SYS_tee SYS_vmsplice SYS_sendmmsg SYS_recvmmsg
             SYS_timer_create SYS_timer_settime SYS_timer_gettime SYS_timer_getoverrun
             SYS_timer_delete SYS_timerfd_create SYS_timerfd_settime SYS_timerfd_gettime SYS_signalfd

@@ -106,6 +106,8 @@ impl Kernel {
 
             SYS_mkdir => self.mkdir(AT_FDCWD, path!(0), arg!(1)),
             SYS_mkdirat => self.mkdir(arg!(0), path!(1), arg!(2)),
+            SYS_mknod => self.mknod(AT_FDCWD, path!(0), arg!(1)),
+            SYS_mknodat => self.mknod(arg!(0), path!(1), arg!(2)),
             SYS_symlink => self.symlink(path!(0), AT_FDCWD, path!(1)),
             SYS_symlinkat => self.symlink(path!(0), arg!(1), path!(2)),
             SYS_link => self.link((AT_FDCWD, path!(0)), (AT_FDCWD, path!(1)), 0),

@@ -42,7 +42,7 @@ int main(int argc, char **argv) {
     WAY("broken pipe") return pipe(ends), close(ends[0]), write(ends[1], "x", 1);
     WAY("alarm") ualarm(1000, 0), pause();
     WAY("killed by thread") join(start(kill_process, SIGKILL));
-    WAY("main thread killed") join(start(kill_main_thread, SIGTERM));
+    WAY("main thread killed") join(start(kill_main_thread, SIGKILL));
     WAY("exit in thread") join(start(exit_process, 7));
     WAY("deadlock") pause();
     return 0;

@@ -59,6 +59,8 @@ static void making_and_removing(void) {
     SHOW(status("link").st_size);
     SHOW(S_ISDIR(status("link/").st_mode));
     SHOW(symlink("", "blank"));
+    SHOW(mknod("node", S_IFREG | 0666, 0) + status("node").st_mode);
+    SHOW(mkfifo("node", 0666));
 }
 
 static void renaming(void) {

@@ -20,6 +20,8 @@ int main(int argc, char **argv) {
     int fd = SHOW(socket(AF_INET, SOCK_STREAM, 0));
     SHOW(connect(fd, (struct sockaddr *)&address, sizeof address));
     SHOW(open("socket", O_RDWR));
+    SHOW(sysconf(_SC_NPROCESSORS_ONLN));
+    SHOW(open("/proc/cpuinfo", O_RDONLY));
     SHOW(syscall(SYS_inotify_init1, 0));
     SHOW(mmap(NULL, 4L << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }

@@ -65,7 +65,7 @@ fn every_way_of_ending() {
         ("broken pipe", killed(libc::SIGPIPE)),
         ("alarm", killed(libc::SIGALRM)),
         ("killed by thread", killed(libc::SIGKILL)),
-        ("main thread killed", killed(libc::SIGTERM)),
+        ("main thread killed", killed(libc::SIGKILL)),
         ("exit in thread", Step::Exited(7)),
     ] {
         guest.launch.args = vec![way.into()];
