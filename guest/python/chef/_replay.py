@@ -27,6 +27,7 @@ Value = TypeVar("Value")
 _SETUP_ERROR = 2
 _ALL_DONE = ""  # In place of an error message.
 _MAX_MESSAGE = 4096  # In bytes, as in the engine.
+_MAX_MEMORY = 1 << 30  # As in the engine, so that the same inputs raise MemoryError.
 
 
 class _Mailbox:
@@ -62,6 +63,9 @@ class Replay(Driver):
         # Ctrl-C must end replay, not pass for a test's KeyboardInterrupt.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > _MAX_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, hard))
 
         sys.excepthook = lambda _type, error, _traceback: self.fail(explain("replay", error))
 
@@ -160,8 +164,6 @@ class Replay(Driver):
         return value
 
     def _reject(self) -> NoReturn:
-        if self.recorded is None:
-            self.fail("an assumption fails during set-up, before there is any input")
         self._end({"kind": "assumption"}, finding=False)
 
     def _end(self, outcome: Outcome, finding: bool) -> NoReturn:

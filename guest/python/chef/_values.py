@@ -29,6 +29,8 @@ def _leaves(value: object) -> Iterator[object]:
 
 def assume(condition: object) -> None:
     """Leave out the inputs for which `condition` is false."""
+    if _backend.current.on_early_input is not None and not condition:
+        _inputs.misuse("an assumption fails before there is any input")
     _backend.current.assume(condition)
 
 

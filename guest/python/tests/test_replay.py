@@ -52,6 +52,11 @@ class Outcomes(ReplayCase):
             ],
         )
 
+    def test_running_out_of_stack_or_of_the_engines_memory(self) -> None:
+        body = "f = lambda: f()\nbytes(self.getInt('n', 0)) and f()"
+        self.write(run_test(body), {"n": 0}, {"n": 1}, {"n": 2**30})
+        self.assertEqual(self.outcomes("type"), [None, "RecursionError", "MemoryError"])
+
     def test_messages_that_are_hard_to_print(self) -> None:
         body = """
             class Mute(Exception):

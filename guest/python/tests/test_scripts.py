@@ -8,6 +8,12 @@ class Discovery(ReplayCase):
         self.write("1 // chef.symbolize(1, 'n')\n", {"n": 0}, {"n": 1}, test="probe")
         self.assertEqual(self.outcomes("location"), ["probe.py:3", None])
 
+    def test_such_a_script_runs_its_main_block(self) -> None:
+        for first, then in [("n = chef.symbolize(1)", "n"), ("pass", "chef.symbolize(1)")]:
+            source = f"{first}\nif __name__ == '__main__': 1 // {then}\n"
+            self.write(source, {"value": 0}, {"value": 1}, test="probe")
+            self.assertEqual(self.outcomes("location"), ["probe.py:4", None])
+
     def test_a_script_with_no_input_is_one_test(self) -> None:
         self.write("exit()\n", {}, test="probe")
         self.assertEqual(self.outcomes("kind"), ["ok"])
@@ -25,6 +31,14 @@ class Discovery(ReplayCase):
         for saved in [source.encode("utf-8-sig"), f"# coding: latin-1\n{source}".encode("latin-1")]:
             self.script.write_bytes(saved)
             self.assertEqual(self.outcomes("message"), ["é"])
+
+    def test_a_linked_script_imports_from_beside_the_real_one(self) -> None:
+        (self.folder / "neighbour.py").write_text("")
+        self.write("import neighbour\n" + run_test("pass"), {})
+        real, self.script = self.script, self.folder / "elsewhere" / "link.py"
+        self.script.parent.mkdir()
+        self.script.symlink_to(real)
+        self.assertEqual(self.outcomes("kind"), ["ok"])
 
 
 class SetupErrors(ReplayCase):
@@ -49,6 +63,8 @@ class SetupErrors(ReplayCase):
             with_set_up + "os.abort()": "setting up T ended the process with SIGABRT",
             with_set_up + "self.getInt('n', 0)": "probe.py:6: setUp runs concretely",
             run_test("self.getString('s', 'é')"): "probe.py:5: the default of 's' is not ASCII",
+            with_set_up + "self.assume(0)": "probe.py:6: an assumption fails before there is any",
+            run_test("pass") + "chef.assume(0)": "probe.py:6: an assumption fails before",
             run_test("yield"): "T.runTest must be a plain method",
             run_test("pass") + "    expected = ('x',)": "T.expected must be a tuple of exception",
             "class T(SymbolicTest):\n    def runtest(self): pass": "T has no runTest method",
