@@ -2,6 +2,7 @@
 
 use crate::path::PathState;
 use crate::process::SavedProcess;
+use chef_vm::PageUsage;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
@@ -18,7 +19,7 @@ pub(crate) struct Checkpoint {
     last_used: Cell<u64>,
     bytes: usize,
     root_instructions: u64,
-    /// The total over all checkpoints that hold a state.
+    /// The total of `bytes` over all checkpoints that hold a state.
     held: Rc<Cell<usize>>,
 }
 
@@ -49,15 +50,21 @@ impl Drop for Checkpoint {
 pub(crate) struct Checkpoints {
     budget: usize,
     held: Rc<Cell<usize>>,
+    /// Pages are counted apart, since one lives for as long as any checkpoint shares it.
+    pages: PageUsage,
+    /// What the roots' pages take, which is outside the budget.
+    root_pages: usize,
     droppable: Vec<Weak<Checkpoint>>,
     clock: u64,
 }
 
 impl Checkpoints {
-    pub fn new(budget: usize) -> Checkpoints {
+    pub fn new(budget: usize, pages: PageUsage) -> Checkpoints {
         Checkpoints {
             budget,
             held: Rc::default(),
+            pages,
+            root_pages: 0,
             droppable: Vec::new(),
             clock: 0,
         }
@@ -66,9 +73,12 @@ impl Checkpoints {
     pub fn add(&mut self, parent: Option<Rc<Checkpoint>>, state: SavedState) -> Rc<Checkpoint> {
         let bytes = match parent {
             Some(_) => state.process.bytes() + state.path.constraints.heap_bytes(),
-            None => 0,
+            None => {
+                self.root_pages = self.pages.bytes();
+                0
+            }
         };
-        if self.held.get() + bytes > self.budget {
+        if self.bytes() + bytes > self.budget {
             self.shrink();
         }
         self.held.set(self.held.get() + bytes);
@@ -106,16 +116,20 @@ impl Checkpoints {
 
     pub fn set_budget(&mut self, budget: usize) {
         self.budget = budget;
-        if self.held.get() > budget {
+        if self.bytes() > budget {
             self.shrink();
         }
+    }
+
+    fn bytes(&self) -> usize {
+        self.held.get() + self.pages.bytes().saturating_sub(self.root_pages)
     }
 
     /// Drops the least recently used, down to three quarters of the budget.
     fn shrink(&mut self) {
         let mut live: Vec<_> = self.droppable.iter().filter_map(Weak::upgrade).collect();
         live.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.last_used.get()));
-        while self.held.get() > self.budget / 4 * 3
+        while self.bytes() > self.budget / 4 * 3
             && let Some(oldest) = live.pop()
         {
             oldest.release();

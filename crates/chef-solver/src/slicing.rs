@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Constraints;
 
 /// The cache of variable lists is emptied when it holds this many variables.
-const MAX_CACHED_VARS: usize = 2 << 20;
+const MAX_CACHED_VARS: usize = 8 << 20;
+/// An inner node has its list cached only if its operands have no more than this.
+const FEW_VARS: usize = 32;
 
 /// Conditions that must hold together. A solution is one byte for each of `vars`.
 #[derive(Clone, PartialEq, Eq)]
@@ -39,19 +41,41 @@ impl Slicer {
         if let Some(vars) = self.vars.get(&root) {
             return vars.clone();
         }
-        let mut vars: Vec<Var> = (many_byte_cone(pool, &[root]).into_iter())
-            .filter_map(|e| match pool.support(e) {
-                Support::One(var) => Some(var),
-                _ => None,
-            })
-            .collect();
-        vars.sort_unstable();
-        vars.dedup();
         if self.cached_vars > MAX_CACHED_VARS {
             *self = Slicer::default();
         }
+        // The conditions of a loop share one long chain, so each walk ends where the last began.
+        let cone = cone(pool, &[root], |e| !self.vars.contains_key(&e));
+        let mut all = Vec::new();
+        for &e in &cone {
+            match (self.vars.get(&e), pool.support(e)) {
+                (Some(vars), _) => all.extend_from_slice(vars),
+                (None, Support::One(var)) => all.push(var),
+                (None, Support::None) => {}
+                (None, Support::Many) => self.remember_if_few(pool, e),
+            }
+        }
+        self.remember(root, all)
+    }
+
+    fn remember_if_few(&mut self, pool: &Pool, e: Expr) {
+        let mut union = Vec::new();
+        for operand in pool.node(e).operands() {
+            match (pool.support(operand), self.vars.get(&operand)) {
+                (Support::None, _) => {}
+                (Support::One(var), _) => union.push(var),
+                (Support::Many, Some(vars)) if vars.len() <= FEW_VARS => union.extend(vars.iter()),
+                (Support::Many, _) => return,
+            }
+        }
+        self.remember(e, union);
+    }
+
+    fn remember(&mut self, e: Expr, mut vars: Vec<Var>) -> Rc<[Var]> {
+        vars.sort_unstable();
+        vars.dedup();
         self.cached_vars += vars.len() + 16;
-        self.vars.entry(root).or_insert(vars.into()).clone()
+        self.vars.entry(e).or_insert(vars.into()).clone()
     }
 
     /// The relations that `seed` is tied to. A byte with only one value ties nothing together.
@@ -95,12 +119,17 @@ impl Slicer {
 
 /// The nodes under `roots`, operands first, without the insides of expressions over one byte.
 pub(crate) fn many_byte_cone(pool: &Pool, roots: &[Expr]) -> Vec<Expr> {
+    cone(pool, roots, |_| true)
+}
+
+/// The same, and without the insides of the nodes that `opens` turns down.
+fn cone(pool: &Pool, roots: &[Expr], opens: impl Fn(Expr) -> bool) -> Vec<Expr> {
     let mut seen = FxHashSet::default();
     let mut cone: Vec<Expr> = roots.iter().copied().filter(|&e| seen.insert(e)).collect();
     let mut visited = 0;
     while let Some(&e) = cone.get(visited) {
         visited += 1;
-        if pool.support(e) == Support::Many {
+        if pool.support(e) == Support::Many && opens(e) {
             cone.extend(
                 pool.node(e)
                     .operands()

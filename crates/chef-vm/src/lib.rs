@@ -19,5 +19,5 @@ pub use code_cache::Tiering;
 pub use cpu::Cpu;
 pub use exit::{Access, Exit, Fault, Need};
 pub use machine::{Counters, Machine, Snapshot};
-pub use memory::{Bytes, Memory, PAGE_SIZE, Protection, ReadError, SymbolicByte};
+pub use memory::{Bytes, Memory, PAGE_SIZE, PageUsage, Protection, ReadError, SymbolicByte};
 pub use value::{Concrete, Context, Value};

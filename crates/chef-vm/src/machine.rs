@@ -35,7 +35,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// About how much memory it does not share with the snapshot that its run began from.
+    /// About how much memory it takes besides its pages, which [`Memory::page_usage`] counts.
     pub fn bytes(&self) -> usize {
         self.bytes
     }

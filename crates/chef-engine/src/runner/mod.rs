@@ -78,11 +78,13 @@ impl Runner {
     pub fn new(launch: &Launch, options: &Options) -> Result<Runner, Error> {
         let solver = Solver::new(options.z3_library.clone());
         options.stop.also_interrupt(solver.interrupter());
+        let process = Process::boot(launch, options.jit)?;
+        let pages = process.machine.memory.page_usage();
         Ok(Runner {
-            process: Process::boot(launch, options.jit)?,
+            process,
             path: Path::new(),
             solver,
-            checkpoints: Checkpoints::new(options.checkpoint_bytes),
+            checkpoints: Checkpoints::new(options.checkpoint_bytes, pages),
             statistics: Statistics::default(),
             stop: options.stop.clone(),
             new_tickets: Vec::new(),

@@ -7,7 +7,7 @@ mod analysis;
 mod bounds;
 mod learn;
 
-use chef_expr::{BinOp, ByteSet, Expr, Facts, Node, Pool, Range, Support, Var, Width};
+use chef_expr::{BinOp, ByteSet, CastOp, Expr, Facts, Node, Pool, Range, Support, Var, Width};
 use rustc_hash::FxHashMap;
 
 use analysis::Analysis;
@@ -135,6 +135,7 @@ impl Constraints {
             Node::Var(_) => domain.single().map(u64::from),
             Node::Member(_, set) => self.decide_member(var, pool.set(set)).map(u64::from),
             Node::Cast(_, a) if is_var(a) => domain.single().map(|byte| pool.value_at(e, byte)),
+            Node::Cast(CastOp::ZeroExtend, a) => self.one_byte_value(pool, a, var),
             _ if *domain == ByteSet::FULL => None,
             _ => {
                 let values = pool.byte_values(e);

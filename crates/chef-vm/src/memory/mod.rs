@@ -12,6 +12,7 @@ mod symbolic;
 pub use access::{Bytes, ReadError};
 pub use mappings::Protection;
 pub(crate) use snapshot::MemorySnapshot;
+pub use snapshot::PageUsage;
 pub use symbolic::SymbolicByte;
 
 use crate::{ADDRESS_LIMIT, Access, Fault};
@@ -58,6 +59,7 @@ pub struct Memory {
     mappings: Rc<Mappings>,
     /// The snapshot last taken or restored.
     base: MemorySnapshot,
+    page_usage: PageUsage,
     /// Pages of lifted code that have changed since the code cache last looked.
     pub(crate) stale_code: Vec<usize>,
 }
@@ -94,6 +96,7 @@ impl Memory {
             dirty: Vec::new(),
             mappings: Rc::default(),
             base: MemorySnapshot::default(),
+            page_usage: PageUsage::default(),
             stale_code: Vec::new(),
         })
     }

@@ -3,6 +3,7 @@
 
 use super::mappings::Mappings;
 use super::{Memory, PAGE_BYTES, SymbolicByte, bytes_of, page};
+use std::cell::Cell;
 use std::rc::Rc;
 
 const CHUNK_PAGES: usize = 64;
@@ -10,6 +11,40 @@ const CHUNK_PAGES: usize = 64;
 struct Page {
     bytes: [u8; PAGE_BYTES],
     symbolic: Vec<(usize, SymbolicByte)>,
+    usage: PageUsage,
+}
+
+/// The bytes that all the saved pages of one machine take.
+#[derive(Clone, Default)]
+pub struct PageUsage(Rc<Cell<usize>>);
+
+impl PageUsage {
+    pub fn bytes(&self) -> usize {
+        self.0.get()
+    }
+}
+
+impl Page {
+    fn new(bytes: &[u8], symbolic: Vec<(usize, SymbolicByte)>, usage: PageUsage) -> Rc<Page> {
+        let bytes = bytes.try_into().expect("one page");
+        let page = Rc::new(Page {
+            bytes,
+            symbolic,
+            usage,
+        });
+        page.usage.0.update(|total| total + page.size());
+        page
+    }
+
+    fn size(&self) -> usize {
+        size_of::<Page>() + self.symbolic.capacity() * size_of::<(usize, SymbolicByte)>()
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.usage.0.update(|total| total - self.size());
+    }
 }
 
 /// `None` is a page of zeros.
@@ -80,19 +115,26 @@ impl MemorySnapshot {
 }
 
 impl Memory {
-    /// Returns the snapshot and about how many bytes it does not share with the one before.
+    pub fn page_usage(&self) -> PageUsage {
+        self.page_usage.clone()
+    }
+
+    /// Returns the snapshot, and about how many bytes it takes besides its pages.
     pub(crate) fn snapshot(&mut self) -> (MemorySnapshot, usize) {
         let mut bytes = self.base.chunks.len() * size_of::<(usize, Rc<Chunk>)>();
         for page in std::mem::take(&mut self.dirty) {
             self.mark_clean(page);
-            let content = Page {
-                bytes: self.data[bytes_of(page)].try_into().expect("one page"),
-                symbolic: self.symbolic_in_page(page).collect(),
-            };
-            let is_zero = content.symbolic.is_empty() && content.bytes == [0; PAGE_BYTES];
-            bytes += size_of::<Page>() + size_of_val(&*content.symbolic) + size_of::<Chunk>() / 4;
-            self.base
-                .set_page(page, (!is_zero).then(|| Rc::new(content)));
+            let data = &self.data[bytes_of(page)];
+            let symbolic: Vec<_> = self.symbolic_in_page(page).collect();
+            // Counts that rise and fall again leave many a dirty page as it was.
+            let old = self.base.page(page);
+            if old.is_some_and(|old| old.bytes == *data && old.symbolic == symbolic) {
+                continue;
+            }
+            let is_zero = symbolic.is_empty() && *data == [0; PAGE_BYTES];
+            let content = (!is_zero).then(|| Page::new(data, symbolic, self.page_usage()));
+            self.base.set_page(page, content);
+            bytes += size_of::<Chunk>() / 4;
         }
         self.base.mappings = self.mappings.clone();
         (self.base.clone(), bytes)
