@@ -69,6 +69,13 @@ impl Builder {
         self.pending_puts.clear();
     }
 
+    pub fn has_just_stored(&self) -> bool {
+        let first = self.spans.last().map_or(0, |span| span.first_inst);
+        self.insts[first..]
+            .iter()
+            .any(|inst| matches!(inst.op, Op::Store { .. }))
+    }
+
     fn span(&mut self) -> &mut Span {
         self.spans.last_mut().expect("an instruction has begun")
     }

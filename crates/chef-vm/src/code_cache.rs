@@ -57,6 +57,12 @@ impl Code for Fetcher<'_> {
             }
         })
     }
+
+    fn may_change(&self) -> bool {
+        self.pages
+            .iter()
+            .any(|&page| self.memory.is_writable_code(page))
+    }
 }
 
 #[inline]

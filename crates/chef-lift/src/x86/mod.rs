@@ -34,6 +34,9 @@ pub trait Code {
     /// The executable bytes from `address` on, at least one instruction's worth where there are
     /// that many. The block depends on all that the lifter asks for.
     fn fetch(&mut self, address: u64) -> &[u8];
+
+    /// Whether the guest can write to any of the bytes fetched so far.
+    fn may_change(&self) -> bool;
 }
 
 /// Lifts the basic block at `start`.
@@ -45,6 +48,10 @@ pub fn lift(code: &mut dyn Code, start: u64) -> Block {
     };
     let mut address = start;
     let terminator = loop {
+        // A store may rewrite the very next instruction.
+        if code.may_change() && lifter.has_just_stored() {
+            break Terminator::Jump(address);
+        }
         lifter.begin_instruction(address);
         let bytes = code.fetch(address);
         let flow = match decode(bytes, address) {
@@ -69,7 +76,8 @@ pub fn lift(code: &mut dyn Code, start: u64) -> Block {
         }
     };
     let sets_flags = lifter.spans.iter().any(|span| span.writes_flags);
-    let flags_live = !sets_flags || liveness::flags_live_after(code, terminator, address);
+    let flags_live =
+        !sets_flags || liveness::flags_live_after(code, terminator, address) || code.may_change();
     prune::finish(lifter.builder, terminator, address, flags_live)
 }
 

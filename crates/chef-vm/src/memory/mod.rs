@@ -41,6 +41,8 @@ mod page {
     pub const DIRTY: u8 = 8;
     /// Lifted code depends on it.
     pub const CODE: u8 = 16;
+    /// It has `CODE`, and the guest may write to it.
+    pub const WRITABLE_CODE: u8 = 32;
 }
 
 pub struct Memory {
@@ -217,7 +219,7 @@ impl Memory {
 
     fn forget_code(&mut self, page: usize) {
         if self.pages[page] & page::CODE != 0 {
-            self.pages[page] &= !page::CODE;
+            self.pages[page] &= !(page::CODE | page::WRITABLE_CODE);
             self.stale_code.push(page);
         }
     }
@@ -273,6 +275,11 @@ impl Memory {
         }
     }
 
+    /// For a page that has been fetched from.
+    pub(crate) fn is_writable_code(&self, page: usize) -> bool {
+        self.pages[page] & page::WRITABLE_CODE != 0
+    }
+
     /// The concrete executable bytes from `address` on, up to `len`. Each page that the answer
     /// depends on is passed to `depends`, and shows up in `stale_code` when it changes.
     pub(crate) fn fetch(
@@ -291,6 +298,9 @@ impl Memory {
                 }
                 self.close_for_writing(page);
                 self.set_state(page, page::CODE);
+                if self.check(end, 1, Access::Write).is_ok() {
+                    self.set_state(page, page::WRITABLE_CODE);
+                }
             }
             depends(page);
             end = wanted.min(bytes_of(page).end as u64);
