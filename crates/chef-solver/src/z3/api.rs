@@ -61,7 +61,7 @@ functions! {
     solver_inc_ref solver_dec_ref solver_push params_inc_ref params_dec_ref model_inc_ref
         model_dec_ref: Action;
     mk_context mk_params mk_fpa_sort_32 mk_fpa_sort_64 mk_fpa_rne mk_fpa_rtz: Nullary;
-    mk_solver_for_logic solver_get_model mk_not mk_bvnot mk_fpa_is_nan mk_fpa_abs
+    mk_solver_for_logic solver_get_model mk_not mk_bvnot mk_bvredor mk_fpa_is_nan mk_fpa_abs
         mk_fpa_to_ieee_bv: Unary;
     mk_const mk_eq mk_xor mk_concat mk_bvadd mk_bvsub mk_bvmul mk_bvudiv mk_bvurem mk_bvsdiv
         mk_bvsrem mk_bvand mk_bvor mk_bvxor mk_bvshl mk_bvlshr mk_bvashr mk_bvult mk_bvule

@@ -105,6 +105,11 @@ impl Translator {
             Node::Binary(BinOp::Xor, a, b) if is_boolean => {
                 return z.binary(api.mk_xor, term(a), term(b));
             }
+            // Z3 turns `x - y = c` into `x = y + c`, which costs a new adder for each constant.
+            Node::Binary(BinOp::Eq, a, b) if pool.as_constant(b).is_some() => {
+                let differences = z.binary(api.mk_bvxor, vector(a), vector(b));
+                return z.unary(api.mk_not, z.bit(z.unary(api.mk_bvredor, differences), 0));
+            }
             Node::Binary(op, a, b) if op.is_comparison() => {
                 return z.binary_op(op, pool.width(a), vector(a), vector(b));
             }
