@@ -117,6 +117,7 @@ impl Kernel {
             (Slot::RAX, 0),
             (Slot::DIRECTION, 0),
             (Slot::MXCSR, DEFAULT_MXCSR),
+            (Slot::SYMBOLIC_EXCEPTIONS, 0),
         ] {
             machine.cpu.set_concrete(slot, value);
         }

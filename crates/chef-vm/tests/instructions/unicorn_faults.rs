@@ -8,6 +8,7 @@ use crate::unicorn::Unicorn;
 use iced_x86::{CpuidFeature, Instruction, Mnemonic, OpKind};
 
 const X87_INVALID: u64 = 1 << 16;
+const X87_UNDERFLOW: u64 = 0x10 << 16;
 const FLUSH_MODES: u64 = 0x8040;
 /// The exception flags and the condition codes.
 const X87_FLAGS: u64 = 0x47ff << 16;
@@ -115,8 +116,8 @@ fn explain(insn: &Instruction, start: &State, cpu: &State, found: &State) -> Opt
             "Unicorn picks the other of two NaNs"
         }
         Dpps | Dppd if only_in_vectors() => "Unicorn sums a dot product in another order",
-        Roundss | Roundsd if found.ending == Ending::Protection => {
-            "Unicorn reads past a scalar operand"
+        Roundss | Roundsd | Cvtdq2pd | Cvtps2pd if found.ending == Ending::Protection => {
+            "Unicorn reads past a narrow operand"
         }
         Bsf | Bsr | Cmpxchg if only_in_upper_halves() => {
             "Unicorn clears the top of a register that is not written"
@@ -156,6 +157,9 @@ fn explain_x87(insn: &Instruction, start: &State, cpu: &State) -> Option<&'stati
             "Unicorn's x87 does not track stores to registers"
         }
         Fldenv | Fnstenv | Fnsave | Frstor | Fldcw => "Unicorn's x87 environment differs",
+        _ if cpu.floats[X87_CONTROL] & X87_UNDERFLOW != 0 => {
+            "Unicorn's x87 rounds denormals differently"
+        }
         _ if start.floats[X87_CONTROL] & 0xf00 != 0x300 => {
             "Unicorn's x87 rounds differently outside the default mode"
         }
