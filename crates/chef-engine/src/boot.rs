@@ -8,7 +8,7 @@ use crate::{Error, Launch, Options};
 use chef_vm::Slot;
 
 /// Start-up may take this many times a path's instructions.
-const BUDGET_FACTOR: u64 = 100;
+pub(crate) const BUDGET_FACTOR: u64 = 100;
 
 enum Milestone {
     Declared(String),

@@ -23,6 +23,21 @@ pub enum Ending {
     Deadlock,
 }
 
+impl Ending {
+    pub(crate) fn of(event: &Event, process: &Process) -> Option<Ending> {
+        Some(match *event {
+            Event::Exited(status) => Ending::Exited(status),
+            Event::Killed(signal, fault) => Ending::Killed {
+                signal: signal.number() as i32,
+                name: signal.name().to_string(),
+                message: process.describe_crash(fault),
+            },
+            Event::Deadlock => Ending::Deadlock,
+            _ => return None,
+        })
+    }
+}
+
 /// Hypercalls do nothing, as on a real processor, except that the guest can tell where it runs.
 pub fn execute(launch: &Launch, jit: bool) -> Result<Execution, Error> {
     let mut process = Process::boot(launch, jit)?;
@@ -34,18 +49,8 @@ pub fn execute(launch: &Launch, jit: bool) -> Result<Execution, Error> {
             }
             Event::Hypercall(_) => {}
             Event::Tick => statistics.note(process.kernel.take_notices()),
-            Event::Exited(status) => break Ending::Exited(status),
-            Event::Killed(signal, fault) => {
-                let (name, message) = (signal.name().to_string(), process.describe_crash(fault));
-                break Ending::Killed {
-                    signal: signal.number() as i32,
-                    name,
-                    message,
-                };
-            }
-            Event::Deadlock => break Ending::Deadlock,
             Event::Unsupported => return Err(Error::Unsupported(process.describe_instruction())),
-            Event::Symbolic(..) | Event::KernelNeeds(_) => unreachable!("nothing is symbolic"),
+            event => break Ending::of(&event, &process).expect("nothing is symbolic"),
         }
     };
     statistics.note(process.kernel.take_notices());

@@ -62,40 +62,53 @@ impl Process {
     #[inline]
     pub fn run_until(&mut self, context: &mut dyn Context, limit: u64) -> Event {
         loop {
-            let exit = match std::mem::take(&mut self.in_syscall) {
-                true => Exit::Syscall,
-                false => self.machine.run(context, self.next_preemption.min(limit)),
-            };
-            let (step, fault) = match exit {
-                Exit::Symbolic(expr, need) => return Event::Symbolic(expr, need),
-                Exit::Hypercall(number) => return Event::Hypercall(number),
-                Exit::Unsupported => return Event::Unsupported,
-                Exit::Syscall => (self.enter_kernel(Kernel::syscall), None),
-                Exit::Fault(fault) => (
-                    self.enter_kernel(|kernel, machine| kernel.fault(machine, fault)),
-                    Some(fault),
-                ),
-                Exit::Budget if self.machine.instructions() < self.next_preemption => {
-                    return Event::Tick;
-                }
-                Exit::Budget => (self.enter_kernel(Kernel::preempt), None),
-            };
-            return match step {
-                Step::Continue if exit == Exit::Budget => {
-                    self.next_preemption += QUANTUM;
-                    Event::Tick
-                }
-                Step::Continue => continue,
-                // A fault or a spent budget comes up again by itself.
-                Step::NeedsValue(expr) => {
-                    self.in_syscall = exit == Exit::Syscall;
-                    Event::KernelNeeds(expr)
-                }
-                Step::Exited(status) => Event::Exited(status),
-                Step::Killed(signal) => Event::Killed(signal, fault),
-                Step::Deadlock => Event::Deadlock,
-            };
+            let exit = self.next_exit(context, limit);
+            if let Some(event) = self.serve(exit) {
+                return event;
+            }
         }
+    }
+
+    #[inline]
+    pub fn next_exit(&mut self, context: &mut dyn Context, limit: u64) -> Exit {
+        match std::mem::take(&mut self.in_syscall) {
+            true => Exit::Syscall,
+            false => self.machine.run(context, self.next_preemption.min(limit)),
+        }
+    }
+
+    /// `None` if the kernel has dealt with the exit.
+    #[inline]
+    pub fn serve(&mut self, exit: Exit) -> Option<Event> {
+        let (step, fault) = match exit {
+            Exit::Symbolic(expr, need) => return Some(Event::Symbolic(expr, need)),
+            Exit::Hypercall(number) => return Some(Event::Hypercall(number)),
+            Exit::Unsupported => return Some(Event::Unsupported),
+            Exit::Syscall => (self.enter_kernel(Kernel::syscall), None),
+            Exit::Fault(fault) => (
+                self.enter_kernel(|kernel, machine| kernel.fault(machine, fault)),
+                Some(fault),
+            ),
+            Exit::Budget if self.machine.instructions() < self.next_preemption => {
+                return Some(Event::Tick);
+            }
+            Exit::Budget => (self.enter_kernel(Kernel::preempt), None),
+        };
+        Some(match step {
+            Step::Continue if exit == Exit::Budget => {
+                self.next_preemption += QUANTUM;
+                Event::Tick
+            }
+            Step::Continue => return None,
+            // A fault or a spent budget comes up again by itself.
+            Step::NeedsValue(expr) => {
+                self.in_syscall = exit == Exit::Syscall;
+                Event::KernelNeeds(expr)
+            }
+            Step::Exited(status) => Event::Exited(status),
+            Step::Killed(signal) => Event::Killed(signal, fault),
+            Step::Deadlock => Event::Deadlock,
+        })
     }
 
     /// The high-level path runs on through thread switches and signal handlers.
@@ -123,12 +136,9 @@ impl Process {
         self.in_syscall = false;
     }
 
-    /// The content of a slot that is never symbolic.
+    /// The content of a slot that cannot be symbolic here.
     pub fn tracked(&self, slot: Slot) -> u64 {
-        self.machine
-            .cpu
-            .concrete(slot)
-            .expect("the lifter keeps this slot concrete")
+        self.machine.cpu.concrete(slot).expect("a concrete slot")
     }
 
     pub fn symbol_at(&self, address: u64) -> String {

@@ -14,6 +14,12 @@ pub const FLOAT_OPS: [BinOp; 7] = {
     [FAdd, FSub, FMul, FDiv, FEq, FLt, FUnordered]
 };
 
+/// The seeds of a property test: `count` of them, times `CHEF_TEST_SCALE` if that is set.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let scale = std::env::var("CHEF_TEST_SCALE");
+    0..count * scale.map_or(1, |text| text.parse().expect("CHEF_TEST_SCALE is a number"))
+}
+
 /// An expression that has not been simplified.
 #[derive(Clone, Debug)]
 pub struct Tree {

@@ -1,12 +1,12 @@
 //! The simplifier, the facts and the one-byte tables against naive evaluation of random trees.
 
-use chef_expr::random::{Generator, INTEGER_OPS};
+use chef_expr::random::{Generator, INTEGER_OPS, seeds};
 use chef_expr::{BinOp, ByteSet, CastOp, Evaluator, Expr, Facts, Model, Pool, Support, Var, Width};
 
 #[test]
 fn simplified_expressions_keep_their_value_and_their_facts_hold() {
     let mut evaluator = Evaluator::new();
-    for seed in 0..60_000 {
+    for seed in seeds(60_000) {
         let mut random = Generator::new(seed, 3);
         let (mut pool, width) = (Pool::new(), random.width());
         let tree = random.tree(width, 1 + seed as u32 % 6);
@@ -41,7 +41,7 @@ fn building_again_gives_the_same_expression() {
 
 #[test]
 fn partitions_cover_each_byte_once_with_its_value() {
-    for seed in 0..500 {
+    for seed in seeds(500) {
         let mut random = Generator::new(seed, 1);
         let (mut pool, width) = (Pool::new(), random.width());
         let tree = random.tree(width, 3);

@@ -55,6 +55,21 @@ impl Descriptor {
         Ok(Interpreter::new(executable, library, self.run.clone()))
     }
 
+    /// The source archive in the user's cache, fetched if need be.
+    pub fn source_archive(
+        &self,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<PathBuf, SetupError> {
+        let source = self
+            .source
+            .as_ref()
+            .ok_or_else(|| SetupError::BadDescriptor {
+                descriptor: self.name().to_owned(),
+                problem: "it names no source".into(),
+            })?;
+        source.fetch(&Cache::from_env()?, progress)
+    }
+
     fn tree_key(&self) -> Key {
         let source = self.source.as_ref().map_or("", |source| &source.sha256);
         self.prepare.add_to_key(Key::default().with(source))

@@ -139,6 +139,7 @@ impl Descriptor {
         self.library.extend(manifest.library, folder)?;
         self.run.exec = manifest.run.exec.or(self.run.exec.take());
         self.run.explore = manifest.run.explore.or(self.run.explore.take());
+        self.run.confirm = manifest.run.confirm.or(self.run.confirm.take());
         self.run.replay = manifest.run.replay.or(self.run.replay.take());
         self.run.env.extend(manifest.run.env);
         Ok(())

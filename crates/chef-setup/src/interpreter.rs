@@ -78,6 +78,15 @@ impl Interpreter {
         )
     }
 
+    /// Runs one recorded test in the engine; `None` if the descriptor has no way to.
+    pub fn confirm_command(&self, script: &Path, module_paths: &[PathBuf]) -> Option<Command> {
+        let (args, variables) = (
+            self.run.confirm.as_deref(),
+            script_variables(script, module_paths),
+        );
+        args.is_some().then(|| self.command(args, "", variables))
+    }
+
     /// Runs each test of `tests_jsonl` natively, and appends a line for each to `results`.
     pub fn replay_command(
         &self,
@@ -134,10 +143,11 @@ fn script_variables(script: &Path, module_paths: &[PathBuf]) -> Vec<Variable> {
 /// Checks that each template mentions only the variables that its launch has.
 pub(crate) fn check_templates(run: &Run) -> Result<(), String> {
     let env = Some(run.env.values().cloned().collect());
-    let launches: [(_, _, &[&str]); 4] = [
+    let launches: [(_, _, &[&str]); 5] = [
         ("env", &env, &[]),
         ("exec", &run.exec, &["args"]),
         ("explore", &run.explore, &["script", "module_paths"]),
+        ("confirm", &run.confirm, &["script", "module_paths"]),
         (
             "replay",
             &run.replay,

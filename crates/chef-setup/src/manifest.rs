@@ -50,6 +50,7 @@ pub(crate) struct Step {
 pub(crate) struct Run {
     pub exec: Option<Vec<String>>,
     pub explore: Option<Vec<String>>,
+    pub confirm: Option<Vec<String>>,
     pub replay: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
 }

@@ -1,6 +1,6 @@
 //! Every answer about random conditions on two bytes, against trying all inputs.
 
-use chef_expr::random::{Generator, Tree};
+use chef_expr::random::{Generator, Tree, seeds};
 use chef_expr::{BinOp, ByteSet, Expr, Model, Pool, Support, Var, Width};
 use chef_solver::{Answer, Constraints, Effort, Solver};
 
@@ -61,7 +61,7 @@ impl Path {
 #[test]
 fn answers_on_the_spot_are_implied() {
     let (mut decided, mut known) = (0, 0);
-    for seed in 0..3000 {
+    for seed in seeds(3000) {
         let pool = &mut Pool::new();
         let mut path = Path::new(pool, seed);
         let mut seen = Vec::new();
@@ -103,7 +103,7 @@ fn answers_on_the_spot_are_implied() {
 fn solutions_and_bounds_are_exact() {
     let mut solver = Solver::new(chef_setup::z3_library(&mut |_| {}).unwrap());
     let pool = &mut Pool::new();
-    for seed in 0..2000 {
+    for seed in seeds(2000) {
         let mut path = Path::new(pool, seed);
         for _ in 0..4 {
             let (tree, condition) = path.expression(pool, Width::BOOL);

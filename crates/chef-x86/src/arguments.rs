@@ -66,6 +66,9 @@ pub struct Explore {
     /// End at the first finding
     #[arg(long)]
     pub stop_on_finding: bool,
+    /// Report findings without confirming them on the unpatched interpreter
+    #[arg(long)]
+    pub no_confirm: bool,
     /// Explore one test of the script [default: all, sharing the budget]
     #[arg(long, value_name = "NAME")]
     pub test: Option<String>,
@@ -156,4 +159,6 @@ pub enum Interp {
     Build { name: String },
     /// Print the path of an interpreter's executable, building it if need be
     Path { name: String },
+    /// Print the path of an interpreter's source archive, downloading it if need be
+    Source { name: String },
 }

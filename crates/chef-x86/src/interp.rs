@@ -19,6 +19,11 @@ pub fn run(command: &Interp) -> Result<Status> {
             let interpreter = build(&Descriptor::find(name)?)?;
             terminal::print_bytes(interpreter.executable().as_os_str().as_bytes());
         }
+        Interp::Source { name } => {
+            let archive = Descriptor::find(name)?.source_archive(&mut terminal::setup_progress);
+            terminal::clear_live_line();
+            terminal::print_bytes(archive?.as_os_str().as_bytes());
+        }
     }
     Ok(Status::Clean)
 }

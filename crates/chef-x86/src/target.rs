@@ -101,6 +101,20 @@ impl Target {
             },
         })
     }
+
+    /// Builds the vanilla twin if need be. `None` if there is no way to confirm a finding.
+    pub fn confirm_command(&self) -> Result<Option<Command>> {
+        let Target::Script {
+            interp,
+            script,
+            module_paths,
+        } = self
+        else {
+            return Ok(None);
+        };
+        let twin = interp::build(&Descriptor::find(interp)?.vanilla()?)?;
+        Ok(twin.confirm_command(script, module_paths))
+    }
 }
 
 /// The command, to run in the engine from the current folder.

@@ -25,7 +25,21 @@ def replay() -> None:
 
     tests, results, timeout, script, *module_paths = sys.argv[1:]
     driver = Replay(tests, results, float(timeout))
-    # The script must import afresh what only replay has loaded, as it does in the engine.
+    _forget_all_but(loaded)
+    _runner.run(driver, script, module_paths)
+
+
+def confirm() -> None:
+    """Arguments: SCRIPT [MODULE_PATH...]"""
+    loaded = set(sys.modules)
+    from chef._confirm import Confirm
+
+    script, *module_paths = sys.argv[1:]
+    _forget_all_but(loaded)
+    _runner.run(Confirm(), script, module_paths)
+
+
+def _forget_all_but(loaded: set[str]) -> None:
+    """The script must import afresh what only the driver has loaded, as it does when explored."""
     for name in sys.modules.keys() - loaded:
         del sys.modules[name]
-    _runner.run(driver, script, module_paths)

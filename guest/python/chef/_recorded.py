@@ -1,8 +1,16 @@
-"""Reads the tests of a run folder."""
+"""Reads the tests of a run folder, and serves their inputs."""
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, TypeVar
+
+from chef._backend import Driver
+from chef._errors import message_of, places
+
+Outcome = dict[str, str | int]
+Value = TypeVar("Value")
+
+MAX_MESSAGE = 4096  # In bytes, as in the engine.
 
 
 class RecordedTest(NamedTuple):
@@ -13,6 +21,64 @@ class RecordedTest(NamedTuple):
     cut_short: bool
 
 
+class RecordedInputs(Driver):
+    """Runs a test on the inputs of `recorded`, and passes its outcome to `_end`."""
+
+    def __init__(self) -> None:
+        self.recorded: RecordedTest | None = None
+        self.used_names: set[str] = set()
+
+    def finish(
+        self, error: BaseException | None, expected: tuple[type[BaseException], ...], /
+    ) -> NoReturn:
+        if error is None:
+            self._end({"kind": "ok"}, finding=False)
+        outcome: Outcome = {
+            "kind": "exception",
+            "type": type(error).__name__,
+            "location": "".join(places(error)[-1:]),
+            "message": message_of(error).encode()[:MAX_MESSAGE].decode(errors="replace"),
+        }
+        self._end(outcome, finding=not any(base in expected for base in type(error).__mro__))
+
+    def text(self, name: str, default: str, low: int, high: int, only_ascii: bool, /) -> str:
+        value = self._input(name, default, str)
+        self.assume(low <= len(value) <= high and (value.isascii() or not only_ascii))
+        return value
+
+    def data(self, name: str, default: bytes, low: int, high: int, /) -> bytes:
+        value = self._input(name, default, bytes)
+        self.assume(low <= len(value) <= high)
+        return value
+
+    def integer(self, name: str, default: int, low: int, high: int, width: int, /) -> int:
+        value = self._input(name, default, int)
+        self.assume(low <= value <= high)
+        return value
+
+    def assume(self, condition: object, /) -> None:
+        if not condition:
+            self._reject()
+
+    def _input(self, name: str, default: Value, kind: type[Value]) -> Value:
+        assert self.recorded is not None, "the runner starts a test before its first input"
+        key, number = name, 1
+        while key in self.used_names:
+            number += 1
+            key = f"{name}#{number}"
+        self.used_names.add(key)
+        value = self.recorded.inputs.get(key, default if self.recorded.cut_short else None)
+        if isinstance(value, bool) or not isinstance(value, kind):
+            self._reject()
+        return value
+
+    def _reject(self) -> NoReturn:
+        self._end({"kind": "assumption"}, finding=False)
+
+    def _end(self, outcome: Outcome, finding: bool) -> NoReturn:
+        raise NotImplementedError
+
+
 def read_tests(path: str) -> Iterator[RecordedTest]:
     """Yield one test at a time: a small process forks faster. Raises OSError or ValueError."""
     with open(path, "rb") as stream:
@@ -20,7 +86,7 @@ def read_tests(path: str) -> Iterator[RecordedTest]:
             if line.isspace():
                 continue
             try:
-                test = _parse(line)
+                test = parse_test(line)
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 if not line.endswith(b"\n"):
                     return  # The run was killed as it wrote its last line.
@@ -28,7 +94,7 @@ def read_tests(path: str) -> Iterator[RecordedTest]:
             yield test
 
 
-def _parse(line: bytes) -> RecordedTest:
+def parse_test(line: bytes) -> RecordedTest:
     record = json.loads(line)
     inputs = {name: _decode(value) for name, value in record["inputs"].items()}
     cut_short = record.get("outcome", {}).get("kind") in ("crash", "hang")

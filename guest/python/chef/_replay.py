@@ -15,18 +15,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
-from chef._backend import Driver
-from chef._errors import explain, message_of, places
-from chef._recorded import RecordedTest, read_tests
-
-Outcome = dict[str, str | int]
-Value = TypeVar("Value")
+from chef._errors import explain
+from chef._recorded import MAX_MESSAGE, Outcome, RecordedInputs, RecordedTest, read_tests
 
 _SETUP_ERROR = 2
 _ALL_DONE = ""  # In place of an error message.
-_MAX_MESSAGE = 4096  # In bytes, as in the engine.
 _MAX_MEMORY = 1 << 30  # As in the engine, so that the same inputs raise MemoryError.
 
 
@@ -45,15 +40,14 @@ class _Mailbox:
         return value
 
 
-class Replay(Driver):
+class Replay(RecordedInputs):
     def __init__(self, tests_path: str, results_path: str, timeout: float) -> None:
+        super().__init__()
         self.tests_path = os.path.abspath(tests_path)
         self.timeout = timeout
         self.first_pid = os.getpid()
         self.mailbox = _Mailbox()
         self.name, self.count = "", 0
-        self.recorded: RecordedTest | None = None
-        self.used_names: set[str] = set()
 
         self.stderr = os.dup(2)
         null = os.open(os.devnull, os.O_RDWR)
@@ -107,19 +101,6 @@ class Replay(Driver):
         self.mailbox.put(_ALL_DONE)
         os._exit(0)
 
-    def finish(
-        self, error: BaseException | None, expected: tuple[type[BaseException], ...], /
-    ) -> NoReturn:
-        if error is None:
-            self._end({"kind": "ok"}, finding=False)
-        outcome: Outcome = {
-            "kind": "exception",
-            "type": type(error).__name__,
-            "location": "".join(places(error)[-1:]),
-            "message": message_of(error).encode()[:_MAX_MESSAGE].decode(errors="replace"),
-        }
-        self._end(outcome, finding=not any(base in expected for base in type(error).__mro__))
-
     def close(self) -> NoReturn:
         if self.pending:
             self.fail(f"the script has no test named {', '.join(sorted(self.pending))}")
@@ -129,42 +110,8 @@ class Replay(Driver):
         if os.getpid() == self.first_pid:
             os.write(self.stderr, f"{message}\n".encode(errors="backslashreplace"))
         else:
-            self.mailbox.put(message[:_MAX_MESSAGE])
+            self.mailbox.put(message[:MAX_MESSAGE])
         os._exit(_SETUP_ERROR)
-
-    def text(self, name: str, default: str, low: int, high: int, only_ascii: bool, /) -> str:
-        value = self._input(name, default, str)
-        self.assume(low <= len(value) <= high and (value.isascii() or not only_ascii))
-        return value
-
-    def data(self, name: str, default: bytes, low: int, high: int, /) -> bytes:
-        value = self._input(name, default, bytes)
-        self.assume(low <= len(value) <= high)
-        return value
-
-    def integer(self, name: str, default: int, low: int, high: int, width: int, /) -> int:
-        value = self._input(name, default, int)
-        self.assume(low <= value <= high)
-        return value
-
-    def assume(self, condition: object, /) -> None:
-        if not condition:
-            self._reject()
-
-    def _input(self, name: str, default: Value, kind: type[Value]) -> Value:
-        assert self.recorded is not None, "the runner starts a test before its first input"
-        key, number = name, 1
-        while key in self.used_names:
-            number += 1
-            key = f"{name}#{number}"
-        self.used_names.add(key)
-        value = self.recorded.inputs.get(key, default if self.recorded.cut_short else None)
-        if isinstance(value, bool) or not isinstance(value, kind):
-            self._reject()
-        return value
-
-    def _reject(self) -> NoReturn:
-        self._end({"kind": "assumption"}, finding=False)
 
     def _end(self, outcome: Outcome, finding: bool) -> NoReturn:
         self.mailbox.put((outcome, finding))

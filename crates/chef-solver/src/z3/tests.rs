@@ -1,6 +1,6 @@
 //! The translation against the concrete meaning of each operator.
 
-use chef_expr::random::{FLOAT_OPS, Generator, INTEGER_OPS};
+use chef_expr::random::{FLOAT_OPS, Generator, INTEGER_OPS, seeds};
 use chef_expr::{BinOp, ByteSet, CastOp, Pool, UnOp, Var, Width};
 
 use super::Z3;
@@ -211,7 +211,7 @@ fn each_form_of_table_matches() {
 #[test]
 fn whole_expressions_match() {
     let (mut z3, mut pool) = (z3(), Pool::new());
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let mut random = Generator::new(seed, 2);
         let (width, input) = (random.width(), random.input());
         let tree = random.tree(width, 3);

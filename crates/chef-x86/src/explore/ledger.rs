@@ -5,6 +5,7 @@ use super::memory;
 use crate::run_folder::{Ending, Progress, Record, RunFolder, Settings, Summary};
 use anyhow::Result;
 use chef_engine::{Statistics, TestCase};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,8 @@ pub struct Ledger {
     launched: Instant,
     /// When start-up was over.
     began: Option<Instant>,
+    /// How long the search took, once only confirmations are left.
+    searched: Option<Duration>,
     ended: Option<Ending>,
 }
 
@@ -35,15 +38,16 @@ impl SharedLedger {
 }
 
 impl Ledger {
-    pub fn new(folder: RunFolder, settings: Settings) -> Ledger {
+    pub fn new(folder: RunFolder, settings: Settings, findings: Findings) -> Ledger {
         Ledger {
-            findings: Findings::default(),
+            findings,
             folder,
             settings,
             statistics: Statistics::default(),
             tests: 0,
             launched: Instant::now(),
             began: None,
+            searched: None,
             ended: None,
         }
     }
@@ -68,8 +72,27 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn end(&mut self, ending: Ending) {
+    pub fn end_search(&mut self, statistics: Statistics) {
+        self.searched = Some(self.explore_time());
+        self.update(statistics);
+    }
+
+    /// Writes the last summary, and marks the tests that have diverged.
+    pub fn end(&mut self, ending: Ending) -> Result<()> {
         self.ended = Some(ending);
+        let amended = HashMap::from_iter(self.findings.divergences.iter().map(|divergence| {
+            let record = Record {
+                finding: false,
+                divergence: Some(divergence.unpatched.clone()),
+                ..divergence.test.clone()
+            };
+            (record.id, record)
+        }));
+        self.write_summary()?;
+        match amended.is_empty() {
+            true => Ok(()),
+            false => self.folder.amend(&amended),
+        }
     }
 
     pub fn has_begun(&self) -> bool {
@@ -96,10 +119,11 @@ impl Ledger {
         let progress = Progress {
             ended: self.ended,
             boot_s: seconds(self.began.unwrap_or_else(Instant::now) - self.launched),
-            explore_s: seconds(self.explore_time()),
+            explore_s: seconds(self.searched.unwrap_or_else(|| self.explore_time())),
             peak_rss_mb: memory::peak_resident_bytes() >> 20,
             tests: self.tests,
-            findings: self.findings.groups().len() as u64,
+            findings: self.findings.groups().count() as u64,
+            divergences: self.findings.divergences.len() as u64,
         };
         Summary::new(&self.settings, progress, &self.statistics)
     }

@@ -1,6 +1,7 @@
 //! Exploration. A worker thread runs the engine and records its tests. The main thread keeps the
 //! budgets and shows progress, so a busy engine delays neither.
 
+mod confirm;
 mod findings;
 mod ledger;
 mod memory;
@@ -15,6 +16,7 @@ use crate::target::{self, Target};
 use crate::terminal;
 use anyhow::{Result, anyhow};
 use chef_engine::{Cause, Options, Stdio, Stop};
+use findings::Findings;
 use ledger::{Ledger, SharedLedger};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -24,10 +26,22 @@ const TICK: Duration = Duration::from_millis(50);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a worker gets to stop before the run ends without it.
 const GRACE: Duration = Duration::from_millis(1200);
+/// Confirming takes a second guest, which a smaller `--max-memory` has no room for.
+const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
 
 pub fn run(arguments: &Explore) -> Result<Status> {
     let target = Target::of(arguments)?;
     let launch = target::launch(target.explore_command()?, Stdio::Capture)?;
+    let has_room = arguments
+        .max_memory
+        .is_none_or(|limit| limit >= LEAST_MEMORY_TO_CONFIRM);
+    let confirmation = match has_room && !arguments.no_confirm {
+        true => target.confirm_command()?,
+        false => None,
+    };
+    let confirmation = confirmation
+        .map(|command| target::launch(command, Stdio::Capture))
+        .transpose()?;
     let options = engine_options(arguments)?;
     if let Some(jobs @ 2..) = arguments.jobs {
         terminal::note(&format!("note: this version runs one worker, not {jobs}"));
@@ -45,20 +59,24 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         path_instructions: options.path_instructions,
         checkpoint_interval: options.checkpoint_interval,
     };
-    let ledger = SharedLedger::new(Ledger::new(folder, settings));
+    let findings = Findings::new(confirmation.is_some());
+    let ledger = SharedLedger::new(Ledger::new(folder, settings, findings));
     let stop = options.stop.clone();
-    let worker = Worker {
-        launch,
-        options,
-        max_paths: arguments.max_paths,
-        max_memory: arguments.max_memory,
-        stop_on_finding: arguments.stop_on_finding,
-        ledger: ledger.clone(),
-    };
     let first_summary = ledger.lock().write_summary();
-    let result = first_summary
-        .and_then(|()| worker.spawn())
-        .and_then(|done| supervise(arguments, &ledger, &interrupt, &stop, &done));
+    let result = first_summary.and_then(|()| {
+        let confirmer =
+            confirmation.map(|launch| confirm::spawn(launch, options.clone(), ledger.clone()));
+        let worker = Worker {
+            launch,
+            options,
+            max_paths: arguments.max_paths,
+            max_memory: arguments.max_memory,
+            stop_on_finding: arguments.stop_on_finding,
+            ledger: ledger.clone(),
+            confirmer: confirmer.transpose()?,
+        };
+        supervise(arguments, &ledger, &interrupt, &stop, &worker.spawn()?)
+    });
 
     let mut ledger = ledger.lock();
     let status = conclude(&mut ledger, result);
@@ -139,8 +157,7 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
         ledger.folder().discard();
         return result.map(|_| Status::Clean);
     }
-    ledger.end(*result.as_ref().unwrap_or(&Ending::Error));
-    let written = ledger.write_summary();
+    let written = ledger.end(*result.as_ref().unwrap_or(&Ending::Error));
     terminal::print(&report::closing(ledger));
 
     let mut narrowed = ledger.statistics().narrowed.keys();
@@ -153,9 +170,11 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
         terminal::error(&error);
         lost_a_path = true;
     }
-    Ok(match (ledger.findings.groups().is_empty(), lost_a_path) {
-        (false, _) => Status::Findings,
-        (true, true) => Status::EngineLimit,
-        (true, false) => Status::Clean,
-    })
+    Ok(
+        match (ledger.findings.groups().next().is_none(), lost_a_path) {
+            (false, _) => Status::Findings,
+            (true, true) => Status::EngineLimit,
+            (true, false) => Status::Clean,
+        },
+    )
 }

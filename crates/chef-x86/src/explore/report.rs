@@ -1,9 +1,9 @@
 //! Words a run for the terminal: the progress line and the closing summary.
 
-use super::findings::Group;
+use super::findings::{Divergence, Group, Standing};
 use super::ledger::Ledger;
 use super::memory;
-use crate::run_folder::{Ending, Summary};
+use crate::run_folder::{Ending, Kind, Outcome, Summary};
 use crate::terminal::{counted, escape};
 use std::cmp::Reverse;
 
@@ -29,7 +29,7 @@ pub fn progress(ledger: &Ledger) -> String {
 
 /// A line for each finding that has not had one.
 pub fn news(ledger: &mut Ledger) -> Vec<String> {
-    let line = |group: &Group| format!("found {}", group.first.outcome);
+    let line = |outcome: &Outcome| format!("found {outcome}");
     ledger.findings.take_news().iter().map(line).collect()
 }
 
@@ -42,6 +42,7 @@ pub fn closing(ledger: &Ledger) -> String {
     for group in ledger.findings.groups() {
         describe_finding(group, &mut lines);
     }
+    describe_divergences(&ledger.findings.divergences, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
     describe_narrowing(&summary, &mut lines);
     if !summary.denied_calls.is_empty() {
@@ -54,7 +55,8 @@ pub fn closing(ledger: &Ledger) -> String {
     lines.join("\n")
 }
 
-fn describe_finding(Group { first, tests }: &Group, lines: &mut Vec<String>) {
+fn describe_finding(group: &Group, lines: &mut Vec<String>) {
+    let first = group.first();
     lines.push(format!("\n  {}", first.outcome));
     lines.push(format!("    {}", escape(&first.inputs.to_string())));
     for (depth, frame) in first.outcome.backtrace.iter().take(MOST_FRAMES).enumerate() {
@@ -63,7 +65,7 @@ fn describe_finding(Group { first, tests }: &Group, lines: &mut Vec<String>) {
     for line in &first.log[first.log.len().saturating_sub(MOST_LOG_LINES)..] {
         lines.push(format!("    log: {}", escape(line)));
     }
-    let others = match tests - 1 {
+    let others = match group.tests - 1 {
         0 => String::new(),
         count => format!(", and {count} more like it"),
     };
@@ -71,6 +73,28 @@ fn describe_finding(Group { first, tests }: &Group, lines: &mut Vec<String>) {
     lines.push(format!(
         "    test {id} of {name}, after {time:.2} s{others}"
     ));
+    if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
+        lines.push("    not confirmed on the unpatched interpreter; check it with `replay`".into());
+    }
+}
+
+fn describe_divergences(divergences: &[Divergence], lines: &mut Vec<String>) {
+    if divergences.is_empty() {
+        return;
+    }
+    let count = counted(divergences.len() as u64, "divergence");
+    lines.push(format!(
+        "\n{count}, where the unpatched interpreter does something else:"
+    ));
+    for Divergence { test, unpatched } in divergences.iter().take(MOST_PLACES) {
+        let (name, inputs) = (escape(&test.test), escape(&test.inputs.to_string()));
+        lines.push(format!("\n  test {} of {name}: {inputs}", test.id));
+        lines.push(format!("    explored:  {}", test.outcome));
+        lines.push(format!("    unpatched: {unpatched}"));
+        if test.outcome.kind == Kind::Hang {
+            lines.push("    raise --path-instructions to follow this path to its end".into());
+        }
+    }
 }
 
 fn counts(summary: &Summary) -> String {
@@ -92,6 +116,9 @@ fn verdict(summary: &Summary) -> String {
             return match (summary.exhausted, summary.progress.tests) {
                 (true, 0) => "Exhausted: no input meets the assumptions.",
                 (true, _) => "Exhausted: every behaviour within the input bounds has a test.",
+                (false, _) if summary.narrowed_at.is_empty() => {
+                    "Not exhausted: nothing is pending, but tests have diverged."
+                }
                 (false, _) => "Not exhausted: nothing is pending, but the search was narrowed.",
             }
             .into();

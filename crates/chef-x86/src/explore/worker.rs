@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use chef_engine::{Explorer, Launch, Options, Step};
 use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 const STACK_BYTES: usize = 256 << 20;
@@ -21,6 +21,7 @@ pub struct Worker {
     pub max_memory: Option<usize>,
     pub stop_on_finding: bool,
     pub ledger: SharedLedger,
+    pub confirmer: Option<Thread>,
 }
 
 impl Worker {
@@ -46,7 +47,8 @@ impl Worker {
         let result = self.explore(&mut explorer);
         let statistics = explorer.statistics();
         let is_finished = statistics.pending == 0;
-        self.ledger.lock().update(statistics);
+        self.ledger.lock().end_search(statistics);
+        self.await_confirmations();
         // A budget that ran out on the very last path has cut nothing short.
         result.map(|ending| is_finished.then_some(Ending::NothingPending).or(ending))
     }
@@ -69,7 +71,7 @@ impl Worker {
                 Step::Test(test) => {
                     let is_finding = test.outcome.is_finding();
                     self.ledger.lock().record(test)?;
-                    if is_finding && self.stop_on_finding {
+                    if is_finding && self.stops_at_finding() {
                         return Ok(Some(Ending::Finding));
                     }
                 }
@@ -77,6 +79,21 @@ impl Worker {
             if self.max_paths.is_some_and(|max| explorer.ll_paths() >= max) {
                 return Ok(Some(Ending::MaxPaths));
             }
+        }
+    }
+
+    /// Has a new finding confirmed, and waits for that if it could end the run.
+    fn stops_at_finding(&self) -> bool {
+        self.confirmer.iter().for_each(Thread::unpark);
+        self.stop_on_finding && {
+            self.await_confirmations();
+            self.ledger.lock().findings.groups().next().is_some()
+        }
+    }
+
+    fn await_confirmations(&self) {
+        while !self.ledger.lock().findings.is_settled() && !self.options.stop.is_requested() {
+            thread::sleep(Duration::from_millis(5));
         }
     }
 }

@@ -100,17 +100,12 @@ pub fn run(arguments: &Replay) -> Result<Status> {
     Ok(Status::Findings)
 }
 
-/// Only the engine can tell where a crash or a hang happened.
 fn matches(test: &Record, result: &Replayed) -> bool {
     let (recorded, native) = (&test.outcome, &result.outcome);
     let message = |outcome: &Outcome| outcome.message.as_deref().map(without_addresses);
-    let same_details = recorded.kind != Kind::Exception
-        || (recorded.location == native.location && message(recorded) == message(native));
     test.finding == result.finding
-        && recorded.kind == native.kind
-        && recorded.type_name == native.type_name
-        && recorded.status == native.status
-        && same_details
+        && recorded.is_like(native)
+        && (recorded.kind != Kind::Exception || message(recorded) == message(native))
 }
 
 /// Drops the digits of what looks like a pointer, as in `<object at 0x7f3a5c2e10>`.
@@ -140,7 +135,7 @@ fn describe_divergence(test: &Record, result: Option<&Replayed>) -> String {
         test.id,
         escape(&test.test),
         escape(&test.inputs.to_string()),
-        describe(&test.outcome, test.finding),
+        describe(&test.outcome, test.finding || test.divergence.is_some()),
         native.as_deref().unwrap_or("no outcome was reported")
     )
 }

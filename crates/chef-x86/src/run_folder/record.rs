@@ -17,6 +17,9 @@ pub struct Record {
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
+    /// For what seemed a finding: what the unpatched interpreter does instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<Outcome>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,11 +63,18 @@ impl Record {
             finding: test.outcome.is_finding(),
             outcome: test.outcome.into(),
             log: test.log,
+            divergence: None,
         }
     }
 }
 
 impl Outcome {
+    /// Whether they agree, messages aside. Only exploration can place a crash or a hang.
+    pub fn is_like(&self, other: &Outcome) -> bool {
+        (self.kind, &self.type_name, self.status) == (other.kind, &other.type_name, other.status)
+            && (self.kind != Kind::Exception || self.location == other.location)
+    }
+
     pub fn bare(kind: Kind) -> Outcome {
         Outcome {
             kind,

@@ -31,6 +31,8 @@ pub struct Progress {
     pub peak_rss_mb: usize,
     pub tests: u64,
     pub findings: u64,
+    /// Tests that seemed findings until they ran on the unpatched interpreter.
+    pub divergences: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -119,7 +121,9 @@ impl<'a> Summary<'a> {
             hl_paths: statistics.hl_paths,
             ll_paths: statistics.ll_paths,
             pending: statistics.pending,
-            exhausted: progress.ended == Some(Ending::NothingPending) && statistics.is_exhausted(),
+            exhausted: progress.ended == Some(Ending::NothingPending)
+                && progress.divergences == 0
+                && statistics.is_exhausted(),
             progress,
             narrowed,
             narrowed_at,

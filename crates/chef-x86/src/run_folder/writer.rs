@@ -2,12 +2,12 @@
 
 use super::{Record, SUMMARY, Summary, TESTS};
 use anyhow::{Context, Result, anyhow};
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 const DEFAULT_PARENT: &str = "chef-out";
-const NEXT_SUMMARY: &str = ".summary.json.next";
 
 pub struct RunFolder {
     path: PathBuf,
@@ -76,13 +76,43 @@ impl RunFolder {
     }
 
     pub fn replace_summary(&self, summary: &Summary) -> Result<()> {
-        let next = self.path.join(NEXT_SUMMARY);
-        fs::write(&next, serde_json::to_string_pretty(summary)? + "\n")
-            .and_then(|()| fs::rename(&next, self.path.join(SUMMARY)))
-            .map_err(|error| {
-                let _ = fs::remove_file(&next);
-                self.cannot_write(SUMMARY, error)
-            })
+        self.replace(SUMMARY, |file| {
+            serde_json::to_writer_pretty(&mut *file, summary)?;
+            writeln!(file)
+        })
+    }
+
+    /// Swaps in new forms of some tests, whose ids are their line numbers. No test may follow.
+    pub fn amend(&self, amended: &HashMap<u64, Record>) -> Result<()> {
+        self.replace(TESTS, |file| {
+            let old = BufReader::new(File::open(self.path.join(TESTS))?);
+            for (id, line) in (1..).zip(old.lines()) {
+                match amended.get(&id) {
+                    Some(record) => writeln!(file, "{}", serde_json::to_string(record)?)?,
+                    None => writeln!(file, "{}", line?)?,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn replace(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let next = self.path.join(format!(".{name}.next"));
+        let replaced = File::create(&next)
+            .map(BufWriter::new)
+            .and_then(|mut file| {
+                fill(&mut file)?;
+                file.flush()?;
+                fs::rename(&next, self.path.join(name))
+            });
+        replaced.map_err(|error| {
+            let _ = fs::remove_file(&next);
+            self.cannot_write(name, error)
+        })
     }
 
     /// Removes what this run has made, and nothing else.

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budgets;
+mod confirm;
 mod examples;
 mod exec;
 mod outcomes;
