@@ -5,8 +5,8 @@
 use crate::cases::number;
 use crate::forms::{FORMS, Form, decode};
 use crate::state::{CODE, DATA};
-use crate::undefined::{is_shift, operand_bits, rflags, undefined_after_shift};
-use crate::values::pick;
+use crate::undefined::{DENORMAL_OPERAND, is_shift, operand_bits, rflags, undefined_after_shift};
+use crate::values::{self, pick};
 use iced_x86::{
     FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register,
 };
@@ -115,6 +115,7 @@ impl Generator<'_> {
                 6 | 7 => self.emit(&JUMP_TO_NEXT),
                 8 if self.rng.random_bool(0.3) => self.repeated_string(),
                 9..=11 if self.modifies_itself => self.modification(),
+                12 => self.float_mode_change(),
                 _ => self.instruction(),
             }
         }
@@ -195,6 +196,19 @@ impl Generator<'_> {
             pick(self.rng, &[0xa4, 0xa5, 0xa6, 0xaa, 0xae]),
         ];
         self.emit(&bytes);
+    }
+
+    /// A division on each side of a new MXCSR, with the exceptions of the first saved in `edx`.
+    fn float_mode_change(&mut self) {
+        let mxcsr = (values::mxcsr(self.rng) as u32).to_le_bytes();
+        let divide = [0xf2, 0x0f, 0x5e, 0xc0 | self.rng.random_range(0..64)];
+        self.emit(&divide);
+        self.emit(&[0x41, 0x0f, 0xae, 0x5e, 0x40]); // stmxcsr [r14 + 0x40]
+        self.emit(&[0x41, 0x8b, 0x56, 0x40]); // mov edx, [r14 + 0x40]
+        self.emit(&[0x83, 0xe2, !DENORMAL_OPERAND as u8]); // and edx, ...
+        self.emit(&[&[0x41, 0xc7, 0x46, 0x40], &mxcsr[..]].concat()); // mov [r14 + 0x40], ...
+        self.emit(&[0x41, 0x0f, 0xae, 0x56, 0x40]); // ldmxcsr [r14 + 0x40]
+        self.emit(&divide);
     }
 
     /// Sets the flags, and then flips an `add al, 1` just ahead to `adc al, 1` or back.

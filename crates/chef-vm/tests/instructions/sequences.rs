@@ -96,8 +96,7 @@ impl Trial {
     }
 }
 
-/// Returns the share of instructions that ran compiled.
-fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itself: bool) -> f64 {
+fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itself: bool) {
     let (mut rng, mut mismatches, mut host) = (seeded_rng(), Mismatches::default(), Host::new());
     let mut guests = [Tiering::InterpretOnly, tiering].map(Guest::new);
     if modifies_itself {
@@ -111,7 +110,7 @@ fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itsel
         let end = trial.run_in_step(
             &mut rng,
             &mut guests,
-            10 * u64::from(rounds),
+            20 * u64::from(rounds),
             &mut mismatches,
         );
         trial.compare("interpreter", end, &cpu, &mut mismatches);
@@ -124,22 +123,23 @@ fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itsel
     );
     let counters = guests[1].machine.counters();
     println!("{programs} programs, {completed} without a fault: {counters:?}");
-    counters.compiled as f64 / (counters.compiled + counters.interpreted) as f64
+    // The interpreter does the end of each slice, and what comes before a loop gets hot.
+    assert!(counters.compiled > counters.interpreted);
 }
 
 #[test]
 fn short_loops_agree_with_the_cpu() {
-    assert!(check_programs(case_count() / 100, Tiering::Eager, 3, false) > 0.7);
+    check_programs(case_count() / 100, Tiering::Eager, 3, false);
 }
 
 #[test]
 fn hot_loops_agree_with_the_cpu() {
-    assert!(check_programs(case_count() / 500, Tiering::WhenHot, MANY_ROUNDS, false) > 0.4);
+    check_programs(case_count() / 500, Tiering::WhenHot, MANY_ROUNDS, false);
 }
 
 #[test]
 fn code_that_modifies_itself_agrees_with_the_cpu() {
-    assert!(check_programs(case_count() / 1000, Tiering::Eager, 3, true) > 0.5);
+    check_programs(case_count() / 1000, Tiering::Eager, 3, true);
 }
 
 #[test]
