@@ -1,15 +1,22 @@
 """What all benchmarks share: the programs, the scale and the working folder."""
 
+import importlib
+import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGETS = ROOT / "benchmarks/targets"
 QUICK_SCALE = 1 / 30
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class BenchError(Exception):
@@ -27,6 +34,9 @@ class Bench:
     # The run folders so far, by benchmark.
     runs: dict[str, list[Path]] = field(default_factory=dict)
 
+    def on(self, interp: str) -> "Bench":
+        return replace(self, interp=interp)
+
     def seconds(self, full: float) -> float:
         return max(1, full * QUICK_SCALE) if self.quick else full
 
@@ -38,7 +48,7 @@ class Bench:
 
     def folder(self, benchmark: str, case: str) -> Path:
         """An empty folder, which stays for a closer look."""
-        print(f"{benchmark}: {case}", file=sys.stderr, flush=True)
+        sys.stderr.write(f"{benchmark}: {case}\n")
         folder = self.work / benchmark / case
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -53,3 +63,16 @@ def output_of(command: list[str | Path], stdin: str = "", cwd: Path | None = Non
     if done.returncode != 0:
         raise BenchError(f"{' '.join(map(str, command))} ended with status {done.returncode}")
     return done.stdout
+
+
+def listing(module: str, table: str) -> Any:
+    """A table of cases in one of the target modules."""
+    if str(TARGETS) not in sys.path:
+        sys.path.append(str(TARGETS))
+    return getattr(importlib.import_module(module), table)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """One at a time on each core: for checks, never for timings."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(work, items))

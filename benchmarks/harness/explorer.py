@@ -58,8 +58,12 @@ def finish(process: subprocess.Popen[bytes], folder: Path) -> Run:
 
 def explore(bench: Bench, case: Case, folder: Path, seconds: float, *options: str) -> Run:
     case.write_goal(folder)
+    return explore_script(bench, SCRIPT.format(length=case.length), folder, seconds, *options)
+
+
+def explore_script(bench: Bench, source: str, folder: Path, seconds: float, *options: str) -> Run:
     script = folder / "explore.py"
-    script.write_text(SCRIPT.format(length=case.length))
+    script.write_text(source)
     budget = ("--path", str(TARGETS), "--time", str(seconds))
     run = finish(launch(bench, script, folder, *budget, *options), folder)
     bench.runs.setdefault(folder.parent.name, []).append(run.folder)

@@ -1,7 +1,6 @@
 """The benchmarks of what a search finds. Every input of either tool is judged natively."""
 
 import dataclasses
-import importlib
 import statistics
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import explorer, peer
-from harness.bench import TARGETS, Bench, BenchError
+from harness.bench import Bench, BenchError, in_parallel, listing
 from harness.case import Case
 from harness.table import Table
 
@@ -19,22 +18,18 @@ REQUIRED_RATIO = 10
 NOT_RUN = "not run"
 
 
-def _listing(module: str, table: str) -> Any:
-    if str(TARGETS) not in sys.path:
-        sys.path.append(str(TARGETS))
-    return getattr(importlib.import_module(module), table).items()
-
-
 # Of each witness, a case keeps only the length.
 FAULTS = {
     name: Case("stdlib_bugs", name, len(witness), wanted_error=error)
-    for name, (witness, error) in _listing("stdlib_bugs", "BUG")
+    for name, (witness, error) in listing("stdlib_bugs", "BUG").items()
 }
 PUZZLES = {
     name: Case("puzzles", name, len(witness), wants_true=True)
-    for name, witness in _listing("puzzles", "WITNESS")
+    for name, witness in listing("puzzles", "WITNESS").items()
 }
-PARSERS = {name: Case("parsers", name, length) for name, length in _listing("parsers", "LENGTH")}
+PARSERS = {
+    name: Case("parsers", name, length) for name, length in listing("parsers", "LENGTH").items()
+}
 
 
 def case_names() -> list[str]:
@@ -122,16 +117,20 @@ def paths(bench: Bench) -> Table:
     )
 
 
+def run_without_peer(bench: Bench) -> None:
+    for benchmark in (faults, puzzles, paths):
+        benchmark(dataclasses.replace(bench, peer_python=None))
+
+
 def soundness(bench: Bench) -> Table:
     """native replay of the other benchmarks' tests; on its own, of those of the three above"""
     if not bench.runs:
-        for benchmark in (faults, puzzles, paths):
-            benchmark(dataclasses.replace(bench, peer_python=None))
+        run_without_peer(bench)
     rows: list[list[object]] = []
     total = 0
     for name, folders in bench.runs.items():
         tests = sum((folder / "tests.jsonl").read_bytes().count(b"\n") for folder in folders)
-        divergences = sum(_divergences(bench, folder) for folder in folders)
+        divergences = sum(in_parallel(lambda folder: _divergences(bench, folder), folders))
         rows.append([name, len(folders), tests, divergences])
         total += divergences
     header = ["Benchmark", "Runs", "Tests", "Divergences"]
@@ -140,7 +139,7 @@ def soundness(bench: Bench) -> Table:
 
 
 def _divergences(bench: Bench, run: Path) -> int:
-    print(f"soundness: {run.parent.name}", file=sys.stderr, flush=True)
+    sys.stderr.write(f"soundness: {run.parent.name}\n")
     done = subprocess.run([bench.chef, "replay", run], stdout=subprocess.PIPE, text=True)
     (run.parent / "replay.log").write_text(done.stdout)
     count = sum(line.startswith("  recorded: ") for line in done.stdout.splitlines())

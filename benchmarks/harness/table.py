@@ -1,6 +1,6 @@
 """A benchmark's result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -11,6 +11,7 @@ class Table:
     target: str
     # None when the run was too short or too partial to judge.
     met: bool | None
+    notes: list[str] = field(default_factory=list)
 
     def markdown(self) -> str:
         def line(cells: list[object]) -> str:
@@ -24,5 +25,6 @@ class Table:
                 "|" + "---|" * len(self.header),
                 *map(line, self.rows),
                 f"\nTarget: {self.target}: {verdict[self.met]}.",
+                *(f"- {note}" for note in self.notes),
             ]
         )

@@ -7,7 +7,7 @@ mod venv;
 
 use process::{Result, capture, cargo, root, run, step, tool};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
@@ -15,7 +15,8 @@ usage: cargo xtask COMMAND
   demo                       set up, build, explore examples/validate_email.py, show the bug
   test                       set up, build, lint, run every test
   lint                       only the formatters and linters
-  bench [--quick] [NAME...]  measure against the targets; --help lists the benchmarks";
+  bench [--quick] [NAME...]  measure against the targets; --help lists the benchmarks
+  verify [NAME...]           the oracles in their long form; --help lists them";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         ["test"] => test(),
         ["lint"] => packages::install().and_then(|()| lint::all()),
         ["bench", rest @ ..] => bench(rest),
+        ["verify", rest @ ..] => build().and_then(|chef| verify(&chef, rest)),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -92,23 +94,48 @@ fn test() -> Result {
     step("Testing the crates");
     let crates = ["--workspace", "--exclude", "xtask"];
     run(cargo(&["test", "--release", "--locked", "--no-fail-fast"]).args(crates))?;
+
+    step("Checking whole runs against the oracles");
+    verify(
+        &chef,
+        &[
+            "--quick",
+            "regression",
+            "completeness",
+            "determinism",
+            "soundness",
+        ],
+    )?;
     step("All checks passed");
     Ok(())
 }
 
 fn bench(arguments: &[&str]) -> Result {
     let chef = build()?;
-    let python = vanilla_python(&chef)?;
-    let peers = venv::peers(&python)?;
-    let mut harness = tool(&python, &["-B", "-m", "harness"]);
-    harness.current_dir(root().join("benchmarks"));
-    harness.arg("--chef").arg(chef);
+    let peers = venv::peers(&vanilla_python(&chef)?)?;
+    let mut harness = harness(&chef, "harness", "bench")?;
     harness.arg("--peer-python").arg(peers.join("python"));
-    harness.arg("--work").arg(process::target()?.join("bench"));
     match process::status(harness.args(arguments))?.success() {
         true => Ok(()),
         false => Err("a benchmark failed or missed its target".into()),
     }
+}
+
+fn verify(chef: &Path, arguments: &[&str]) -> Result {
+    match process::status(harness(chef, "oracles", "verify")?.args(arguments))?.success() {
+        true => Ok(()),
+        false => Err("an oracle disagrees".into()),
+    }
+}
+
+/// Runs a package of `benchmarks/`, with a working folder under `target/`.
+fn harness(chef: &Path, package: &str, work: &str) -> Result<Command> {
+    let mut harness = tool(vanilla_python(chef)?, &["-B", "-m", package]);
+    process::forget_package(&mut harness);
+    harness.current_dir(root().join("benchmarks"));
+    harness.arg("--chef").arg(chef);
+    harness.arg("--work").arg(process::target()?.join(work));
+    Ok(harness)
 }
 
 fn vanilla_python(chef: &Path) -> Result<PathBuf> {

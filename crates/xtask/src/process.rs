@@ -24,14 +24,18 @@ pub fn step(title: &str) {
 pub fn cargo(arguments: &[&str]) -> Command {
     let cargo = std::env::var_os("CARGO").unwrap_or("cargo".into());
     let mut command = tool(cargo, arguments);
-    // Build scripts watch these, so passing on what `cargo run` has set would cause rebuilds.
+    forget_package(&mut command);
+    command
+}
+
+/// Build scripts watch what `cargo run` has set, so passing it on would cause rebuilds.
+pub fn forget_package(command: &mut Command) {
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
             command.env_remove(name);
         }
     }
-    command
 }
 
 /// A command that runs in the project's root.

@@ -1,0 +1,1 @@
+"""Checks chef-x86 against independent answers. See `cargo xtask verify`."""

@@ -1,0 +1,21 @@
+"""`cargo xtask verify`."""
+
+from harness import search
+from harness.bench import listing
+from harness.command import run
+from oracles import completeness, crates, regression, runs
+
+# Soundness comes last, to replay the tests of the others.
+ORACLES = {
+    "instructions": crates.instructions,
+    "expressions": crates.expressions,
+    "regression": regression.regression,
+    "completeness": completeness.completeness,
+    "determinism": runs.determinism,
+    "memory-limit": runs.memory_limit,
+    "growth": runs.growth,
+    "soundness": runs.soundness,
+}
+
+modules = [*regression.PLAN["quick"], *regression.PLAN["long"]]
+run("verify", ORACLES, [*search.case_names(), *listing("short_inputs", "FUNCTIONS"), *modules])

@@ -1,0 +1,81 @@
+"""An exhausted run against brute force over every short input."""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from harness import explorer
+from harness.bench import TARGETS, Bench, in_parallel, listing, output_of
+from harness.table import Table
+
+BUILDS = ("python-base", "python-ptr", "python-hash", "python-symbex")
+SECONDS = 3600
+# The builds that fork on each character take seconds for each function, so the quick form gives
+# them one function in so many.
+QUICK_STRIDE = 11
+
+SCRIPT = """\
+from chef import SymbolicTest
+from short_inputs import FUNCTIONS
+
+for name, length in {cases!r}:
+
+    def run(self, function=FUNCTIONS[name], default="\\0" * length):
+        function(self.getString("s", default))
+
+    members = dict(runTest=run, expected=(Exception,), __module__=__name__)
+    globals()[f"{{name}}_{{length}}"] = type(f"{{name}}_{{length}}", (SymbolicTest,), members)
+"""
+
+Case = tuple[str, int]
+
+
+def completeness(bench: Bench) -> Table:
+    """exhausted runs against all inputs of two or three characters"""
+    cases = [(name, 2) for name in bench.select(listing("short_inputs", "FUNCTIONS"))]
+    if not bench.quick:
+        cases += [(name, 3) for name in bench.select(listing("short_inputs", "LONGER"))]
+    plans = dict.fromkeys(BUILDS, cases)
+    if bench.quick:
+        plans |= {build: cases[at::QUICK_STRIDE] for at, build in enumerate(BUILDS[:-1])}
+
+    def explore(build: str) -> explorer.Run:
+        folder = bench.folder("completeness", build)
+        script = SCRIPT.format(cases=plans[build])
+        return explorer.explore_script(bench.on(build), script, folder, SECONDS)
+
+    runs = dict(zip(BUILDS, in_parallel(explore, BUILDS), strict=True))
+    inputs: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for build, run in runs.items():
+        tests = run.tests()
+        for name in (f"{function}_{length}" for function, length in plans[build]):
+            inputs[name][build] = [test["inputs"]["s"] for test in tests if test["test"] == name]
+
+    def compare(case: Case) -> tuple[int, dict[str, list[str]]]:
+        function, length = case
+        command: list[str | Path] = [sys.executable, "-B", TARGETS / "brute_force.py"]
+        lists = json.dumps(inputs[f"{function}_{length}"])
+        answer = json.loads(output_of([*command, function, str(length)], lists))
+        return answer["behaviours"], answer["missing"]
+
+    answers = dict(zip(cases, in_parallel(compare, cases), strict=True))
+    rows: list[list[object]] = []
+    problems = []
+    for build, run in runs.items():
+        missing = [(case, value) for case in plans[build] for value in answers[case][1][build]]
+        problems += [f"{build} misses {case[0]}({value!r})" for case, value in missing]
+        if not run.summary["exhausted"]:
+            problems.append(f"{build} is not exhausted; see {run.folder}")
+        behaviours = sum(answers[case][0] for case in plans[build])
+        rows.append(
+            [f"`{build}`", len(plans[build]), run.summary["ll_paths"], behaviours, len(missing)]
+        )
+    return Table(
+        "Completeness against brute force",
+        ["Build", "Cases", "Low-level paths", "Behaviours", "Missed"],
+        rows,
+        "every run is exhausted and misses nothing",
+        not problems,
+        problems,
+    )
