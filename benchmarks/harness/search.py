@@ -1,6 +1,7 @@
 """The benchmarks of what a search finds. Every input of either tool is judged natively."""
 
 import dataclasses
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from harness.table import Table
 REQUIRED_FAULTS = ("html_marked_section", "mail_address", "ini_value_missing")
 REQUIRED_PUZZLES = 12
 REQUIRED_RATIO = 10
+MOST_REPLAY_JOBS = 16
 NOT_RUN = "not run"
 
 
@@ -140,7 +142,9 @@ def soundness(bench: Bench) -> Table:
 
 def _divergences(bench: Bench, run: Path) -> int:
     sys.stderr.write(f"soundness: {run.parent.name}\n")
-    done = subprocess.run([bench.chef, "replay", run], stdout=subprocess.PIPE, text=True)
+    jobs = str(min(len(os.sched_getaffinity(0)), MOST_REPLAY_JOBS))
+    command = [str(bench.chef), "replay", str(run), "--jobs", jobs]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     (run.parent / "replay.log").write_text(done.stdout)
     count = sum(line.startswith("  recorded: ") for line in done.stdout.splitlines())
     if done.returncode != min(count, 1):

@@ -4,7 +4,7 @@
 
 #include "chef.h"
 
-static volatile char pages[1 << 18][4096];
+static volatile char pages[1 << 16][4096];
 static volatile unsigned char count;
 
 int main(int argc, char **argv) {

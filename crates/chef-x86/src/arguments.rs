@@ -149,6 +149,9 @@ pub struct Replay {
     /// Call a test a hang after this long
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_duration)]
     pub timeout: Duration,
+    /// Replay a script's tests in this many processes
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
+    pub jobs: u8,
 }
 
 #[derive(Subcommand)]

@@ -28,6 +28,7 @@ pub fn peers(python: &Path) -> Result<PathBuf> {
         let packages = venv.join(format!("lib/python{version}/site-packages"));
         let mut pip = tool("python3", PIP_INSTALL);
         pip.args([list, "--only-binary", ":all:", "--python-version", &version]);
+        pip.env("PIP_ROOT_USER_ACTION", "ignore");
         run(pip.arg("--target").arg(packages))
     })
 }

@@ -125,7 +125,7 @@ fn verdict(summary: &Summary) -> String {
         }
         Some(Ending::Time) => "--time ran out",
         Some(Ending::MaxPaths) => "--max-paths was reached",
-        Some(Ending::MaxMemory) => "dropping checkpoints could not hold --max-memory",
+        Some(Ending::MaxMemory) => "could not hold --max-memory",
         Some(Ending::Finding) => "stopped at the first finding",
         Some(Ending::Interrupt) => "interrupted",
         Some(Ending::Error) | None => "stopped by an error",

@@ -12,10 +12,12 @@ use crate::status::Status;
 use crate::target::Target;
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
-use chef_setup::Descriptor;
+use chef_setup::{Command, Descriptor};
 use serde::Deserialize;
 use std::collections::HashMap;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::{self, Stdio};
 use std::time::Duration;
 use tempfile::TempDir;
 
@@ -32,7 +34,6 @@ struct Session<'a> {
     tests: &'a [Record],
     timeout: Duration,
     interrupt: Interrupt,
-    scratch: TempDir,
 }
 
 impl<'a> Session<'a> {
@@ -41,7 +42,6 @@ impl<'a> Session<'a> {
             tests,
             timeout,
             interrupt: Interrupt::catch()?,
-            scratch: scratch_in(&std::env::temp_dir())?,
         })
     }
 
@@ -53,9 +53,20 @@ impl<'a> Session<'a> {
     }
 }
 
-fn scratch_in(parent: &Path) -> Result<TempDir> {
-    TempDir::with_prefix_in("chef-replay-", parent)
-        .with_context(|| format!("cannot create a scratch folder in {}", parent.display()))
+fn scratch() -> Result<TempDir> {
+    TempDir::with_prefix("chef-replay-").context("cannot create a scratch folder")
+}
+
+/// A command with a working folder and a process group of its own, and no standard streams.
+fn isolated(command: &Command, working_folder: &Path) -> process::Command {
+    let mut native = command.native();
+    native
+        .current_dir(working_folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0);
+    native
 }
 
 pub fn run(arguments: &Replay) -> Result<Status> {
@@ -69,7 +80,10 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             let twin = Descriptor::find(interp)?.vanilla()?;
             let interpreter = interp::build(&twin)?;
             let session = Session::begin(&tests, arguments.timeout)?;
-            let results = script::replay(&session, &interpreter, script, module_paths)?;
+            let timeout = arguments.timeout.as_secs_f64();
+            let results = script::replay(&session, arguments.jobs.into(), &|tests, results| {
+                interpreter.replay_command(script, module_paths, tests, results, timeout)
+            })?;
             (results, format!("on {}", twin.name()))
         }
         Target::Binary { .. } => {

@@ -1,7 +1,7 @@
 //! Replays a native program under ptrace, with a breakpoint on each hypercall that needs an answer.
 
 use super::hypercalls::{self, Playback};
-use super::{Replayed, Session, scratch_in};
+use super::{Replayed, Session, isolated, scratch};
 use crate::run_folder::{Kind, Outcome, Record};
 use anyhow::{Context, Result};
 use chef_setup::Command;
@@ -16,7 +16,6 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
-use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -37,14 +36,8 @@ pub(super) fn replay(session: &Session, command: &Command) -> Result<Vec<Replaye
 }
 
 fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Replayed> {
-    let working_folder = scratch_in(session.scratch.path())?;
-    let mut command = command.native();
-    command
-        .current_dir(working_folder.path())
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0);
+    let working_folder = scratch()?;
+    let mut command = isolated(command, working_folder.path());
     // SAFETY: the closure only makes system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(|| {

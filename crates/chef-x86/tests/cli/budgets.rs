@@ -34,7 +34,7 @@ fn one_seed_gives_the_same_tests_on_both_tiers() {
     assert_eq!(summary["ll_paths"], 100);
     assert_eq!(summary["ended"], "max_paths");
     assert_eq!(summary["exhausted"], false);
-    sandbox.assert_replays("compiled", &[]);
+    sandbox.assert_replays("compiled", &["--jobs", "3"]);
 }
 
 #[test]
