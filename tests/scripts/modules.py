@@ -7,12 +7,11 @@ import _json
 import _sre
 import _struct
 import binascii
+import pyexpat
 import re
 import sys
 import unicodedata
 import zlib
-
-import pyexpat
 
 print("_sre", _sre.MAGIC, re.sub(r"(?i)(\w+)@(\w+?)\.org\b", r"\2:\1", "Zoë@Example.ORG, a@b.orgs"))
 
