@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
     chef_make_symbolic(bits, sizeof bits, "bits");
     for (size_t i = 0; i < sizeof bits; i++) {
         for (int page = 0; page < dirty; page++) {
-            pages[page][0] = (char)(count + 1);
+            pages[page][i] = (char)(count + 1);
         }
         if (bits[i] & 1) {
             count++;

@@ -131,7 +131,7 @@ fn assert_build_refused(sandbox: &Sandbox, interp: &str, path: Option<&str>, cau
 
 #[test]
 fn a_missing_compiler() {
-    let causes = ["`cc` is not on PATH", "apt install gcc"];
+    let causes = ["lacks `cc`", "apt install", " gcc"];
     assert_build_refused(&Sandbox::new(), "python-symbex", Some("empty"), &causes);
 }
 

@@ -121,7 +121,7 @@ fn max_memory_drops_checkpoints_and_loses_no_test() {
             "40",
         ];
         sandbox
-            .explore(out, &[&common, options, &["--", "100"]].concat())
+            .explore(out, &[&common, options, &["--", "200"]].concat())
             .expect(0);
         let peak = sandbox.summary(out)["peak_rss_mb"].as_u64().unwrap();
         (tests_without_times(&sandbox, out), peak)
