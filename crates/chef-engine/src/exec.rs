@@ -28,7 +28,7 @@ impl Ending {
         Some(match *event {
             Event::Exited(status) => Ending::Exited(status),
             Event::Killed(signal, fault) => Ending::Killed {
-                signal: signal.number() as i32,
+                signal: signal.number(),
                 name: signal.name().to_string(),
                 message: process.describe_crash(fault),
             },
