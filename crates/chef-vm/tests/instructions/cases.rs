@@ -169,7 +169,10 @@ impl Case {
 }
 
 fn branch_target(rng: &mut SmallRng) -> u64 {
-    pick(rng, &[CODE, CODE + 8, CODE + 0xfff, 0, DATA, 1 << 40])
+    pick(
+        rng,
+        &[CODE, CODE + 8, CODE + 0xfff, 0, DATA, 1 << 40, 1 << 63],
+    )
 }
 
 fn prepare_registers(rng: &mut SmallRng, insn: &Instruction, state: &mut State) {

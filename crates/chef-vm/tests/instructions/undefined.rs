@@ -99,6 +99,14 @@ pub fn merge_nans(state: &mut State, insn: &Instruction) {
 /// Clears what may differ after `insn`.
 pub fn mask(mut end: State, insn: &Instruction, case: &Case) -> State {
     use Mnemonic::*;
+    if matches!(insn.mnemonic(), Jmp | Call | Ret) && end.ending == Ending::Protection {
+        // The CPU refuses a branch to an address that is not canonical; the VM faults on arrival.
+        end = State {
+            ending: end.ending,
+            ..case.start.clone()
+        }
+        .normalized();
+    }
     end.flags &= !undefined_flags(insn, &case.start);
     end.floats[MXCSR] &= !DENORMAL_OPERAND;
     if matches!(insn.mnemonic(), Dpps | Dppd) {
