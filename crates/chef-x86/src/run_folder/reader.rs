@@ -61,3 +61,46 @@ fn read_tests(file: &Path) -> Result<Vec<Record>> {
     }
     Ok(tests)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::rngs::SmallRng;
+    use rand::seq::IndexedRandom;
+    use rand::{Rng, SeedableRng};
+
+    #[rustfmt::skip]
+    const SPLICES: [&str; 14] = [
+        "", "\"", "\\ud800", "\\u0000", "-", "1e999", "99999999999999999999999999999999999999999",
+        "null", "[[", "{\"bytes\": \"0g\"}", "{\"code_points\": [4294967295]}", "\n", "\r\n", "\u{feff}",
+    ];
+
+    #[test]
+    fn mutated_folders_open_or_give_an_error() {
+        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/runs/format-1");
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), SmallRng::seed_from_u64(5));
+        let copy = folder.path().join("copy");
+        let (mut opened, mut refused) = (0, 0);
+        for name in [SUMMARY, TESTS].repeat(2000) {
+            let mut bytes = fs::read(original.join(name)).unwrap();
+            let start = random.random_range(0..bytes.len());
+            let end = bytes.len().min(start + random.random_range(0..12));
+            match SPLICES.choose(&mut random).filter(|_| random.random()) {
+                Some(splice) => drop(bytes.splice(start..end, splice.bytes())),
+                None => bytes[start] = random.random(),
+            }
+            fs::write(&copy, bytes).unwrap();
+            let show = |test: &Record| format!("{} {}", test.inputs, test.outcome);
+            let shown = match name {
+                SUMMARY => read_target(&copy).map(|target| target.stem()),
+                _ => read_tests(&copy).map(|tests| tests.iter().map(show).collect()),
+            };
+            *(if shown.is_ok() {
+                &mut opened
+            } else {
+                &mut refused
+            }) += 1;
+        }
+        assert!(opened > 100 && refused > 100, "{opened} and {refused}");
+    }
+}

@@ -6,6 +6,7 @@ mod confirm;
 mod examples;
 mod exec;
 mod outcomes;
+mod real_programs;
 mod replay;
 mod run_folder;
 mod support;
