@@ -35,6 +35,9 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let has_room = arguments
         .max_memory
         .is_none_or(|limit| limit >= LEAST_MEMORY_TO_CONFIRM);
+    if !has_room && !arguments.no_confirm && arguments.script.is_some() {
+        terminal::note("note: findings are not confirmed with a --max-memory under 512M");
+    }
     let confirmation = match has_room && !arguments.no_confirm {
         true => target.confirm_command()?,
         false => None,
