@@ -31,6 +31,8 @@ pub struct FileSystem {
     overlay: BTreeMap<Ino, Rc<Inode>>,
     used: u64,
     last_ino: u64,
+    /// `/dev`, `/proc` and `/sys`.
+    mounts: [Ino; 3],
     pub root: Ino,
     pub cwd: Ino,
 }
@@ -44,6 +46,7 @@ impl FileSystem {
             overlay: BTreeMap::new(),
             used: 0,
             last_ino: 1,
+            mounts: [root; 3],
             root,
             cwd: root,
         };
@@ -53,6 +56,7 @@ impl FileSystem {
             ("proc", proc::ROOT),
             ("sys", fs.add(Inode::system(0o555, sys))),
         ];
+        fs.mounts = mounts.map(|(_, ino)| ino);
         let mut top = Directory::empty(root, b"");
         top.host = Some(HostDirectory::new(Path::new("/")));
         (top.entries).extend(mounts.map(|(name, ino)| (name.into(), Some(ino))));
@@ -88,6 +92,11 @@ impl FileSystem {
     pub fn inode(&self, ino: Ino) -> Outcome<Rc<Inode>> {
         let changed = self.overlay.get(&ino).cloned();
         (changed.or_else(|| self.host.inode(ino))).ok_or(Stop::Errno(ENOENT))
+    }
+
+    /// Whether only the kernel decides which names this directory has.
+    pub fn is_kernel_directory(&self, ino: Ino) -> bool {
+        self.mounts.contains(&ino) || proc::owns(ino)
     }
 
     /// Whether this node is the same in every clone.

@@ -6,7 +6,6 @@ use crate::Kernel;
 use crate::fs::contents::Contents;
 use crate::fs::inode::{Body, Directory, Ino};
 use crate::fs::path::{LastLink, Place};
-use crate::fs::proc;
 use crate::outcome::{Outcome, denied, fail, require, unsupported};
 
 /// A path, and the descriptor at which it starts if it is relative.
@@ -17,14 +16,14 @@ impl Kernel {
         let inode = self.inode(directory)?;
         inode.directory()?;
         require(inode.links > 0, ENOENT)?;
-        require(!proc::owns(directory), EACCES)?;
+        require(!self.fs.is_kernel_directory(directory), EACCES)?;
         self.process.user.check_access(&inode, W_OK | X_OK)
     }
 
     fn check_may_remove(&self, place: &Place) -> Outcome<()> {
         self.check_may_change(place.directory)?;
         let ino = place.existing()?;
-        require(!proc::owns(ino), EBUSY)?;
+        require(!self.fs.is_kernel_directory(ino), EBUSY)?;
         let (directory, inode) = (self.inode(place.directory)?, self.inode(ino)?);
         let user = &self.process.user;
         let is_sticky = directory.permissions & S_ISVTX != 0;

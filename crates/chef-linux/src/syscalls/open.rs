@@ -50,8 +50,8 @@ impl Kernel {
         memory: &mut Memory,
     ) -> Outcome {
         match self.open_path(at, path, flags, mode, memory) {
-            Err(Stop::Errno(ENOENT)) if is_hidden(path) => {
-                unsupported(format!("open ({})", path.escape_ascii()), ENOENT)
+            Err(Stop::Errno(errno @ (ENOENT | EACCES))) if is_hidden(path) => {
+                unsupported(format!("open ({})", path.escape_ascii()), errno)
             }
             outcome => outcome,
         }

@@ -8,7 +8,7 @@ use crate::fs::MAX_FILE_SIZE;
 use crate::fs::inode::{Body, Device, Ino};
 use crate::guest_memory::{Buffers, MAX_TRANSFER};
 use crate::io::console::Stream;
-use crate::io::descriptors::Object;
+use crate::io::descriptors::{Object, OpenFile};
 use crate::outcome::{Outcome, fail, require, unsupported};
 use crate::{Kernel, Signal};
 
@@ -29,6 +29,14 @@ impl Kernel {
         }
     }
 
+    /// Checks a transfer's descriptor, and its offset if it has one.
+    fn file_and_offset(&self, fd: i32, offset: Option<i64>) -> Outcome<(&OpenFile, Option<u64>)> {
+        let offset = checked_offset(offset)?;
+        let file = self.descriptors.usable(fd)?;
+        require(offset.is_none() || file.node().is_some(), ESPIPE)?;
+        Ok((file, offset))
+    }
+
     pub(super) fn read(
         &mut self,
         fd: i32,
@@ -36,9 +44,7 @@ impl Kernel {
         offset: Option<i64>,
         memory: &mut Memory,
     ) -> Outcome {
-        let offset = checked_offset(offset)?;
-        let file = self.descriptors.usable(fd)?;
-        require(offset.is_none() || file.node().is_some(), ESPIPE)?;
+        let (file, offset) = self.file_and_offset(fd, offset)?;
         require(file.is_readable(), EBADF)?;
         match file.object {
             Object::Node(ref node) => {
@@ -90,9 +96,7 @@ impl Kernel {
         offset: Option<i64>,
         memory: &mut Memory,
     ) -> Outcome {
-        let offset = checked_offset(offset)?;
-        let file = self.descriptors.usable(fd)?;
-        require(offset.is_none() || file.node().is_some(), ESPIPE)?;
+        let (file, offset) = self.file_and_offset(fd, offset)?;
         require(file.is_writable(), EBADF)?;
         match file.object {
             Object::Node(_) => {

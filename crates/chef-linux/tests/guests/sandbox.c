@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
     SHOW(open("socket", O_RDWR));
     SHOW(sysconf(_SC_NPROCESSORS_ONLN));
     SHOW(open("/proc/cpuinfo", O_RDONLY));
+    SHOW(open("/dev/absent", O_WRONLY | O_CREAT, 0600));
     SHOW(syscall(SYS_inotify_init1, 0));
     SHOW(mmap(NULL, 4L << 30, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 }

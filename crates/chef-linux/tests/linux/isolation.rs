@@ -49,7 +49,7 @@ fn ways_out_fail_and_are_counted() {
     let results = output.lines().map(|line| line.rsplit(' ').next().unwrap());
     assert_eq!(
         results.collect::<Vec<_>>().join(" "),
-        "EPERM 1 EACCES ESRCH EACCES EACCES EACCES 1 ENOENT ENOSYS ENOMEM"
+        "EPERM 1 EACCES ESRCH EACCES EACCES EACCES 1 ENOENT EACCES ENOSYS ENOMEM"
     );
     let mut notices = run.kernel.take_notices();
     notices.dedup();
@@ -63,6 +63,7 @@ fn ways_out_fail_and_are_counted() {
             Denied("connect".into()),
             Denied("open (a host's device, FIFO or socket)".into()),
             Unsupported("open (/proc/cpuinfo)".into()),
+            Unsupported("open (/dev/absent)".into()),
             Unsupported("inotify_init1".into()),
             Unsupported("mmap (over 1 GiB of guest memory)".into()),
         ]
