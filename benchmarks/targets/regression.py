@@ -52,10 +52,12 @@ def main():
     support.use_resources, support.verbose = [], 0
     # A guest can start no process, so neither side runs the tests that need one.
     support.has_fork_support = support.has_subprocess_support = False
-    suite = unittest.defaultTestLoader.loadTestsFromModule(
-        importlib.import_module(f"test.{module}")
-    )
-    suite.run(results)
+    support._run_suite = lambda suite: suite.run(results)
+    tests = importlib.import_module(f"test.{module}")
+    if hasattr(tests, "test_main"):
+        tests.test_main()
+    else:
+        unittest.defaultTestLoader.loadTestsFromModule(tests).run(results)
 
 
 if __name__ == "__main__":

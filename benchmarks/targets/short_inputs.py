@@ -235,7 +235,9 @@ def dict_look_up(s):
 
 @case
 def dict_large(s):
-    count_to(CODES[s])
+    codes = dict(CODES)
+    count_to(codes.pop(s))
+    observe("c3" in codes, len(codes) == len(CODES))
 
 
 @case
@@ -266,6 +268,39 @@ def set_of_ints(s):
     seen = {1, 9, 17, ord(s[0]) % 20}
     seen.remove(ord(s[1]))
     count_to(len(seen - {9}))
+
+
+@case
+def set_strays(s):
+    names = {"ab", "b", 3, ("a", 1), s[0], (s[1], 1), frozenset(s)}
+    count_to(len(names))
+    names |= {str(number) for number in range(20)}
+    names.discard("7")
+    observe(s[0] in names, frozenset("ab") in names, ("b", 1) in names, "x" in names)
+
+
+ORDERED = frozenset({"if", "in", "is", "or", "as"})
+
+
+@case
+def set_order(s):
+    for keyword in ORDERED:
+        if s == keyword:
+            break
+    observe(next(iter({ord(s[0]) % 8, 4})) == 4)
+
+
+@case
+def dict_compound_keys(s):
+    table = {("k", 1): 1, (s[0], ord(s[1]) % 3): 2, b"k1": 3}
+    count_to(table[("k", 1)] + table.get(s.encode(), 0))
+    observe(table.popitem() and ("j", 2) in table)
+
+
+@case
+def hash_seen(s):
+    count_to(hash(s[0]) % 5)
+    observe(hash((s[1], 1)) == hash(("?", 1)))
 
 
 @case

@@ -13,4 +13,21 @@
  * the chef package's own, and all code outside the engine. */
 uint64_t chef_first_hlpc(PyCodeObject *code);
 
+/* Vague hashes; see hash.c. A `long` is a Py_hash_t. */
+extern struct chef_hashing {
+    unsigned long vague_count; /* how many have been made */
+    int has_strays;            /* whether any table has ever held one */
+    int exact;                 /* above zero while the program waits to see a hash */
+    int open_methods;          /* calls of __hash__ that have not returned */
+} chef_hashing;
+
+long chef_vague_hash(void);
+int chef_is_vague(PyObject *key, long hash);
+/* Where a table starts to probe for a free slot. */
+size_t chef_place(long hash, int is_stray);
+/* 1 if a table takes the two for one key, 0 if not, and -1 after an exception. */
+int chef_keys_match(PyObject *stored, long stored_hash, PyObject *key, long hash);
+/* Exact, unless it is asked for by a __hash__ method that a table has called. */
+long chef_visible_hash(long (*hash)(PyObject *), PyObject *object);
+
 #endif

@@ -6,14 +6,14 @@ import chef
 class PatchedOnly(chef.SymbolicTest):
     def runTest(self):
         text = self.getString("text", "\0")
-        if text == "!" and hash(text) == hash("?"):
-            raise LookupError("a hash by length")
+        if chef.is_symbolic(text) and text == "!":
+            raise LookupError("only when explored")
 
 
 class PartlyReal(chef.SymbolicTest):
     def runTest(self):
         text = self.getString("text", "\0")
-        if text == "!" or hash(text + "a") == hash(text + "b"):
+        if text == "!" or chef.is_symbolic(text):
             raise KeyError(text)
 
 
@@ -29,3 +29,20 @@ class Identity(chef.SymbolicTest):
         letter, number = "-", 7
         if self.getString("text", "\0") is letter and self.getInt("number", 0) is number:
             raise ValueError("the caches are part of CPython")
+
+
+class Pair:
+    def __init__(self, text):
+        self.first, self.second = text
+
+    def __eq__(self, other):
+        return (self.first, self.second) == (other.first, other.second)
+
+    def __hash__(self):
+        return hash(self.first) ^ hash(self.second)
+
+
+class OwnHash(chef.SymbolicTest):
+    def runTest(self):
+        if {"other": 1, Pair("ok"): 2}.get(Pair(self.getString("text", "\0\0"))):
+            raise ValueError("found by equality")

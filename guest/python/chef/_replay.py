@@ -14,6 +14,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NoReturn
 
@@ -45,6 +46,7 @@ class Replay(RecordedInputs):
         super().__init__()
         self.tests_path = os.path.abspath(tests_path)
         self.timeout = timeout
+        self.scratch = os.getcwd()
         self.first_pid = os.getpid()
         self.mailbox = _Mailbox()
         self.name, self.count = "", 0
@@ -88,6 +90,7 @@ class Replay(RecordedInputs):
 
     def start(self) -> None:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
+        from_set_up = set(os.listdir(self.scratch))
         for test in islice((test for test in self._tests() if test.test == self.name), self.count):
             if os.getppid() != self.first_pid:
                 break  # Replay was killed.
@@ -98,6 +101,9 @@ class Replay(RecordedInputs):
                 self.recorded = test
                 return
             self._write(test, *self._await_outcome(child))
+            # In the engine, no test sees the files of another.
+            for name in set(os.listdir(self.scratch)) - from_set_up:
+                _remove(os.path.join(self.scratch, name))
         self.mailbox.put(_ALL_DONE)
         os._exit(0)
 
@@ -142,6 +148,16 @@ class Replay(RecordedInputs):
                 data = data[os.write(self.results, data) :]
         except OSError as error:
             self.fail(f"cannot write the results: {error.strerror}")
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        if os.path.islink(path) or not os.path.isdir(path):
+            os.unlink(path)
+        else:
+            for name in os.listdir(path):
+                _remove(os.path.join(path, name))
+            os.rmdir(path)
 
 
 def _fork() -> int:

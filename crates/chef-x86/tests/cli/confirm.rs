@@ -67,9 +67,11 @@ fn a_path_that_is_only_slow_is_no_hang() {
 }
 
 #[test]
-fn cached_values_keep_their_identity() {
-    let sandbox = Sandbox::new();
-    explore(&sandbox, "Identity", &[]).expect(1);
-    assert_eq!(counts(&sandbox), json!([1, 0, true]));
-    sandbox.assert_replays("out", &[]);
+fn patches_keep_the_identity_of_cached_values_and_a_class_own_hash() {
+    for test in ["Identity", "OwnHash"] {
+        let sandbox = Sandbox::new();
+        explore(&sandbox, test, &[]).expect(1);
+        assert_eq!(counts(&sandbox), json!([1, 0, true]));
+        sandbox.assert_replays("out", &[]);
+    }
 }

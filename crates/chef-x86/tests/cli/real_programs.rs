@@ -61,9 +61,9 @@ fn a_year_of_sleep_passes_on_the_guests_clock_only() {
 fn no_path_sees_the_files_of_another_and_the_host_sees_none() {
     let sandbox = Sandbox::new();
     let body = "name = 'a' if n == 1 else 'b'\nassert not {'a', 'b'} & set(os.listdir())\n\
-                open(name, 'x').close()\nos.remove('script.py')";
+                open(name, 'x').close()";
     explore(&sandbox, body);
     assert_eq!(sandbox.tests("out").len(), 2);
-    let exists = ["a", "b", "script.py"].map(|name| sandbox.path(name).exists());
-    assert_eq!(exists, [false, false, true]);
+    assert!(!sandbox.path("a").exists() && !sandbox.path("b").exists());
+    sandbox.assert_replays("out", &[]);
 }
