@@ -41,6 +41,7 @@ class ReplayCase(unittest.TestCase):
         return subprocess.run(
             [sys.executable, "-BSP", "-c", entry, *map(str, arguments)],
             env={"PYTHONPATH": str(LIBRARY), "PYTHONUTF8": "1"},
+            cwd=self.script.parent,
             capture_output=True,
             encoding="utf-8",
             check=False,
