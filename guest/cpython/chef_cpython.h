@@ -13,6 +13,10 @@
  * the chef package's own, and all code outside the engine. */
 uint64_t chef_first_hlpc(PyCodeObject *code);
 
+/* The tables that a symbolic str has bypassed, in a byte that a compact str's state leaves unused. */
+#define CHEF_MARKS(text) (((unsigned char *)&((PyASCIIObject *)(text))->state)[3])
+enum { CHEF_AS_IF_CACHED = 1, CHEF_AS_IF_INTERNED = 2 };
+
 /* Vague hashes; see hash.c. A `long` is a Py_hash_t. */
 extern struct chef_hashing {
     unsigned long vague_count; /* how many have been made */

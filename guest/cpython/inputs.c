@@ -67,7 +67,12 @@ PyObject *chef_py_text(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     }
     size_t len = choose_length(PyUnicode_GET_LENGTH(first), min, max);
-    return ascii ? ascii_text(name, first, len) : unicode_text(name, first, len);
+    PyObject *text = ascii ? ascii_text(name, first, len) : unicode_text(name, first, len);
+    if (text != NULL && len == 1) {
+        /* In replay, one character comes from the interpreter's cache. */
+        Py_SETREF(text, PyUnicode_FromOrdinal((int)PyUnicode_READ_CHAR(text, 0)));
+    }
+    return text;
 }
 
 PyObject *chef_py_data(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -1,5 +1,7 @@
 """Findings that the unpatched interpreter shares, and ones that it does not."""
 
+import sys
+
 import chef
 
 
@@ -29,6 +31,14 @@ class Identity(chef.SymbolicTest):
         letter, number = "-", 7
         if self.getString("text", "\0") is letter and self.getInt("number", 0) is number:
             raise ValueError("the caches are part of CPython")
+
+
+class Interning(chef.SymbolicTest):
+    def runTest(self):
+        text = self.getString("text", "\0\0")
+        first = text[0]
+        if sys.intern(text) is sys.intern("if") and first.lower() is not first.lower():
+            raise ValueError("interned strings are one object, and others are not")
 
 
 class Pair:

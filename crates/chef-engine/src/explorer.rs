@@ -60,6 +60,7 @@ impl Explorer {
                 spent: 0,
             });
         }
+        runner.end_start_up();
         Ok(Explorer {
             runner,
             tests,
@@ -96,6 +97,7 @@ impl Explorer {
                     inputs: path.state.inputs.values(path.model()),
                     hl_path,
                     outcome,
+                    refused_call: path.state.refused_call.as_deref().map(Into::into),
                     log: path.state.report.clone().log(path),
                 }));
             }

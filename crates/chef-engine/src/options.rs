@@ -15,6 +15,8 @@ pub struct Options {
     pub test: Option<String>,
     /// A path that runs this many instructions is a hang.
     pub path_instructions: u64,
+    /// A path is dropped if the pages that it touches take this much more than those of start-up.
+    pub path_bytes: usize,
     /// The least instructions between two checkpoints of one path. Zero takes one at every fork.
     pub checkpoint_interval: u64,
     /// Past this, the least recently used checkpoints are dropped.
@@ -31,6 +33,7 @@ impl Options {
             jit: true,
             test: None,
             path_instructions: 1_000_000_000,
+            path_bytes: usize::MAX,
             checkpoint_interval: 100_000,
             checkpoint_bytes: 512 << 20,
             z3_library,

@@ -79,6 +79,10 @@ pub(crate) struct PathState {
     /// The high-level path, once the code under test is done. From then on the path is concrete.
     pub finished: Option<u64>,
     pub report: Rc<Report>,
+    /// The first system call that failed here but might have worked on the host.
+    pub refused_call: Option<Rc<str>>,
+    /// The expressions that it has added to the pool.
+    pub expressions: usize,
 }
 
 /// The running path.

@@ -16,16 +16,25 @@ pub enum Cause {
     ReplayMismatch,
     /// A path was cut off as a hang, so what it might have done later is unknown.
     InstructionBudget,
+    /// A path was dropped for the memory that it touched.
+    MemoryBudget,
+    /// A path built so many expressions that it went on concretely.
+    ExpressionBudget,
+    /// The sandbox refused a call on a path, which the host might have served.
+    DeniedCall,
 }
 
 impl Cause {
-    pub const ALL: [Cause; 6] = [
+    pub const ALL: [Cause; 9] = [
         Cause::UnknownSolverResult,
         Cause::Concretization,
         Cause::UnsupportedInstruction,
         Cause::UnsupportedCall,
         Cause::ReplayMismatch,
         Cause::InstructionBudget,
+        Cause::MemoryBudget,
+        Cause::ExpressionBudget,
+        Cause::DeniedCall,
     ];
 
     pub fn name(self) -> &'static str {
@@ -36,6 +45,9 @@ impl Cause {
             Cause::UnsupportedCall => "unsupported_calls",
             Cause::ReplayMismatch => "replay_mismatches",
             Cause::InstructionBudget => "paths_cut_off",
+            Cause::MemoryBudget => "paths_out_of_memory",
+            Cause::ExpressionBudget => "paths_out_of_expressions",
+            Cause::DeniedCall => "denied_calls",
         }
     }
 }

@@ -10,6 +10,8 @@ pub struct TestCase {
     pub hl_path: u64,
     pub outcome: Outcome,
     pub log: Vec<String>,
+    /// A system call that the path was refused, after which a native run may go otherwise.
+    pub refused_call: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! A large zero-filled array that takes real memory only where it is touched.
 
 use std::io;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 /// Element types for which all-zero bytes are a value.
 pub trait Zeroed: Copy {}
@@ -48,6 +48,22 @@ impl<T: Zeroed> Reservation<T> {
             start: start.cast(),
             len,
         })
+    }
+}
+
+impl Reservation<u8> {
+    /// Gives back the memory of the whole pages in `range`, which then read as zeros.
+    pub fn release(&mut self, range: Range<usize>) {
+        const HOST_PAGE: usize = 4096;
+        let (start, end) = (
+            range.start.next_multiple_of(HOST_PAGE),
+            range.end / HOST_PAGE * HOST_PAGE,
+        );
+        if let Some(pages) = self.get_mut(start..end) {
+            // SAFETY: the pages are part of this private anonymous mapping and uniquely borrowed,
+            // so the call amounts to writing zeros to them.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_DONTNEED) };
+        }
     }
 }
 

@@ -246,7 +246,12 @@ impl Solver {
         let mut search = Search::new(pool, &mut self.slicer, problem, &hint);
         let is_new = cached.is_none();
         let mut verdict = cached.unwrap_or_else(|| {
-            let verdict = search.run(effort.min(Effort(3)).scale(SEARCH_WORK));
+            let mut work = effort.min(Effort(3)).scale(SEARCH_WORK);
+            // Where trying every value costs less than Z3 may, it also always answers.
+            if may_use_z3 && search.exhaustive_work() <= effort.min(Effort(1)).scale(Z3_WORK) {
+                work = work.max(search.exhaustive_work());
+            }
+            let verdict = search.run(work);
             self.meter.count(Layer::Search, verdict != Verdict::Unknown);
             verdict
         });

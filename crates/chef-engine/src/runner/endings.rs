@@ -60,7 +60,7 @@ impl Runner {
         Outcome::Hang { location }
     }
 
-    fn make_concrete(&mut self) {
+    pub(super) fn make_concrete(&mut self) {
         self.path.state.finished = Some(self.hl_path());
         let path = &mut self.path;
         self.process

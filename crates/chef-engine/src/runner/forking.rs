@@ -109,7 +109,7 @@ impl Runner {
         if self.replay.is_empty() {
             self.new_from = self.new_from.max(self.instructions());
             // An earlier run has counted what the kernel noticed on the way here.
-            self.process.kernel.take_notices();
+            self.take_notices();
         }
         Ok(value)
     }

@@ -1,11 +1,13 @@
 //! Takes one ticket to the end of its path: solves it, replays to it, and runs on.
 
 mod addresses;
+mod budgets;
 mod endings;
 mod forking;
 pub(crate) mod hypercall;
 mod tables;
 
+use self::budgets::Budgets;
 use crate::checkpoint::{Checkpoint, Checkpoints, SavedState};
 use crate::path::{History, Path};
 use crate::process::{Event, Process};
@@ -13,18 +15,12 @@ use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{Cause, Error, Launch, Options, Outcome, Statistics, Stop};
 use chef_expr::{Expr, Model, Width};
+use chef_linux::Notice;
 use chef_solver::{Answer, Effort, Solver};
 use chef_vm::{Access, Need, Slot};
 use std::convert::Infallible;
 use std::rc::Rc;
 
-/// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
-/// An exit for a symbolic value costs about this many.
-const EXIT_WORK: u64 = 1000;
-/// The solver's units of work to one of ours.
-const SOLVER_WORK_PER_UNIT: u64 = 4;
-/// A path that has done this much work in one turn makes way for others.
-const TURN: u64 = 20_000_000;
 /// The solver's last try at one ticket.
 const HIGHEST_EFFORT: u32 = 4;
 
@@ -37,10 +33,7 @@ pub(crate) struct Runner {
     pub stop: Stop,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
-    /// The work that paths have done past their tickets.
-    path_work: u64,
-    /// The exits for symbolic values that the running path has had past its ticket.
-    exits: u64,
+    budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
     can_save: bool,
@@ -52,7 +45,6 @@ pub(crate) struct Runner {
     /// The instruction count at which the path left what earlier runs have seen.
     new_from: u64,
     checkpoint_interval: u64,
-    path_instructions: u64,
 }
 
 pub(crate) enum Verdict {
@@ -88,15 +80,13 @@ impl Runner {
             statistics: Statistics::default(),
             stop: options.stop.clone(),
             new_tickets: Vec::new(),
-            path_work: 0,
-            exits: 0,
+            budgets: Budgets::new(options),
             can_save: false,
             sources: SourceMap::default(),
             anchor: None,
             replay: Vec::new(),
             new_from: 0,
             checkpoint_interval: options.checkpoint_interval,
-            path_instructions: options.path_instructions,
         })
     }
 
@@ -112,17 +102,16 @@ impl Runner {
             },
         };
         self.process.restore(&saved.process);
+        self.shed_pages();
         self.path.state = saved.path.clone();
         self.path.follow(model);
-        (self.new_from, self.exits) = (new_from, 0);
-        let deadline = checkpoint
-            .root_instructions()
-            .saturating_add(self.path_instructions);
+        self.new_from = new_from;
+        self.begin_turn(checkpoint.root_instructions());
         self.anchor = Some((checkpoint, saved.instructions));
 
-        let Err(end) = self.run(deadline);
+        let Err(end) = self.run();
         self.collect_notices();
-        self.path_work += self.work_this_turn();
+        self.end_turn();
         match end {
             End::Failed(error) => Err(error),
             End::Dropped => Ok(Verdict::Nothing),
@@ -175,11 +164,12 @@ impl Runner {
         Verdict::Nothing
     }
 
-    fn run(&mut self, deadline: u64) -> Result<Infallible, End> {
+    fn run(&mut self) -> Result<Infallible, End> {
         loop {
-            let event = self.process.run(&mut self.path);
+            let next_tick = self.next_tick();
+            let event = self.process.run_until(&mut self.path, next_tick);
             self.can_save = matches!(event, Event::Symbolic(..));
-            self.exits += u64::from(self.replay.is_empty());
+            self.budgets.exits += u64::from(self.replay.is_empty());
             match event {
                 Event::Symbolic(expr, need) => self.meet(expr, need)?,
                 Event::KernelNeeds(expr) => {
@@ -189,8 +179,7 @@ impl Runner {
                         .concretize(|other| (other == expr).then_some(value));
                 }
                 Event::Hypercall(number) => self.hypercall(number)?,
-                Event::Tick if self.instructions() < deadline => self.tick()?,
-                Event::Tick => return Err(End::Outcome(self.cut_off())),
+                Event::Tick => self.tick()?,
                 Event::Deadlock => {
                     let location = self.location();
                     return Err(End::Outcome(Outcome::Hang { location }));
@@ -221,32 +210,6 @@ impl Runner {
                 self.supply_address(expr, offset, width, Access::Write)
             }
         }
-    }
-
-    /// Suspends the path if its turn is over.
-    fn tick(&mut self) -> Result<(), End> {
-        self.collect_notices();
-        let turn_is_over = self.replay.is_empty() && self.work_this_turn() >= TURN;
-        if !turn_is_over && !self.stop.is_requested() {
-            return Ok(());
-        }
-        self.take_checkpoint();
-        let history = self
-            .replay
-            .first()
-            .unwrap_or(&self.path.state.history)
-            .clone();
-        self.leave_ticket(history, Errand::Resume(self.instructions()), false);
-        Err(End::Dropped)
-    }
-
-    fn work_this_turn(&self) -> u64 {
-        self.instructions().saturating_sub(self.new_from) + self.exits * EXIT_WORK
-    }
-
-    /// All the work so far, of paths and of the solver.
-    pub fn work(&self) -> u64 {
-        self.path_work + self.solver.work() / SOLVER_WORK_PER_UNIT
     }
 
     fn instructions(&self) -> u64 {
@@ -294,8 +257,24 @@ impl Runner {
     }
 
     fn collect_notices(&mut self) {
-        let notices = self.process.kernel.take_notices();
+        let notices = self.take_notices();
+        for notice in &notices {
+            if let Notice::Denied(call) = notice {
+                self.statistics.narrow(Cause::DeniedCall, call.clone());
+            }
+        }
         self.statistics.note(notices);
+    }
+
+    fn take_notices(&mut self) -> Vec<Notice> {
+        let notices = self.process.kernel.take_notices();
+        if let Some(Notice::Denied(call) | Notice::Unsupported(call)) = notices.first() {
+            self.path
+                .state
+                .refused_call
+                .get_or_insert_with(|| call.as_str().into());
+        }
+        notices
     }
 
     fn mismatch(&mut self) -> End {

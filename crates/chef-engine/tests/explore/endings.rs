@@ -116,3 +116,12 @@ fn an_unsupported_instruction_ends_its_path_only() {
     };
     assert!(place.contains("`vzeroupper` at 0x") && place.contains("unsupported_instruction+"));
 }
+
+#[test]
+fn a_denied_call_is_counted_once_and_marks_the_paths_that_follow_it() {
+    let run = explore("endings", "denied_call");
+    let marked = [0, 1, 2].map(|status| run.with_status(status).refused_call.is_some());
+    assert_eq!(marked, [false, true, true]);
+    assert_eq!(run.narrowed_by(Cause::DeniedCall).len(), 1);
+    assert_eq!(run.statistics.denied.values().sum::<u64>(), 1);
+}

@@ -1,6 +1,6 @@
 //! Large expressions, long paths and hopeless queries.
 
-use crate::support::{explore, guest, input};
+use crate::support::{explore, guest, input, status};
 use chef_engine::Cause;
 
 #[test]
@@ -49,4 +49,23 @@ fn a_hopeless_query_is_counted_and_holds_nothing_up() {
     assert!(run.narrowed_by(Cause::UnknownSolverResult)[0].starts_with("hopeless_branch+"));
     let z3 = run.statistics.solver.last().unwrap();
     assert_eq!((z3.name, z3.queries, run.statistics.pending), ("z3", 1, 1));
+}
+
+#[test]
+fn a_loop_that_builds_an_endless_expression_goes_on_concretely_to_its_hang() {
+    let mut guest = guest("scale", "endless_expression");
+    guest.options.path_instructions = 50_000_000;
+    let run = guest.explore();
+    assert_eq!((status(&run.tests[0]), run.findings().len()), (Some(5), 1));
+    let causes = Vec::from_iter(run.statistics.narrowed.keys().map(|key| key.0));
+    assert_eq!(causes, [Cause::InstructionBudget, Cause::ExpressionBudget]);
+}
+
+#[test]
+fn only_the_path_that_is_over_its_memory_is_dropped() {
+    let mut guest = guest("scale", "hungry_path");
+    guest.options.path_bytes = 40 << 20;
+    let run = guest.explore();
+    assert_eq!(run.statuses(), Vec::from_iter(0..8));
+    assert_eq!(run.narrowed_by(Cause::MemoryBudget).len(), 1);
 }

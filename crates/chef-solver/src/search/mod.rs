@@ -93,6 +93,16 @@ impl<'a> Search<'a> {
         self.circuit.len()
     }
 
+    /// About the work that it takes to try every assignment, with room for the branching.
+    pub fn exhaustive_work(&self) -> u64 {
+        let sizes = self
+            .problem
+            .domains
+            .iter()
+            .map(|domain| domain.len() as u64);
+        sizes.fold(4 * self.size() as u64, u64::saturating_mul)
+    }
+
     /// The work done so far. A unit is roughly a nanosecond.
     pub fn work(&self) -> u64 {
         self.circuit.work

@@ -2,7 +2,7 @@
 //! written since the last, and restoring one copies only those that differ.
 
 use super::mappings::Mappings;
-use super::{Memory, PAGE_BYTES, SymbolicByte, bytes_of, page};
+use super::{Memory, PAGE_BYTES, READABLE_START, SymbolicByte, WRITABLE_START, bytes_of, page};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -164,6 +164,32 @@ impl Memory {
             }
         }
         self.base = snapshot.clone();
+    }
+
+    /// About what the live copy takes: each page that was ever touched, with its two shadows.
+    pub fn live_bytes(&self) -> usize {
+        self.used.len() * 3 * PAGE_BYTES
+    }
+
+    /// Gives back the memory of the pages that are zeros as of the latest snapshot or restore.
+    pub fn release_zero_pages(&mut self) {
+        let is_zero = |&page: &usize| {
+            self.pages[page] & (page::DIRTY | page::CODE) == 0 && self.base.page(page).is_none()
+        };
+        let pages = Vec::from_iter(self.used.iter().copied().filter(is_zero));
+        for run in pages.chunk_by(|a, b| a + 1 == *b) {
+            for &page in run {
+                self.close(page);
+                self.pages[page] = 0;
+                self.used.remove(&page);
+            }
+            let (start, end) = (bytes_of(run[0]).start, bytes_of(run[run.len() - 1]).end);
+            self.data.release(start..end);
+            self.readable
+                .release(READABLE_START + start..READABLE_START + end);
+            self.writable
+                .release(WRITABLE_START + start..WRITABLE_START + end);
+        }
     }
 
     fn mark_clean(&mut self, page: usize) {

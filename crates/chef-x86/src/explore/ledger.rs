@@ -15,6 +15,7 @@ pub struct Ledger {
     settings: Settings,
     statistics: Statistics,
     tests: u64,
+    has_seen_input: bool,
     launched: Instant,
     /// When start-up was over.
     began: Option<Instant>,
@@ -45,6 +46,7 @@ impl Ledger {
             settings,
             statistics: Statistics::default(),
             tests: 0,
+            has_seen_input: false,
             launched: Instant::now(),
             began: None,
             searched: None,
@@ -66,6 +68,7 @@ impl Ledger {
         let record = Record::new(self.tests + 1, seconds(self.explore_time()), test);
         self.folder.append(&record)?;
         self.tests += 1;
+        self.has_seen_input |= !record.inputs.0.is_empty();
         if record.finding {
             self.findings.add(record);
         }
@@ -93,6 +96,10 @@ impl Ledger {
             true => Ok(()),
             false => self.folder.amend(&amended),
         }
+    }
+
+    pub fn has_seen_input(&self) -> bool {
+        self.has_seen_input
     }
 
     pub fn has_begun(&self) -> bool {

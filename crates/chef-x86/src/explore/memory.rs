@@ -40,19 +40,27 @@ impl MemoryLimit {
 
 /// For growth within one path, which [`MemoryLimit::hold`] cannot see.
 pub fn is_far_past(limit: usize) -> bool {
-    resident_bytes() > limit.saturating_add(limit / 10)
+    resident_bytes() > limit.saturating_add(limit / 20)
 }
 
 pub fn resident_bytes() -> usize {
-    status_bytes("VmRSS:").unwrap_or(0)
+    bytes_in("/proc/self/status", "VmRSS:").unwrap_or(0)
 }
 
 pub fn peak_resident_bytes() -> usize {
-    status_bytes("VmHWM:").unwrap_or(0)
+    bytes_in("/proc/self/status", "VmHWM:").unwrap_or(0)
 }
 
-fn status_bytes(key: &str) -> Option<usize> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+/// Three quarters of what the machine, or the container, has to spare.
+pub fn default_limit() -> usize {
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    let container = container.and_then(|text| text.trim().parse().ok());
+    let limits = [container, bytes_in("/proc/meminfo", "MemAvailable:")];
+    limits.into_iter().flatten().min().unwrap_or(usize::MAX) / 4 * 3
+}
+
+fn bytes_in(file: &str, key: &str) -> Option<usize> {
+    let status = std::fs::read_to_string(file).ok()?;
     let kilobytes = status.split_once(key)?.1.split_whitespace().next()?;
     Some(kilobytes.parse::<usize>().ok()? << 10)
 }

@@ -22,7 +22,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use worker::Worker;
 
-const TICK: Duration = Duration::from_millis(50);
+/// Memory can grow by gigabytes a second.
+const TICK: Duration = Duration::from_millis(4);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a worker gets to stop before the run ends without it.
 const GRACE: Duration = Duration::from_millis(1200);
@@ -32,9 +34,8 @@ const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
 pub fn run(arguments: &Explore) -> Result<Status> {
     let target = Target::of(arguments)?;
     let launch = target::launch(target.explore_command()?, Stdio::Capture)?;
-    let has_room = arguments
-        .max_memory
-        .is_none_or(|limit| limit >= LEAST_MEMORY_TO_CONFIRM);
+    let max_memory = arguments.max_memory.unwrap_or_else(memory::default_limit);
+    let has_room = max_memory >= LEAST_MEMORY_TO_CONFIRM;
     if !has_room && !arguments.no_confirm && arguments.script.is_some() {
         terminal::note("note: findings are not confirmed with a --max-memory under 512M");
     }
@@ -45,7 +46,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let confirmation = confirmation
         .map(|command| target::launch(command, Stdio::Capture))
         .transpose()?;
-    let options = engine_options(arguments)?;
+    let options = engine_options(arguments, max_memory)?;
     if let Some(jobs @ 2..) = arguments.jobs {
         terminal::note(&format!("note: this version runs one worker, not {jobs}"));
     }
@@ -73,12 +74,19 @@ pub fn run(arguments: &Explore) -> Result<Status> {
             launch,
             options,
             max_paths: arguments.max_paths,
-            max_memory: arguments.max_memory,
+            max_memory,
             stop_on_finding: arguments.stop_on_finding,
             ledger: ledger.clone(),
             confirmer: confirmer.transpose()?,
         };
-        supervise(arguments, &ledger, &interrupt, &stop, &worker.spawn()?)
+        supervise(
+            arguments.time,
+            max_memory,
+            &ledger,
+            &interrupt,
+            &stop,
+            &worker.spawn()?,
+        )
     });
 
     let mut ledger = ledger.lock();
@@ -88,7 +96,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     status
 }
 
-fn engine_options(arguments: &Explore) -> Result<Options> {
+fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
     let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
     Ok(Options {
         strategy: arguments.strategy.into(),
@@ -98,19 +106,23 @@ fn engine_options(arguments: &Explore) -> Result<Options> {
         path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),
         checkpoint_interval: (arguments.checkpoint_interval)
             .unwrap_or(defaults.checkpoint_interval),
+        // The rest is for a checkpoint of the path, and for confirming what it does.
+        path_bytes: max_memory / 3,
         ..defaults
     })
 }
 
 /// Waits for the worker's own reason to end, or stops it for one of the run's.
 fn supervise(
-    arguments: &Explore,
+    time: Duration,
+    max_memory: usize,
     ledger: &SharedLedger,
     interrupt: &Interrupt,
     stop: &Stop,
     done: &Receiver<Result<Option<Ending>>>,
 ) -> Result<Ending> {
     let mut next_summary = Instant::now() + SUMMARY_INTERVAL;
+    let mut next_redraw = Instant::now();
     let ending = loop {
         match done.recv_timeout(TICK) {
             Ok(result) => return Ok(result?.expect("no stop was requested")),
@@ -121,17 +133,20 @@ fn supervise(
         if interrupt.has_come() {
             break Ending::Interrupt;
         }
-        if ledger.explore_time() >= arguments.time {
+        if ledger.explore_time() >= time {
             break Ending::Time;
         }
-        if arguments.max_memory.is_some_and(memory::is_far_past) {
-            break Ending::MaxMemory;
+        if memory::is_far_past(max_memory) {
+            // The worker would go on growing through a grace period.
+            stop.request();
+            return Ok(Ending::MaxMemory);
         }
         if Instant::now() >= next_summary {
             ledger.write_summary()?;
             next_summary = Instant::now() + SUMMARY_INTERVAL;
         }
-        if terminal::is_live() {
+        if terminal::is_live() && Instant::now() >= next_redraw {
+            next_redraw = Instant::now() + REDRAW_INTERVAL;
             let (news, line) = (report::news(&mut ledger), report::progress(&ledger));
             drop(ledger);
             news.iter().for_each(|finding| terminal::note(finding));

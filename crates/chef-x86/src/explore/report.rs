@@ -44,6 +44,9 @@ pub fn closing(ledger: &Ledger) -> String {
     }
     describe_divergences(&ledger.findings.divergences, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
+    if summary.progress.tests > 0 && !ledger.has_seen_input() {
+        lines.push("Nothing was symbolic: the program asked for no input.".into());
+    }
     describe_narrowing(&summary, &mut lines);
     if !summary.denied_calls.is_empty() {
         let calls = summary.denied_calls.iter();
@@ -73,7 +76,9 @@ fn describe_finding(group: &Group, lines: &mut Vec<String>) {
     lines.push(format!(
         "    test {id} of {name}, after {time:.2} s{others}"
     ));
-    if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
+    if let Some(call) = &first.refused_call {
+        lines.push(format!("    the sandbox refused `{}` on this path, which may be the cause; check it with `replay`", escape(call)));
+    } else if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
         lines.push("    not confirmed on the unpatched interpreter; check it with `replay`".into());
     }
 }

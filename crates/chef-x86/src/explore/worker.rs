@@ -18,7 +18,7 @@ pub struct Worker {
     pub launch: Launch,
     pub options: Options,
     pub max_paths: Option<u64>,
-    pub max_memory: Option<usize>,
+    pub max_memory: usize,
     pub stop_on_finding: bool,
     pub ledger: SharedLedger,
     pub confirmer: Option<Thread>,
@@ -54,13 +54,12 @@ impl Worker {
     }
 
     fn explore(&self, explorer: &mut Explorer) -> Result<Option<Ending>> {
-        let limit = |bytes| MemoryLimit::new(bytes, self.options.checkpoint_bytes);
-        let mut memory = self.max_memory.map(limit);
+        let mut memory = MemoryLimit::new(self.max_memory, self.options.checkpoint_bytes);
         let mut next_upkeep = Instant::now();
         loop {
             if Instant::now() >= next_upkeep {
                 self.ledger.lock().update(explorer.statistics());
-                if memory.as_mut().is_some_and(|limit| !limit.hold(explorer)) {
+                if !memory.hold(explorer) {
                     return Ok(Some(Ending::MaxMemory));
                 }
                 next_upkeep = Instant::now() + UPKEEP_INTERVAL;

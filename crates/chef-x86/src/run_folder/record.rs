@@ -17,6 +17,9 @@ pub struct Record {
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
+    /// A system call that the sandbox refused on this path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_call: Option<String>,
     /// For what seemed a finding: what the unpatched interpreter does instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub divergence: Option<Outcome>,
@@ -63,6 +66,7 @@ impl Record {
             finding: test.outcome.is_finding(),
             outcome: test.outcome.into(),
             log: test.log,
+            refused_call: test.refused_call,
             divergence: None,
         }
     }

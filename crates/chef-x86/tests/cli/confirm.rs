@@ -68,7 +68,7 @@ fn a_path_that_is_only_slow_is_no_hang() {
 
 #[test]
 fn patches_keep_the_identity_of_cached_values_and_a_class_own_hash() {
-    for test in ["Identity", "OwnHash"] {
+    for test in ["Identity", "Interning", "OwnHash"] {
         let sandbox = Sandbox::new();
         explore(&sandbox, test, &[]).expect(1);
         assert_eq!(counts(&sandbox), json!([1, 0, true]));

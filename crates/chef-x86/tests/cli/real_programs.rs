@@ -67,3 +67,20 @@ fn no_path_sees_the_files_of_another_and_the_host_sees_none() {
     assert!(!sandbox.path("a").exists() && !sandbox.path("b").exists());
     sandbox.assert_replays("out", &[]);
 }
+
+#[test]
+fn the_summary_points_out_a_refused_call_and_a_script_with_no_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "script.py",
+        "import chef, os\nclass Forks(chef.SymbolicTest):\n  def runTest(self): os.fork()\n",
+    );
+    let ran = sandbox.explore(
+        "out",
+        &["--interp", "python-symbex", "--script", "script.py"],
+    );
+    ran.says("the sandbox refused")
+        .says("Not exhausted")
+        .says("asked for no input");
+    assert_eq!(sandbox.summary("out")["narrowed"]["denied_calls"], 1);
+}

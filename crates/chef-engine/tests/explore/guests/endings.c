@@ -93,3 +93,13 @@ TEST(unsupported_instruction) {
     IF(byte == 7) { __asm__ __volatile__("vzeroupper"); }
     return 0;
 }
+
+TEST(denied_call) {
+    INPUT(uint8_t, bytes, [2]);
+    IF(bytes[0] == 1) {
+        int child = fork();
+        IF(bytes[1] == 1) { return child < 0 ? 2 : 9; }
+        return 1;
+    }
+    return 0;
+}

@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <string.h>
+
 #include "harness.h"
 
 /* Builds an expression that is 200,000 operators deep, over one byte or over two. */
@@ -39,4 +42,28 @@ TEST(hopeless_branch) {
     }
     IF(hash == 0x0123456789abcdef) { return 100; }
     return (int)chef_enumerate(words[1] & 63);
+}
+
+TEST(endless_expression) {
+    INPUT(uint32_t, word, );
+    IF(word == 5) { return 5; }
+    for (uint32_t total = 1;; total = total * 31 + word) {
+        __asm__ __volatile__("" : "+r"(total));
+    }
+}
+
+/* One path takes all the memory that it can get. Eight others take a little, in different places. */
+TEST(hungry_path) {
+    static volatile char pool[8][4 << 20];
+    INPUT(uint8_t, byte, );
+    while (chef_enumerate(byte == 0)) {
+        void *volatile block = malloc(1 << 20);
+        memset(block, 1, 1 << 20);
+    }
+    int slot = (int)chef_enumerate(byte % 8), seen = 0;
+    for (size_t i = 0; i < sizeof pool[0]; i += 64) {
+        seen |= pool[slot][i];
+        pool[slot][i] = 1;
+    }
+    return seen ? 99 : slot;
 }

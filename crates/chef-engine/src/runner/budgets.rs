@@ -1,0 +1,133 @@
+//! What one path may use: a turn before it makes way for others, and totals of instructions,
+//! memory and expressions.
+
+use super::{End, Runner};
+use crate::ticket::Errand;
+use crate::{Cause, Options};
+
+/// Budgets are looked at once in this many instructions.
+const TICK: u64 = 1 << 15;
+/// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
+/// An exit for a symbolic value costs about this many.
+const EXIT_WORK: u64 = 1000;
+/// The solver's units of work to one of ours.
+const SOLVER_WORK_PER_UNIT: u64 = 4;
+/// A path that has done this much work in one turn makes way for others.
+const TURN: u64 = 20_000_000;
+/// A turn also ends when the pool has grown by this many expressions.
+const TURN_EXPRESSIONS: usize = 200_000;
+/// A path that has added this many goes on concretely.
+const PATH_EXPRESSIONS: usize = 2_000_000;
+
+#[derive(Default)]
+pub(super) struct Budgets {
+    path_instructions: u64,
+    path_bytes: usize,
+    start_up_bytes: usize,
+    /// The work that paths have done past their tickets.
+    path_work: u64,
+    /// The instruction count at which the running path is a hang.
+    deadline: u64,
+    /// The exits that the running path has had past its ticket.
+    pub exits: u64,
+    /// The size of the pool when its turn began, and at its latest tick.
+    pool_at_turn: usize,
+    pool_at_tick: usize,
+}
+
+impl Budgets {
+    pub fn new(options: &Options) -> Budgets {
+        Budgets {
+            path_instructions: options.path_instructions,
+            path_bytes: options.path_bytes,
+            ..Budgets::default()
+        }
+    }
+}
+
+impl Runner {
+    pub fn end_start_up(&mut self) {
+        self.budgets.start_up_bytes = self.process.machine.memory.live_bytes();
+    }
+
+    /// All the work so far, of paths and of the solver.
+    pub fn work(&self) -> u64 {
+        self.budgets.path_work + self.solver.work() / SOLVER_WORK_PER_UNIT
+    }
+
+    pub(super) fn begin_turn(&mut self, root_instructions: u64) {
+        let budgets = &mut self.budgets;
+        budgets.deadline = root_instructions.saturating_add(budgets.path_instructions);
+        budgets.exits = 0;
+        budgets.pool_at_turn = self.path.pool.len();
+        budgets.pool_at_tick = budgets.pool_at_turn;
+    }
+
+    pub(super) fn end_turn(&mut self) {
+        self.budgets.path_work += self.work_this_turn();
+    }
+
+    /// Comes right after a restore, so that no path pays for the pages of those before it.
+    pub(super) fn shed_pages(&mut self) {
+        if self.touched_bytes() > self.budgets.path_bytes / 2 {
+            self.process.machine.memory.release_zero_pages();
+        }
+    }
+
+    pub(super) fn next_tick(&self) -> u64 {
+        (self.instructions() + 1).next_multiple_of(TICK)
+    }
+
+    pub(super) fn tick(&mut self) -> Result<(), End> {
+        if self.replay.is_empty() {
+            self.collect_notices();
+        }
+        if self.instructions() >= self.budgets.deadline {
+            return Err(End::Outcome(self.cut_off()));
+        }
+        if self.touched_bytes() > self.budgets.path_bytes {
+            self.statistics.narrow(Cause::MemoryBudget, self.location());
+            return Err(End::Dropped);
+        }
+        if self.stop.is_requested() {
+            return Err(self.suspend());
+        }
+        if self.replay.is_empty() {
+            self.count_expressions();
+            if self.work_this_turn() >= TURN {
+                self.take_checkpoint();
+                return Err(self.suspend());
+            }
+        }
+        Ok(())
+    }
+
+    fn count_expressions(&mut self) {
+        let (size, state) = (self.path.pool.len(), &mut self.path.state);
+        state.expressions += size - std::mem::replace(&mut self.budgets.pool_at_tick, size);
+        if state.expressions > PATH_EXPRESSIONS && state.finished.is_none() {
+            self.statistics
+                .narrow(Cause::ExpressionBudget, self.location());
+            self.make_concrete();
+        }
+    }
+
+    fn suspend(&mut self) -> End {
+        let history = self.replay.first().unwrap_or(&self.path.state.history);
+        self.leave_ticket(history.clone(), Errand::Resume(self.instructions()), false);
+        End::Dropped
+    }
+
+    fn touched_bytes(&self) -> usize {
+        let live = self.process.machine.memory.live_bytes();
+        live.saturating_sub(self.budgets.start_up_bytes)
+    }
+
+    /// Expressions count only in whole turns, since their number can differ a little by tier.
+    fn work_this_turn(&self) -> u64 {
+        let expressions = self.path.pool.len() - self.budgets.pool_at_turn;
+        self.instructions().saturating_sub(self.new_from)
+            + self.budgets.exits * EXIT_WORK
+            + (expressions / TURN_EXPRESSIONS) as u64 * TURN
+    }
+}
