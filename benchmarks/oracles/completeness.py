@@ -54,7 +54,9 @@ def completeness(bench: Bench) -> Table:
 
     def compare(case: Case) -> tuple[int, dict[str, list[str]]]:
         function, length = case
-        command: list[str | Path] = [sys.executable, "-B", TARGETS / "brute_force.py"]
+        # The hash seed is that of the descriptors.
+        command: list[str | Path] = ["env", "PYTHONHASHSEED=0", sys.executable, "-B"]
+        command.append(TARGETS / "brute_force.py")
         lists = json.dumps(inputs[f"{function}_{length}"])
         answer = json.loads(output_of([*command, function, str(length)], lists))
         return answer["behaviours"], answer["missing"]
