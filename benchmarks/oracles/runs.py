@@ -62,12 +62,17 @@ def memory_limit(bench: Bench) -> Table:
         run = explorer.explore(bench, case, bench.folder("memory-limit", name), 30, *limit)
         peaks.append(run.peak_rss_mb)
         rows.append(
-            [f"`{name}`", f"{run.peak_rss_mb} MiB", run.summary["pending"], run.summary["ended"]]
+            [
+                f"`{name}`",
+                f"{run.peak_rss_mb} MiB",
+                run.summary["pending"],
+                f"{run.summary['explore_s']:.0f} s",
+            ]
         )
     bench.runs.pop("memory-limit", None)
     return Table(
         f"`--max-memory {MEMORY_LIMIT_MB}M` on 40 characters for 30 s",
-        ["Parser", "Peak resident", "Pending", "Ended by"],
+        ["Parser", "Peak resident", "Pending", "Ran for"],
         rows,
         "within 20%",
         max(peaks) <= MEMORY_LIMIT_MB * MEMORY_TOLERANCE,

@@ -32,8 +32,8 @@ use rustc_hash::FxHashMap;
 use crate::pool::map_bytes;
 use crate::{BinOp, CastOp, Expr, Node, Pool, UnOp, Width};
 
-/// The memo starts afresh at this size.
-const MAX_MEMO_ENTRIES: usize = 3 << 20;
+/// The memo starts afresh at this size, which is just short of a doubling of its table.
+const MAX_MEMO_ENTRIES: usize = 900_000;
 
 #[derive(Default)]
 pub(crate) struct Memo {

@@ -11,10 +11,12 @@ pub struct MemoryLimit {
 
 impl MemoryLimit {
     pub fn new(limit: usize, checkpoint_bytes: usize) -> MemoryLimit {
+        // Tables that double and Z3 grow in leaps, which need room to land in.
+        let room = limit.saturating_sub(resident_bytes());
         MemoryLimit {
             limit,
-            checkpoint_bytes: checkpoint_bytes.min(limit / 2),
-            next_cut: limit / 10 * 8,
+            checkpoint_bytes: checkpoint_bytes.min(room / 4),
+            next_cut: limit / 10 * 7,
         }
     }
 
@@ -40,7 +42,7 @@ impl MemoryLimit {
 
 /// For growth within one path, which [`MemoryLimit::hold`] cannot see.
 pub fn is_far_past(limit: usize) -> bool {
-    resident_bytes() > limit.saturating_add(limit / 20)
+    resident_bytes() > limit.saturating_add(limit / 10)
 }
 
 pub fn resident_bytes() -> usize {
