@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import explorer, peer
-from harness.bench import Bench, BenchError, in_parallel, listing
+from harness.bench import Bench, BenchError, listing
 from harness.case import Case
 from harness.table import Table
 
@@ -132,7 +132,7 @@ def soundness(bench: Bench) -> Table:
     total = 0
     for name, folders in bench.runs.items():
         tests = sum((folder / "tests.jsonl").read_bytes().count(b"\n") for folder in folders)
-        divergences = sum(in_parallel(lambda folder: _divergences(bench, folder), folders))
+        divergences = sum(_divergences(bench, folder) for folder in folders)
         rows.append([name, len(folders), tests, divergences])
         total += divergences
     header = ["Benchmark", "Runs", "Tests", "Divergences"]

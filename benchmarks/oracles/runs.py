@@ -25,7 +25,7 @@ def determinism(bench: Bench) -> Table:
             folder = bench.folder("determinism", f"{name}-{variant}")
             limits = ("--seed", "7", "--max-paths", str(paths), *options)
             run = explorer.explore(bench, cases[name], folder, NO_LIMIT, *limits)
-            return [test | {"time_s": None, "log": test.get("log")} for test in run.tests()]
+            return [test | {"time_s": None} for test in run.tests()]
 
         first = tests("first")
         return [

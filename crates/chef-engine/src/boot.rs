@@ -3,8 +3,8 @@
 use crate::checkpoint::SavedState;
 use crate::path::PathState;
 use crate::process::Event;
-use crate::runner::{Runner, hypercall};
-use crate::{Error, Launch, Options};
+use crate::runner::Runner;
+use crate::{Error, Launch, Options, abi};
 use chef_vm::Slot;
 
 /// Start-up may take this many times a path's instructions.
@@ -107,12 +107,12 @@ fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {
                 ));
             }
             Event::Tick => {}
-            Event::Hypercall(hypercall::BEGIN_TEST) => {
+            Event::Hypercall(abi::BEGIN_TEST) => {
                 return runner.test_name().map(Milestone::Declared);
             }
-            Event::Hypercall(hypercall::START_SYMBOLIC) => return Ok(Milestone::Started),
-            Event::Hypercall(hypercall::MAKE_INPUT) => {
-                runner.process.machine.cpu.rip -= hypercall::INSTRUCTION_BYTES;
+            Event::Hypercall(abi::START_SYMBOLIC) => return Ok(Milestone::Started),
+            Event::Hypercall(abi::MAKE_INPUT) => {
+                runner.process.machine.cpu.rip -= abi::INSTRUCTION_BYTES;
                 return Ok(Milestone::Started);
             }
             Event::Hypercall(number) => {

@@ -1,8 +1,7 @@
 //! Runs a guest once, concretely.
 
 use crate::process::{Event, Process};
-use crate::runner::hypercall;
-use crate::{Error, Launch, Statistics};
+use crate::{Error, Launch, Statistics, abi};
 use chef_vm::{Concrete, Slot};
 
 pub struct Execution {
@@ -44,9 +43,7 @@ pub fn execute(launch: &Launch, jit: bool) -> Result<Execution, Error> {
     let (mut context, mut statistics) = (Concrete::default(), Statistics::default());
     let ending = loop {
         match process.run(&mut context) {
-            Event::Hypercall(hypercall::IN_ENGINE) => {
-                process.machine.cpu.set_concrete(Slot::RAX, 1)
-            }
+            Event::Hypercall(abi::IN_ENGINE) => process.machine.cpu.set_concrete(Slot::RAX, 1),
             Event::Hypercall(_) => {}
             Event::Tick => statistics.note(process.kernel.take_notices()),
             Event::Unsupported => return Err(Error::Unsupported(process.describe_instruction())),

@@ -105,10 +105,6 @@ impl Explorer {
         Ok(Step::Progress)
     }
 
-    pub fn test_names(&self) -> impl Iterator<Item = &str> {
-        self.tests.iter().map(|test| test.name.as_str())
-    }
-
     /// Paths that have run to an outcome; cheaper than [`Explorer::statistics`].
     pub fn ll_paths(&self) -> u64 {
         self.runner.statistics.ll_paths

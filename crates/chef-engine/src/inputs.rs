@@ -1,6 +1,7 @@
 //! The inputs that a guest declares, and their values under a model.
 
 use crate::InputValue;
+use crate::abi::kind;
 use chef_expr::Model;
 use std::ops::Range;
 
@@ -17,10 +18,10 @@ impl InputKind {
     /// `None` if there is no such kind, or it cannot be `len` bytes long.
     pub fn new(code: u32, len: usize) -> Option<InputKind> {
         match code {
-            0 => Some(InputKind::Bytes),
-            1 => Some(InputKind::Ascii),
-            2 if (1..=16).contains(&len) => Some(InputKind::Integer),
-            3 if len.is_multiple_of(4) => Some(InputKind::Utf32),
+            kind::BYTES => Some(InputKind::Bytes),
+            kind::ASCII => Some(InputKind::Ascii),
+            kind::INTEGER if (1..=16).contains(&len) => Some(InputKind::Integer),
+            kind::UTF32 if len.is_multiple_of(4) => Some(InputKind::Utf32),
             _ => None,
         }
     }

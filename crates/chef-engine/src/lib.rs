@@ -3,6 +3,7 @@
 //! Data flows one way: pick a ticket, solve it, restore a checkpoint and replay, run to an exit,
 //! handle it, and get new tickets or a finished path.
 
+pub mod abi;
 mod boot;
 mod checkpoint;
 mod error;

@@ -1,6 +1,7 @@
 //! What the guest says about a path: its log, and the exception that ended it.
 
 use crate::Outcome;
+use crate::abi::field;
 use crate::path::Path;
 use chef_vm::{Bytes, Value};
 use std::rc::Rc;
@@ -39,12 +40,12 @@ impl Report {
     pub fn set(&mut self, field: u32, text: Text) -> bool {
         let text = Rc::new(text);
         match field {
-            0 if self.log.len() < MOST_LOG_LINES => self.log.push(text),
-            0 => self.log_overflowed = true,
-            1 => self.exception_type = Some(text),
-            2 => self.message = Some(text),
-            3 => self.location = Some(text),
-            4 => self.expected = true,
+            field::LOG if self.log.len() < MOST_LOG_LINES => self.log.push(text),
+            field::LOG => self.log_overflowed = true,
+            field::EXCEPTION_TYPE => self.exception_type = Some(text),
+            field::EXCEPTION_MESSAGE => self.message = Some(text),
+            field::EXCEPTION_LOCATION => self.location = Some(text),
+            field::EXCEPTION_EXPECTED => self.expected = true,
             _ => return false,
         }
         true

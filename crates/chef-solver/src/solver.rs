@@ -117,12 +117,6 @@ impl Solver {
         }
     }
 
-    /// Drops all that refers to expressions, so that the solver can serve another pool.
-    pub fn forget_expressions(&mut self) {
-        (self.evaluator, self.slicer, self.cache) = Default::default();
-        self.z3.close();
-    }
-
     pub fn interrupter(&self) -> Interrupter {
         self.z3.interrupter()
     }

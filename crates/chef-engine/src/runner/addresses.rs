@@ -17,23 +17,28 @@ impl Runner {
         if self.path.state.finished.is_some() {
             return self.supply_value(base);
         }
-        let supply_from_table = |runner: &mut Runner| {
-            let value = (access == Access::Read).then(|| runner.read_table(base, offset, width));
-            let supplied = value.flatten();
-            supplied.map(|value| runner.process.machine.supply_result(value))
-        };
-        if supply_from_table(self).is_some() {
+        let is_read = access == Access::Read;
+        if is_read && self.supply_from_table(base, offset, width) {
             return Ok(());
         }
         if let Some(is_good) = self.accessibility(base, offset, width, access) {
             if self.resolve(is_good)? == 0 {
                 return self.supply_wild_address(base);
             }
-            if supply_from_table(self).is_some() {
+            if is_read && self.supply_from_table(base, offset, width) {
                 return Ok(());
             }
         }
         self.supply_value(base)
+    }
+
+    /// Returns whether a table could answer the read.
+    fn supply_from_table(&mut self, base: Expr, offset: i32, width: Width) -> bool {
+        let Some(value) = self.read_table(base, offset, width) else {
+            return false;
+        };
+        self.process.machine.supply_result(value);
+        true
     }
 
     fn supply_wild_address(&mut self, base: Expr) -> Result<(), End> {

@@ -2,6 +2,10 @@
 
 use super::{End, Runner};
 use crate::Error;
+use crate::abi::{
+    ASSUME, BEGIN_TEST, CONCRETIZE, DESCRIBE_CODE, END_SYMBOLIC, FINISH_PATH, IN_ENGINE,
+    IS_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, START_SYMBOLIC, field::SETUP_ERROR,
+};
 use crate::inputs::InputKind;
 use crate::report::Text;
 use chef_expr::{BinOp, Var, Width};
@@ -9,28 +13,9 @@ use chef_vm::{Access, Bytes, Context, Fault, Slot, SymbolicByte, Value};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-pub(crate) const INSTRUCTION_BYTES: u64 = 7;
-
-pub(crate) const START_SYMBOLIC: u8 = 1;
-const END_SYMBOLIC: u8 = 2;
-pub(crate) const MAKE_INPUT: u8 = 3;
-const CONCRETIZE: u8 = 4;
-const IS_SYMBOLIC: u8 = 6;
-const ASSUME: u8 = 7;
-pub(crate) const BEGIN_TEST: u8 = 10;
-const FINISH_PATH: u8 = 11;
-const REPORT: u8 = 12;
-const DESCRIBE_CODE: u8 = 13;
-pub(crate) const IN_ENGINE: u8 = 14;
-
-/// The report field that ends the run.
-const SETUP_ERROR: u32 = 5;
-
 const ARGUMENTS: [Slot; 4] = [Slot::RDI, Slot::RSI, Slot::RDX, Slot::RCX];
 
 const MOST_INPUT_BYTES: usize = 1 << 20;
-/// Longer names and messages are cut.
-const LONGEST_TEXT: usize = 4096;
 const MOST_DESCRIBED_LINES: usize = 1 << 24;
 
 fn misuse(problem: impl std::fmt::Display) -> End {

@@ -4,7 +4,7 @@ mod addresses;
 mod budgets;
 mod endings;
 mod forking;
-pub(crate) mod hypercall;
+mod hypercall;
 mod tables;
 
 use self::budgets::Budgets;

@@ -46,11 +46,6 @@ impl Z3 {
         self.interrupter.clone()
     }
 
-    /// Frees the context. The next query opens another.
-    pub fn close(&mut self) {
-        self.translator = None;
-    }
-
     fn open(&mut self) -> Result<Translator, SolverError> {
         let api = match &self.api {
             Some(api) => api,

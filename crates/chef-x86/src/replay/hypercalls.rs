@@ -2,22 +2,13 @@
 
 use crate::run_folder::{Kind, Outcome, Record};
 use chef_engine::InputValue;
+use chef_engine::abi::{
+    ASSUME, BEGIN_TEST, END_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, field, kind,
+};
 use libc::user_regs_struct as Registers;
 use std::collections::HashMap;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-
-pub const INSTRUCTION_BYTES: u64 = 7;
-
-const END_SYMBOLIC: u8 = 2;
-const MAKE_INPUT: u8 = 3;
-const ASSUME: u8 = 7;
-const BEGIN_TEST: u8 = 10;
-const REPORT: u8 = 12;
-
-const KIND_UTF32: u32 = 3;
-/// As in the engine.
-const LONGEST_TEXT: usize = 4096;
 
 /// The offset and number of each hypercall that needs an answer. The others stay no-ops.
 pub fn find(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
@@ -84,10 +75,10 @@ impl<'a> Playback<'a> {
             REPORT => {
                 let text = String::from_utf8_lossy(&read(memory, rsi, rdx as usize)).into_owned();
                 match rdi as u32 {
-                    1 => self.exception_type = Some(text),
-                    2 => self.message = text,
-                    3 => self.location = text,
-                    4 => self.expected = true,
+                    field::EXCEPTION_TYPE => self.exception_type = Some(text),
+                    field::EXCEPTION_MESSAGE => self.message = text,
+                    field::EXCEPTION_LOCATION => self.location = text,
+                    field::EXCEPTION_EXPECTED => self.expected = true,
                     _ => {}
                 }
             }
@@ -129,7 +120,7 @@ impl<'a> Playback<'a> {
 fn encode(value: &InputValue, kind: u32, len: usize) -> Option<Vec<u8>> {
     let bytes = match value {
         InputValue::Bytes(bytes) => bytes.clone(),
-        InputValue::Text(points) if kind == KIND_UTF32 => {
+        InputValue::Text(points) if kind == kind::UTF32 => {
             points.iter().flat_map(|unit| unit.to_le_bytes()).collect()
         }
         InputValue::Text(points) => {

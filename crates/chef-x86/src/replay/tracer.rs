@@ -179,7 +179,7 @@ impl Tracee {
             if let Some(outcome) = playback.answer(number, &mut registers, &self.memory) {
                 return Ok(Some(outcome));
             }
-            registers.rip += hypercalls::INSTRUCTION_BYTES - 1;
+            registers.rip += chef_engine::abi::INSTRUCTION_BYTES - 1;
             unless_gone(ptrace::setregs(thread, registers))?;
             signal = 0;
         }
