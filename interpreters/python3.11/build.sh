@@ -6,7 +6,7 @@ if [ -d "$FILES/cpython" ]; then
     mkdir chef
     cp "$FILES"/*.h "$FILES"/cpython/* chef
     find "$FILES" -maxdepth 1 -name '*.c' -exec cp {} chef \;
-    own='-std=gnu11 -O2 -DNDEBUG -Wall -Wextra -Werror -fno-pie -march=x86-64 -fno-tree-vectorize'
+    own='-std=gnu11 -O2 -g1 -DNDEBUG -Wall -Wextra -Werror -fno-pie -march=x86-64 -fno-tree-vectorize'
     for source in chef/*.c; do
         case $source in
         */byte_loops.c) extra='-fno-builtin -fno-tree-loop-distribute-patterns' ;;

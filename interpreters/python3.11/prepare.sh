@@ -3,8 +3,8 @@
 # what its patches touch.
 
 # Baseline x86-64 at fixed addresses, with no vector loops: they turn byte comparisons into harder
-# constraints.
-flags='-O2 -DNDEBUG -fwrapv -fno-pie -march=x86-64 -mtune=generic -fno-tree-vectorize'
+# constraints. Line tables let --profile name source lines.
+flags='-O2 -g1 -DNDEBUG -fwrapv -fno-pie -march=x86-64 -mtune=generic -fno-tree-vectorize'
 flags="$flags -fno-stack-protector -fcf-protection=none -U_FORTIFY_SOURCE"
 ./configure --disable-test-modules --without-ensurepip --without-static-libpython \
     CC=cc LINKCC='cc -no-pie' OPT="$flags" MODULE_BUILDTYPE=static
