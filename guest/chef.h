@@ -44,7 +44,9 @@ enum chef_input_kind {
     CHEF_BYTES = 0,
     CHEF_ASCII = 1,   /* text; the engine keeps each byte under 128 */
     CHEF_INTEGER = 2, /* little-endian two's complement, at most 16 bytes */
-    CHEF_UTF32 = 3    /* text; the guest keeps each unit under 0x110000 */
+    CHEF_UTF32 = 3,   /* text; the guest keeps each unit under 0x110000 */
+    CHEF_FLOAT = 4,   /* a double; the engine leaves out NaNs with a payload */
+    CHEF_BOOL = 5     /* one byte; the engine keeps it under 2 */
 };
 
 /* Makes `buf` an input whose first value is its present content. An input with a null name is

@@ -22,6 +22,8 @@ pub mod kind {
     pub const ASCII: u32 = 1;
     pub const INTEGER: u32 = 2;
     pub const UTF32: u32 = 3;
+    pub const FLOAT: u32 = 4;
+    pub const BOOL: u32 = 5;
 }
 
 /// `enum chef_report_field`.

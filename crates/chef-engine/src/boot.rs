@@ -88,7 +88,9 @@ fn set_up(
 }
 
 fn begin_paths(runner: &mut Runner) -> SavedState {
-    runner.process.machine.cpu.set_concrete(Slot::PATH_HASH, 0);
+    for slot in [Slot::PATH_HASH, Slot::HLPC] {
+        runner.process.machine.cpu.set_concrete(slot, 0);
+    }
     runner.path.state = PathState::default();
     runner.save()
 }

@@ -6,7 +6,7 @@ use crate::hl_tree::HlTree;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
 use crate::ticket::{Errand, Place, Ticket};
-use crate::{Cause, Error, Launch, Options, Statistics, TestCase};
+use crate::{Cause, Error, Launch, Options, Outcome, Statistics, TestCase};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::rc::Rc;
@@ -77,7 +77,7 @@ impl Explorer {
         };
         let ticket = test
             .frontier
-            .pop(&mut self.random)
+            .pop(&mut self.random, &mut self.runner.coverage.cfg)
             .expect("the frontier is not empty");
         let before = self.runner.work();
         let verdict = self.runner.explore(ticket)?;
@@ -91,12 +91,16 @@ impl Explorer {
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.runner.statistics.ll_paths += 1;
             if test.tree.add(hl_path, &outcome) {
+                // Natively, a crash or a hang leaves no record of its coverage.
+                let is_killed = matches!(outcome, Outcome::Crash { .. } | Outcome::Hang { .. });
+                let new_code = !is_killed && self.runner.claim_edges();
                 let path = &mut self.runner.path;
                 return Ok(Step::Test(TestCase {
                     test: test.name.clone(),
                     inputs: path.state.inputs.values(path.model()),
                     hl_path,
                     outcome,
+                    new_code,
                     refused_call: path.state.refused_call.as_deref().map(Into::into),
                     log: path.state.report.clone().log(path),
                 }));
@@ -120,6 +124,7 @@ impl Explorer {
                 .sum(),
             solver: self.runner.solver.statistics(),
             instructions: self.runner.process.machine.counters(),
+            cfg: self.runner.coverage.cfg.size(),
             ..self.runner.statistics.clone()
         };
         for (place, count) in self.tests.iter().flat_map(|test| test.frontier.unsolved()) {

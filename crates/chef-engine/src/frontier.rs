@@ -2,6 +2,7 @@
 //! the solver, wait in lanes of their own. The lanes share the work, so none can starve another.
 
 use crate::Strategy;
+use crate::hl_cfg::HlCfg;
 use crate::search::{Searcher, TicketId, searcher, suspended_searcher};
 use crate::ticket::{Errand, Place, Ticket};
 use chef_solver::Effort;
@@ -81,7 +82,7 @@ impl Frontier {
         lane.tickets[id as usize] = Some(ticket);
     }
 
-    pub fn pop(&mut self, random: &mut SmallRng) -> Option<Ticket> {
+    pub fn pop(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<Ticket> {
         let waiting = (0..self.lanes.len()).filter(|&number| self.lanes[number].len() > 0);
         let due = |&number: &usize| self.lanes[number].clock + deposit(number);
         self.current = waiting.min_by_key(due)?;
@@ -92,7 +93,7 @@ impl Frontier {
         }
 
         let lane = &mut self.lanes[self.current];
-        let id = lane.searcher.pick(random)?;
+        let id = lane.searcher.pick(random, cfg)?;
         lane.vacant.push(id);
         lane.tickets[id as usize].take()
     }

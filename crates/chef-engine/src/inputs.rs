@@ -12,6 +12,8 @@ pub(crate) enum InputKind {
     Ascii,
     Integer,
     Utf32,
+    Float,
+    Bool,
 }
 
 impl InputKind {
@@ -22,6 +24,8 @@ impl InputKind {
             kind::ASCII => Some(InputKind::Ascii),
             kind::INTEGER if (1..=16).contains(&len) => Some(InputKind::Integer),
             kind::UTF32 if len.is_multiple_of(4) => Some(InputKind::Utf32),
+            kind::FLOAT if len == 8 => Some(InputKind::Float),
+            kind::BOOL if len == 1 => Some(InputKind::Bool),
             _ => None,
         }
     }
@@ -84,11 +88,47 @@ fn decode(kind: InputKind, bytes: &[u8]) -> InputValue {
                 .map(|&unit| u32::from_le_bytes(unit))
                 .collect(),
         ),
+        InputKind::Float => InputValue::Float(u64::from_le_bytes(
+            bytes.try_into().expect("a float has 8 bytes"),
+        )),
+        InputKind::Bool => InputValue::Bool(bytes[0] != 0),
         InputKind::Integer => {
             let mut top_aligned = [0; 16];
             top_aligned[16 - bytes.len()..].copy_from_slice(bytes);
             InputValue::Integer(i128::from_le_bytes(top_aligned) >> (8 * (16 - bytes.len())))
         }
+    }
+}
+
+impl InputValue {
+    /// The content of a buffer of `len` bytes and this `chef_input_kind`; `None` if the value does
+    /// not fit. Text stands for its UTF-8 in a buffer of bytes, and an integer for a float.
+    pub fn encode(&self, kind: u32, len: usize) -> Option<Vec<u8>> {
+        let bytes = match (self, InputKind::new(kind, len)?) {
+            (InputValue::Bytes(bytes), InputKind::Bytes) => bytes.clone(),
+            (InputValue::Text(points), InputKind::Bytes) => {
+                let text = points.iter().copied().map(char::from_u32);
+                text.collect::<Option<String>>()?.into_bytes()
+            }
+            (InputValue::Text(points), InputKind::Utf32) => {
+                points.iter().flat_map(|unit| unit.to_le_bytes()).collect()
+            }
+            (InputValue::Text(points), InputKind::Ascii) => {
+                let ascii = |&point| u8::try_from(point).ok().filter(u8::is_ascii);
+                points.iter().map(ascii).collect::<Option<_>>()?
+            }
+            (InputValue::Integer(number), InputKind::Integer) => {
+                let bytes = number.to_le_bytes()[..len].to_vec();
+                matches!(number >> (8 * len - 1), 0 | -1).then_some(bytes)?
+            }
+            (InputValue::Integer(number), InputKind::Float) => {
+                (*number as f64).to_le_bytes().to_vec()
+            }
+            (InputValue::Float(bits), InputKind::Float) => bits.to_le_bytes().to_vec(),
+            (InputValue::Bool(value), InputKind::Bool) => vec![u8::from(*value)],
+            _ => return None,
+        };
+        (bytes.len() == len).then_some(bytes)
     }
 }
 

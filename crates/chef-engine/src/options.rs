@@ -57,6 +57,9 @@ pub enum Strategy {
     Auto,
     /// Uniform over places in the high-level tree, then over machine instructions.
     CupaPath,
+    /// Over places in the high-level CFG, by how close they are to a potential branch point, then
+    /// over tickets, by fork weight.
+    CupaCoverage,
     Random,
     Dfs,
     Bfs,

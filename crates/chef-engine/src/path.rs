@@ -83,6 +83,8 @@ pub(crate) struct PathState {
     pub refused_call: Option<Rc<str>>,
     /// The expressions that it has added to the pool.
     pub expressions: usize,
+    /// The keys of the CFG edges that no test had taken when the path took them.
+    pub unclaimed_edges: Rc<Vec<u64>>,
 }
 
 /// The running path.

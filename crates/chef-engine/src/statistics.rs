@@ -1,5 +1,6 @@
 //! What a run has done, and what it had to leave out.
 
+use crate::CfgSize;
 use chef_linux::Notice;
 use chef_solver::LayerStatistics;
 use chef_vm::Counters;
@@ -65,6 +66,7 @@ pub struct Statistics {
     pub denied: BTreeMap<String, u64>,
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
+    pub cfg: CfgSize,
 }
 
 impl Statistics {

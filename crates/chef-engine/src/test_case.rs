@@ -9,6 +9,8 @@ pub struct TestCase {
     pub inputs: Vec<(String, InputValue)>,
     pub hl_path: u64,
     pub outcome: Outcome,
+    /// Whether it is the first test, crashes and hangs aside, to take some edge of the high-level CFG.
+    pub new_code: bool,
     pub log: Vec<String>,
     /// A system call that the path was refused, after which a native run may go otherwise.
     pub refused_call: Option<String>,
@@ -20,6 +22,9 @@ pub enum InputValue {
     /// Code points, which may be lone surrogates.
     Text(Vec<u32>),
     Integer(i128),
+    /// The bits of a double.
+    Float(u64),
+    Bool(bool),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -40,4 +40,6 @@ pub(crate) struct Place {
     pub instructions: u64,
     /// For a two-way branch, the value that the ticket gives its condition.
     pub side: bool,
+    /// How often in a row its path went on to fork at the same instruction.
+    pub later_forks: u32,
 }

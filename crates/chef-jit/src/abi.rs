@@ -46,6 +46,8 @@ pub(crate) struct Link {
     pub test_flags: usize,
     pub divide_wide: usize,
     pub float: usize,
+    pub edges: usize,
+    pub note_edge: usize,
 }
 
 /// What a region returns when it jumped to an address that has no compiled code.

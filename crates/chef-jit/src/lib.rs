@@ -6,6 +6,7 @@
 
 mod abi;
 mod compiler;
+mod edges;
 mod operators;
 mod region;
 mod reservation;
@@ -14,6 +15,7 @@ mod sse;
 mod translate;
 
 pub use abi::{ADDRESS_LIMIT, FAST, GuestMemory, Registers, SHADOW_GUARD};
+pub use edges::{Edge, EdgeLog};
 pub use region::{Region, is_compilable};
 pub use reservation::Reservation;
 pub use runtime::{CodeFull, Jit, Stop};

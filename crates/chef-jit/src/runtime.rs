@@ -2,7 +2,7 @@
 
 use crate::abi::{self, COUNT_SHIFT, Link, NOT_COMPILED};
 use crate::compiler::Compiler;
-use crate::{ADDRESS_LIMIT, GuestMemory, Region, Registers, Reservation};
+use crate::{ADDRESS_LIMIT, EdgeLog, GuestMemory, Region, Registers, Reservation};
 use std::io;
 
 const CODE_BYTES: usize = 256 << 20;
@@ -88,6 +88,7 @@ impl Jit {
         &self,
         registers: &mut Registers,
         memory: GuestMemory,
+        edges: &mut EdgeLog,
         address: u64,
         fuel: u64,
     ) -> Stop {
@@ -101,10 +102,12 @@ impl Jit {
             test_flags: abi::test_flags as *const () as usize,
             float: crate::sse::float as *const () as usize,
             divide_wide: abi::divide_wide as *const () as usize,
+            edges: std::ptr::from_mut(edges) as usize,
+            note_edge: crate::edges::note_edge as *const () as usize,
         };
         // SAFETY: both offsets are starts of functions that `install` copied in, with these
-        // signatures. Their code touches the registers, the entry table within its bounds, and
-        // guest bytes whose shadow is `FAST`, which the caller's promise keeps within `data`.
+        // signatures. Their code touches the registers, the edge log, the entry table within its
+        // bounds, and guest bytes whose shadow is `FAST`, which the caller keeps within `data`.
         let result = unsafe {
             let enter = std::mem::transmute::<*const u8, Trampoline>(code.add(self.trampoline));
             let region = code.add(self.entries[address as usize] as usize);

@@ -72,6 +72,12 @@ pub enum Op {
     /// The operand if it is concrete, else the engine's bound for it.
     UpperBound(Temp),
     IsSymbolic(Temp),
+    /// Notes that the high-level program goes from one HLPC to the next, which has this opcode.
+    LogEdge {
+        from: Temp,
+        to: Temp,
+        opcode: Temp,
+    },
     /// Abandons the instruction when the operand is true.
     EscapeIf(Temp, Escape),
 }
@@ -244,6 +250,11 @@ impl Op {
                 high: a,
                 low: b,
                 divisor: c,
+            }
+            | Op::LogEdge {
+                from: a,
+                to: b,
+                opcode: c,
             } => [a, b, c].into_iter().for_each(visit),
         }
     }

@@ -47,6 +47,9 @@ impl Block {
             Op::EscapeIf(condition, escape) => {
                 return writeln!(f, "  escape {escape:?} if {condition}");
             }
+            Op::LogEdge { from, to, opcode } => {
+                return writeln!(f, "  log {from} -> {to}, opcode {opcode}");
+            }
             Op::Const => format!("{:#x}", self.constants[index]),
             Op::Get(slot) => format!("r{}", slot.index()),
             Op::Load { base, offset } => format!("[{base}{offset:+}]"),

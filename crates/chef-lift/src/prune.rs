@@ -95,7 +95,9 @@ fn live_operations(
                     live[index] = true;
                     unseen = unseen & !SlotSet::FLOAT_STATUS;
                 }
-                Op::Load { .. } | Op::Store { .. } | Op::EscapeIf(..) => live[index] = true,
+                Op::Load { .. } | Op::Store { .. } | Op::EscapeIf(..) | Op::LogEdge { .. } => {
+                    live[index] = true
+                }
                 _ => {}
             }
             if live[index] {

@@ -33,9 +33,8 @@ impl Slot {
     pub const MXCSR: Slot = Slot(23);
     /// A rolling hash of every HLPC logged so far.
     pub const PATH_HASH: Slot = Slot(24);
-    /// The arguments of the latest `log_pc`.
+    /// The latest that was logged.
     pub const HLPC: Slot = Slot(25);
-    pub const HL_OPCODE: Slot = Slot(26);
     /// The exception flags that operations on symbolic floats have raised, beside those in MXCSR.
     pub const SYMBOLIC_EXCEPTIONS: Slot = Slot(31);
     /// Slots from here on never hold a symbolic value.

@@ -57,6 +57,7 @@ fn is_well_typed(block: &Block, Inst { op, width, .. }: Inst) -> bool {
             otherwise,
         } => of(condition) == Width::BOOL && of(then) == width && of(otherwise) == width,
         Op::DivideWide { high, low, divisor } => words(&[high, low, divisor]),
+        Op::LogEdge { from, to, opcode } => words(&[from, to, opcode]),
         Op::Lanes(_, _, a, b) => words(&[a, b]),
         Op::SignBits(a) => words(&[a]) && width == Width::W8,
         Op::Condition(_) => width == Width::BOOL,

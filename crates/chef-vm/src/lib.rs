@@ -13,7 +13,7 @@ mod value;
 mod x87;
 
 pub use chef_expr::Expr;
-pub use chef_jit::ADDRESS_LIMIT;
+pub use chef_jit::{ADDRESS_LIMIT, Edge, EdgeLog};
 pub use chef_lift::Slot;
 pub use code_cache::Tiering;
 pub use cpu::Cpu;

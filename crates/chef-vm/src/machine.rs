@@ -3,7 +3,7 @@
 use crate::code_cache::CodeCache;
 use crate::interpreter::{Frame, Interpreter, Outcome, Suspended};
 use crate::memory::MemorySnapshot;
-use crate::{Context, Cpu, Exit, Memory, Tiering, Value};
+use crate::{Context, Cpu, EdgeLog, Exit, Memory, Tiering, Value};
 use chef_expr::Expr;
 use chef_lift::{MAX_INSTRUCTION_BYTES, disassemble};
 use std::io;
@@ -11,6 +11,8 @@ use std::io;
 pub struct Machine {
     pub cpu: Cpu,
     pub memory: Memory,
+    /// Over all paths; a snapshot leaves it out.
+    pub edges: Box<EdgeLog>,
     code: CodeCache,
     frame: Frame,
     /// On this path, not counting a suspended block.
@@ -47,6 +49,7 @@ impl Machine {
         Ok(Machine {
             cpu: Cpu::new(),
             memory: Memory::new()?,
+            edges: EdgeLog::new(),
             code: CodeCache::new(tiering)?,
             frame: Frame::new(),
             instructions: 0,
@@ -105,9 +108,10 @@ impl Machine {
             .as_ref()
             .filter(|jit| jit.has_region(self.cpu.rip))?;
         let (memory, fuel) = (self.memory.for_compiled_code(), limit - self.instructions);
+        let (registers, edges) = (&mut self.cpu.registers, &mut self.edges);
         // SAFETY: `Memory` reserves its arrays at the sizes asked for and never writes the guards,
         // and `&mut self` keeps everything else away from them.
-        let stop = unsafe { jit.run(&mut self.cpu.registers, memory, self.cpu.rip, fuel) };
+        let stop = unsafe { jit.run(registers, memory, edges, self.cpu.rip, fuel) };
         self.cpu.rip = stop.address;
         self.instructions += stop.instructions;
         self.counters.compiled += stop.instructions;
@@ -119,6 +123,7 @@ impl Machine {
         let Machine {
             cpu,
             memory,
+            edges,
             frame,
             instructions,
             ..
@@ -126,6 +131,7 @@ impl Machine {
         Interpreter {
             cpu,
             memory,
+            edges,
             frame,
             context,
             clock: *instructions,

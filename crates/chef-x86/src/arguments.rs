@@ -104,6 +104,7 @@ pub enum Strategy {
     #[default]
     Auto,
     CupaPath,
+    CupaCoverage,
     Random,
     Dfs,
     Bfs,
@@ -114,6 +115,7 @@ impl From<Strategy> for chef_engine::Strategy {
         match strategy {
             Strategy::Auto => Self::Auto,
             Strategy::CupaPath => Self::CupaPath,
+            Strategy::CupaCoverage => Self::CupaCoverage,
             Strategy::Random => Self::Random,
             Strategy::Dfs => Self::Dfs,
             Strategy::Bfs => Self::Bfs,

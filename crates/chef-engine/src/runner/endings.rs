@@ -60,8 +60,14 @@ impl Runner {
         Outcome::Hang { location }
     }
 
-    pub(super) fn make_concrete(&mut self) {
+    /// Makes the high-level path final.
+    pub(super) fn finish(&mut self) {
+        self.collect_edges();
         self.path.state.finished = Some(self.hl_path());
+    }
+
+    pub(super) fn make_concrete(&mut self) {
+        self.finish();
         let path = &mut self.path;
         self.process
             .machine

@@ -8,13 +8,14 @@ use crate::abi::{
 };
 use crate::inputs::InputKind;
 use crate::report::Text;
-use chef_expr::{BinOp, Var, Width};
+use chef_expr::{BinOp, Expr, Var, Width};
 use chef_vm::{Access, Bytes, Context, Fault, Slot, SymbolicByte, Value};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
 const ARGUMENTS: [Slot; 4] = [Slot::RDI, Slot::RSI, Slot::RDX, Slot::RCX];
 
+const PLAIN_NAN: u64 = 0x7ff8 << 48;
 const MOST_INPUT_BYTES: usize = 1 << 20;
 const MOST_DESCRIBED_LINES: usize = 1 << 24;
 
@@ -38,7 +39,7 @@ impl Runner {
             IS_SYMBOLIC => self.is_symbolic()?,
             ASSUME => self.assume_argument()?,
             BEGIN_TEST => return Err(misuse("a test was declared after start-up")),
-            FINISH_PATH => self.path.state.finished = Some(self.hl_path()),
+            FINISH_PATH => self.finish(),
             REPORT => self.report()?,
             DESCRIBE_CODE => self.describe_code()?,
             IN_ENGINE => self.process.machine.cpu.set_concrete(Slot::RAX, 1),
@@ -145,12 +146,30 @@ impl Runner {
             .memory
             .write_bytes(address, &content)
             .map_err(|_| bad_buffer(address, len))?;
-        if kind == InputKind::Ascii {
-            let limit = self.path.pool.constant(Width::W8, 128);
-            for byte in bytes {
-                let is_ascii = self.path.pool.binary(BinOp::ULt, byte, limit);
-                self.assume(is_ascii)?;
+        self.keep_to_kind(kind, &bytes)
+    }
+
+    /// Rules out the contents that a test could not show exactly.
+    fn keep_to_kind(&mut self, kind: InputKind, bytes: &[Expr]) -> Result<(), End> {
+        let limit = match kind {
+            InputKind::Ascii => 128,
+            InputKind::Bool => 2,
+            InputKind::Float => {
+                let pool = &mut self.path.pool;
+                let join = |low, &high| pool.concat(high, low);
+                let bits = bytes[1..].iter().fold(bytes[0], join);
+                let magnitude = pool.binary_constant(BinOp::And, bits, i64::MAX as u64);
+                let past_infinity = f64::INFINITY.to_bits() + 1;
+                let is_number = pool.binary_constant(BinOp::ULt, magnitude, past_infinity);
+                let is_plain_nan = pool.binary_constant(BinOp::Eq, magnitude, PLAIN_NAN);
+                let is_either = pool.binary(BinOp::Or, is_number, is_plain_nan);
+                return self.assume(is_either);
             }
+            InputKind::Bytes | InputKind::Integer | InputKind::Utf32 => return Ok(()),
+        };
+        for &byte in bytes {
+            let fits = self.path.pool.binary_constant(BinOp::ULt, byte, limit);
+            self.assume(fits)?;
         }
         Ok(())
     }

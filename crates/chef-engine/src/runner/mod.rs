@@ -2,12 +2,14 @@
 
 mod addresses;
 mod budgets;
+mod edges;
 mod endings;
 mod forking;
 mod hypercall;
 mod tables;
 
 use self::budgets::Budgets;
+use self::edges::Coverage;
 use crate::checkpoint::{Checkpoint, Checkpoints, SavedState};
 use crate::path::{History, Path};
 use crate::process::{Event, Process};
@@ -31,6 +33,7 @@ pub(crate) struct Runner {
     pub checkpoints: Checkpoints,
     pub statistics: Statistics,
     pub stop: Stop,
+    pub coverage: Coverage,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
     budgets: Budgets,
@@ -79,6 +82,7 @@ impl Runner {
             checkpoints: Checkpoints::new(options.checkpoint_bytes, pages),
             statistics: Statistics::default(),
             stop: options.stop.clone(),
+            coverage: Coverage::default(),
             new_tickets: Vec::new(),
             budgets: Budgets::new(options),
             can_save: false,
@@ -103,6 +107,7 @@ impl Runner {
         };
         self.process.restore(&saved.process);
         self.shed_pages();
+        self.forget_unclaimed_edges();
         self.path.state = saved.path.clone();
         self.path.follow(model);
         self.new_from = new_from;
@@ -111,6 +116,8 @@ impl Runner {
 
         let Err(end) = self.run();
         self.collect_notices();
+        self.collect_edges();
+        self.rank_forks();
         self.end_turn();
         match end {
             End::Failed(error) => Err(error),
@@ -217,6 +224,7 @@ impl Runner {
     }
 
     pub fn save(&mut self) -> SavedState {
+        self.collect_edges();
         SavedState {
             process: self.process.save(),
             path: self.path.state.clone(),
@@ -256,6 +264,14 @@ impl Runner {
         });
     }
 
+    fn rank_forks(&mut self) {
+        for streak in (self.new_tickets).chunk_by_mut(|a, b| a.place.pc == b.place.pc) {
+            for (later, ticket) in (0..).zip(streak.iter_mut().rev()) {
+                ticket.place.later_forks = later;
+            }
+        }
+    }
+
     fn collect_notices(&mut self) {
         let notices = self.take_notices();
         for notice in &notices {
@@ -289,7 +305,7 @@ impl Runner {
             hlpc: self.process.tracked(Slot::HLPC),
             pc: self.process.machine.cpu.rip,
             instructions: self.instructions(),
-            side: false,
+            ..Place::default()
         }
     }
 

@@ -2,13 +2,18 @@
 //! descent, so a class with many tickets gets no more turns than one with few.
 
 use super::{Searcher, TicketId};
+use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
-use rand::Rng;
 use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
-/// How many classes a weighted pick compares.
+/// How many classes a pick compares to find the least picked.
 const TOURNAMENT: usize = 8;
+/// What each later fork at the same instruction leaves of a ticket's weight.
+const FORK_WEIGHT: f64 = 0.75;
+/// Tickets with this many later forks or more weigh alike, at 1e-8, so that classes stay few.
+pub(super) const MOST_LATER_FORKS: u32 = 64;
 
 pub(super) struct Level {
     pub classify: fn(&Place) -> u64,
@@ -20,6 +25,10 @@ pub(super) enum Weight {
     Uniform,
     /// Favours classes whose tickets have been picked least.
     LeastPicked,
+    /// For keys that are HLPCs: [`HlCfg::closeness`].
+    Closeness,
+    /// For the last level, with keys that count later forks: the sum of the tickets' fork weights.
+    Fork,
 }
 
 /// A member's class, and its index among that class's members.
@@ -91,28 +100,31 @@ impl Cupa {
     }
 
     /// Names a ticket without taking it out.
-    pub fn choose(&self, random: &mut SmallRng) -> Option<TicketId> {
-        if self.classes[ROOT as usize].members.is_empty() {
-            return None;
-        }
-        let mut any_member = |class: u32| {
-            let members = &self.classes[class as usize].members;
-            members[random.random_range(0..members.len() as u32) as usize]
-        };
-        let mut class = ROOT;
+    pub fn choose(&self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
+        let class = |&member: &u32| &self.classes[member as usize];
+        let mut members = &class(&ROOT).members;
         for (depth, level) in self.levels.iter().enumerate() {
-            class = match level.weight {
-                Weight::Uniform => any_member(class),
-                Weight::LeastPicked => {
-                    (0..TOURNAMENT)
-                        .map(|_| any_member(class))
-                        .min_by_key(|&rival| {
-                            self.picks.get(&(depth, self.classes[rival as usize].key))
-                        })?
+            let chosen = match level.weight {
+                Weight::Uniform => members.choose(random)?,
+                Weight::LeastPicked => (0..TOURNAMENT)
+                    .filter_map(|_| members.choose(random))
+                    .min_by_key(|rival| self.picks.get(&(depth, class(rival).key)))?,
+                Weight::Closeness => {
+                    cfg.refresh();
+                    let weight = |member: &u32| cfg.closeness(class(member).key);
+                    members.choose_weighted(random, weight).ok()?
+                }
+                Weight::Fork => {
+                    let weight = |member: &u32| {
+                        let Class { key, members, .. } = class(member);
+                        FORK_WEIGHT.powi(*key as i32) * members.len() as f64
+                    };
+                    members.choose_weighted(random, weight).ok()?
                 }
             };
+            members = &class(chosen).members;
         }
-        Some(any_member(class))
+        members.choose(random).copied()
     }
 
     pub fn remove(&mut self, ticket: TicketId) {
@@ -157,8 +169,8 @@ impl Searcher for Cupa {
         self.seats[ticket as usize] = self.seat(class, ticket);
     }
 
-    fn pick(&mut self, random: &mut SmallRng) -> Option<TicketId> {
-        let ticket = self.choose(random)?;
+    fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
+        let ticket = self.choose(random, cfg)?;
         self.remove(ticket);
         Some(ticket)
     }
@@ -167,7 +179,7 @@ impl Searcher for Cupa {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use rand::SeedableRng;
+    use rand::{Rng, SeedableRng};
 
     fn two_levels(weight: Weight) -> Cupa {
         let classifiers: [fn(&Place) -> u64; 2] = [|place| place.hl_node, |place| place.pc];
@@ -189,7 +201,7 @@ mod tests {
     fn share_of_ticket_zero(cupa: &Cupa) -> f64 {
         let mut random = SmallRng::seed_from_u64(1);
         (0..10_000)
-            .filter(|_| cupa.choose(&mut random) == Some(0))
+            .filter(|_| cupa.choose(&mut random, &mut HlCfg::default()) == Some(0))
             .count() as f64
             / 10_000.0
     }
@@ -214,6 +226,22 @@ mod tests {
     }
 
     #[test]
+    fn each_later_fork_leaves_a_ticket_three_quarters_of_its_weight() {
+        let mut cupa = Cupa::new(vec![Level {
+            classify: |place| place.later_forks.into(),
+            weight: Weight::Fork,
+        }]);
+        for (ticket, later_forks) in (0..).zip([2, 0, 0]) {
+            let place = Place {
+                later_forks,
+                ..Place::default()
+            };
+            cupa.insert(ticket, &place);
+        }
+        assert!((share_of_ticket_zero(&cupa) - 0.5625 / 2.5625).abs() < 0.02);
+    }
+
+    #[test]
     fn every_ticket_comes_out_once() {
         let (mut cupa, mut random) = (two_levels(Weight::Uniform), SmallRng::seed_from_u64(2));
         let mut picked = Vec::new();
@@ -223,10 +251,12 @@ mod tests {
                 &at(random.random_range(0..20), random.random_range(0..4)),
             );
             if random.random_bool(0.45) {
-                picked.extend(cupa.pick(&mut random));
+                picked.extend(cupa.pick(&mut random, &mut HlCfg::default()));
             }
         }
-        picked.extend(std::iter::from_fn(|| cupa.pick(&mut random)));
+        picked.extend(std::iter::from_fn(|| {
+            cupa.pick(&mut random, &mut HlCfg::default())
+        }));
         picked.sort();
         assert_eq!(picked, Vec::from_iter(0..2000));
         assert!(cupa.lookup.is_empty());

@@ -5,8 +5,9 @@ mod ordered;
 mod suspended;
 
 use crate::Strategy;
+use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
-use cupa::{Cupa, Level, Weight};
+use cupa::{Cupa, Level, MOST_LATER_FORKS, Weight};
 use ordered::Ordered;
 use rand::rngs::SmallRng;
 use rustc_hash::FxBuildHasher;
@@ -18,7 +19,7 @@ pub(crate) type TicketId = u32;
 pub(crate) trait Searcher {
     fn insert(&mut self, ticket: TicketId, place: &Place);
     /// Takes a ticket out; `None` only if there is none.
-    fn pick(&mut self, random: &mut SmallRng) -> Option<TicketId>;
+    fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId>;
 }
 
 pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
@@ -30,6 +31,16 @@ pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
         Cupa::new(vec![
             uniform(|place| place.hl_node),
             uniform(|place| place.pc),
+        ])
+    };
+    let by_coverage = || {
+        let level = |classify, weight| Level { classify, weight };
+        Cupa::new(vec![
+            level(|place| place.hlpc, Weight::Closeness),
+            level(
+                |place| place.later_forks.min(MOST_LATER_FORKS).into(),
+                Weight::Fork,
+            ),
         ])
     };
     match strategy {
@@ -45,6 +56,7 @@ pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
             })
         }
         Strategy::CupaPath => Box::new(by_path()),
+        Strategy::CupaCoverage => Box::new(by_coverage()),
         Strategy::Random => Box::new(Cupa::new(Vec::new())),
         Strategy::Dfs => Box::new(Ordered::newest_first()),
         Strategy::Bfs => Box::new(Ordered::oldest_first()),
@@ -69,9 +81,9 @@ impl Searcher for Interleaved {
             .for_each(|member| member.insert(ticket, place));
     }
 
-    fn pick(&mut self, random: &mut SmallRng) -> Option<TicketId> {
+    fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
         self.turn = (self.turn + 1) % self.members.len();
-        let ticket = self.members[self.turn].choose(random)?;
+        let ticket = self.members[self.turn].choose(random, cfg)?;
         self.members
             .iter_mut()
             .for_each(|member| member.remove(ticket));

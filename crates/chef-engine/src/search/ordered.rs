@@ -1,6 +1,7 @@
 //! Depth-first and breadth-first search.
 
 use super::{Searcher, TicketId};
+use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
 use rand::rngs::SmallRng;
 use std::collections::VecDeque;
@@ -31,7 +32,7 @@ impl Searcher for Ordered {
         self.queue.push_back(ticket);
     }
 
-    fn pick(&mut self, _: &mut SmallRng) -> Option<TicketId> {
+    fn pick(&mut self, _: &mut SmallRng, _: &mut HlCfg) -> Option<TicketId> {
         (self.take)(&mut self.queue)
     }
 }

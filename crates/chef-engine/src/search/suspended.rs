@@ -2,6 +2,7 @@
 //! is soon known as one, and the one that has run least, which is likeliest to end.
 
 use super::{Searcher, TicketId};
+use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
 use rand::rngs::SmallRng;
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ impl Searcher for Suspended {
         self.by_instructions.insert((place.instructions, ticket));
     }
 
-    fn pick(&mut self, _: &mut SmallRng) -> Option<TicketId> {
+    fn pick(&mut self, _: &mut SmallRng, _: &mut HlCfg) -> Option<TicketId> {
         self.furthest_next ^= true;
         let picked = match self.furthest_next {
             true => self.by_instructions.pop_last(),

@@ -1,5 +1,6 @@
 //! Turns a region into a Cranelift function: its control flow and its ways out.
 
+mod edges;
 mod float;
 mod memory;
 mod operations;

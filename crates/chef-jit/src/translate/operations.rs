@@ -81,6 +81,10 @@ impl Translator<'_, '_> {
                 self.leave_if(of(condition));
                 return None;
             }
+            Op::LogEdge { from, to, opcode } => {
+                self.log_edge(of(from), of(to), of(opcode));
+                return None;
+            }
             Op::Binary(op, a, b) => self.binary(op, operand_width, of(a), of(b)),
             Op::Unary(op, a) => self.emit.unary(op, width, of(a)),
             Op::Cast(op, a) => self.emit.cast(op, operand_width, width, of(a)),

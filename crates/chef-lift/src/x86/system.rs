@@ -66,11 +66,16 @@ impl Lifter {
     fn log_pc(&mut self) -> Flow {
         let (hlpc, opcode) = (
             self.get(Slot::RDI, Width::W64),
-            self.get(Slot::RSI, Width::W32),
+            self.get(Slot::RSI, Width::W64),
         );
         let hlpc = self.concrete(hlpc);
+        let edge = Op::LogEdge {
+            from: self.get(Slot::HLPC, Width::W64),
+            to: hlpc,
+            opcode,
+        };
+        self.emit(edge, Width::W64);
         self.put(Slot::HLPC, hlpc);
-        self.put(Slot::HL_OPCODE, opcode);
         let hash = self.get(Slot::PATH_HASH, Width::W64);
         // The addend is no likely HLPC, so that none leaves the hash at zero.
         let hash = self.op_with(BinOp::Add, hash, 0xffff_ffff_85eb_ca6b);

@@ -1,6 +1,7 @@
 //! Operations on concrete values.
 
 use super::Interpreter;
+use crate::Edge;
 use chef_expr::divide_wide;
 use chef_lift::{Block, Inst, Numbers, Op, Temp, apply_lanes, sign_bits};
 
@@ -60,6 +61,11 @@ impl Interpreter<'_> {
                     self.memory
                         .store_fast(address, inst.width, of(value))
                         .then_some(0)
+                }
+                Op::LogEdge { from, to, opcode } => {
+                    let (from, to, opcode) = (of(from), of(to), Some(of(opcode) as u32));
+                    self.edges.note(Edge { from, to, opcode });
+                    continue;
                 }
                 Op::Float(op, a, b) => Some(registers.float(inst.float_call(op, of(a), of(b)))),
                 Op::Condition(condition) => Some(registers.test(condition)),

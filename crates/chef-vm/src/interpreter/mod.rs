@@ -9,7 +9,7 @@ mod symbolic;
 pub(crate) use frame::{Frame, Suspended};
 
 use crate::cpuid::cpuid;
-use crate::{Access, Context, Cpu, Exit, Fault, Memory, Need, ReadError, Value, x87};
+use crate::{Access, Context, Cpu, EdgeLog, Exit, Fault, Memory, Need, ReadError, Value, x87};
 use chef_expr::Expr;
 use chef_lift::{Block, Escape, MAX_INSTRUCTION_BYTES, Service, Slot, Temp, Terminator};
 use std::rc::Rc;
@@ -17,6 +17,7 @@ use std::rc::Rc;
 pub(crate) struct Interpreter<'a> {
     pub cpu: &'a mut Cpu,
     pub memory: &'a mut Memory,
+    pub edges: &'a mut EdgeLog,
     pub frame: &'a mut Frame,
     pub context: &'a mut dyn Context,
     /// Instructions done before the block.

@@ -3,7 +3,7 @@
 use super::concrete::compute;
 use super::{Interpreter, Stop};
 use crate::value::Expressions;
-use crate::{Need, Value};
+use crate::{Edge, Need, Value};
 use chef_expr::{Expr, Pool, Width};
 use chef_lift::{Block, Condition, Flags, Inst, Op, Slot, Temp, apply_lanes, sign_bits};
 
@@ -36,6 +36,15 @@ impl Interpreter<'_> {
                     Value::Concrete(value) if self.memory.store_fast(address, width, value) => {}
                     value => self.memory.store_value(address, width, value)?,
                 }
+                NO_RESULT
+            }
+            Op::LogEdge { from, to, opcode } => {
+                let edge = Edge {
+                    from: self.require(from, Need::Value)?,
+                    to: self.require(to, Need::Value)?,
+                    opcode: (self.require(opcode, Need::Value).ok()).map(|opcode| opcode as u32),
+                };
+                self.edges.note(edge);
                 NO_RESULT
             }
             Op::Float(op, a, b) => self.float(inst, op, [a, b])?,

@@ -2,9 +2,7 @@
 
 use crate::run_folder::{Kind, Outcome, Record};
 use chef_engine::InputValue;
-use chef_engine::abi::{
-    ASSUME, BEGIN_TEST, END_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, field, kind,
-};
+use chef_engine::abi::{ASSUME, BEGIN_TEST, END_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, field};
 use libc::user_regs_struct as Registers;
 use std::collections::HashMap;
 use std::fs::File;
@@ -64,7 +62,7 @@ impl<'a> Playback<'a> {
             // A test leaves out the inputs that have no name.
             MAKE_INPUT if rdx != 0 => {
                 let value = self.take_input(&c_string(memory, rdx));
-                is_accepted = match value.map(|value| encode(value, rcx as u32, rsi as usize)) {
+                is_accepted = match value.map(|value| value.encode(rcx as u32, rsi as usize)) {
                     Some(bytes) => bytes.is_some_and(|b| memory.write_all_at(&b, rdi).is_ok()),
                     // A path that a signal or the budget ended may lack its later inputs.
                     None => matches!(self.test.outcome.kind, Kind::Crash | Kind::Hang),
@@ -114,26 +112,6 @@ impl<'a> Playback<'a> {
         let mut names = std::iter::once(name.to_owned()).chain(numbered);
         names.find_map(|name| self.unused.remove(&*name))
     }
-}
-
-/// `None` if the value does not fit the buffer.
-fn encode(value: &InputValue, kind: u32, len: usize) -> Option<Vec<u8>> {
-    let bytes = match value {
-        InputValue::Bytes(bytes) => bytes.clone(),
-        InputValue::Text(points) if kind == kind::UTF32 => {
-            points.iter().flat_map(|unit| unit.to_le_bytes()).collect()
-        }
-        InputValue::Text(points) => {
-            let ascii = |&point| u8::try_from(point).ok().filter(u8::is_ascii);
-            points.iter().map(ascii).collect::<Option<_>>()?
-        }
-        InputValue::Integer(number) => {
-            let bytes = number.to_le_bytes().get(..len)?.to_vec();
-            let sign_bit = (8 * len).checked_sub(1)?;
-            matches!(number >> sign_bit, 0 | -1).then_some(bytes)?
-        }
-    };
-    (bytes.len() == len).then_some(bytes)
 }
 
 /// As much as is readable.

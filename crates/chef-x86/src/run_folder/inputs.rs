@@ -20,12 +20,14 @@ enum Tagged {
     Bytes(String),
     /// Text with a surrogate. As JSON escapes, two in a row would read back as one character.
     CodePoints(Vec<u32>),
+    Float(String),
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Encoded {
     Integer(i128),
+    Bool(bool),
     Text(String),
     Tagged(Tagged),
 }
@@ -38,16 +40,41 @@ fn encode(value: &InputValue) -> Encoded {
             None => Encoded::Tagged(Tagged::CodePoints(points.clone())),
         },
         InputValue::Bytes(bytes) => Encoded::Tagged(Tagged::Bytes(hex::encode(bytes))),
+        InputValue::Float(bits) => Encoded::Tagged(Tagged::Float(hex_float(*bits))),
+        InputValue::Bool(value) => Encoded::Bool(*value),
     }
+}
+
+/// As C's `%a` writes it.
+fn hex_float(bits: u64) -> String {
+    let sign = if bits >> 63 == 0 { "" } else { "-" };
+    let (exponent, fraction) = ((bits >> 52 & 0x7ff) as i32, bits & ((1 << 52) - 1));
+    let (lead, power) = match (exponent, fraction) {
+        (0x7ff, 0) => return format!("{sign}inf"),
+        (0x7ff, _) => return format!("{sign}nan"),
+        (0, 0) => (0, 0),
+        (0, _) => (0, -1022),
+        _ => (1, exponent - 1023),
+    };
+    let digits = format!(".{fraction:013x}");
+    let digits = digits.trim_end_matches('0').trim_end_matches('.');
+    format!("{sign}0x{lead}{digits}p{power:+}")
+}
+
+fn parse_float(text: &str) -> Option<f64> {
+    (hexf_parse::parse_hexf64(text, false).ok()).or_else(|| text.parse().ok())
 }
 
 fn decode(value: Value) -> Option<InputValue> {
     Some(match value {
+        Value::Number(number) if number.is_f64() => InputValue::Float(number.as_f64()?.to_bits()),
         Value::Number(number) => InputValue::Integer(number.as_i128()?),
+        Value::Bool(value) => InputValue::Bool(value),
         Value::String(text) => InputValue::Text(text.chars().map(u32::from).collect()),
         tagged => match serde_json::from_value(tagged).ok()? {
             Tagged::Bytes(digits) => InputValue::Bytes(hex::decode(digits).ok()?),
             Tagged::CodePoints(points) => InputValue::Text(points),
+            Tagged::Float(text) => InputValue::Float(parse_float(&text)?.to_bits()),
         },
     })
 }
@@ -63,7 +90,7 @@ impl<'de> Deserialize<'de> for Inputs {
         let entry = |(name, value)| match decode(value) {
             Some(value) => Ok((name, value)),
             None => Err(D::Error::custom(format!(
-                "the input `{name}` is no text, integer or bytes"
+                "the input `{name}` is no text, number, boolean or bytes"
             ))),
         };
         let entries = Map::deserialize(deserializer)?.into_iter().map(entry);
@@ -81,6 +108,8 @@ impl fmt::Display for Inputs {
             write!(f, "{}{name} = ", if index == 0 { "" } else { ", " })?;
             match value {
                 InputValue::Integer(number) => write!(f, "{number}")?,
+                InputValue::Float(bits) => write!(f, "{:?}", f64::from_bits(*bits))?,
+                InputValue::Bool(value) => write!(f, "{value}")?,
                 InputValue::Text(points) => f.write_str(&quote(points, false))?,
                 InputValue::Bytes(bytes) => write!(f, "b{}", quote(bytes, true))?,
             }
@@ -129,8 +158,34 @@ mod tests {
     }
 
     #[test]
+    fn floats_are_written_in_hexadecimal_and_read_back_exactly() {
+        let cases = [
+            (3.0, "0x1.8p+1"),
+            (-0.0, "-0x0p+0"),
+            (1.0, "0x1p+0"),
+            (5e-324, "0x0.0000000000001p-1022"),
+            (f64::MAX, "0x1.fffffffffffffp+1023"),
+            (f64::NEG_INFINITY, "-inf"),
+            (f64::NAN, "nan"),
+            (-f64::NAN, "-nan"),
+        ];
+        for (value, text) in cases {
+            let inputs = Inputs(vec![("x".into(), InputValue::Float(value.to_bits()))]);
+            let json = serde_json::to_string(&inputs).unwrap();
+            assert_eq!(json, format!(r#"{{"x":{{"float":"{text}"}}}}"#));
+            assert_eq!(serde_json::from_str::<Inputs>(&json).unwrap(), inputs);
+        }
+    }
+
+    #[test]
     fn what_is_no_input_is_refused() {
-        for value in ["1.5", "null", r#"{"bytes":"f"}"#, r#"{"bytes":"éé"}"#, "{}"] {
+        for value in [
+            r#"{"float":"0x"}"#,
+            "null",
+            r#"{"bytes":"f"}"#,
+            r#"{"bytes":"éé"}"#,
+            "{}",
+        ] {
             let json = format!(r#"{{"x":{value}}}"#);
             assert!(serde_json::from_str::<Inputs>(&json).is_err(), "{value}");
         }

@@ -15,6 +15,8 @@ pub struct Record {
     pub time_s: f64,
     pub finding: bool,
     pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub new_code: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
     /// A system call that the sandbox refused on this path.
@@ -65,6 +67,7 @@ impl Record {
             time_s,
             finding: test.outcome.is_finding(),
             outcome: test.outcome.into(),
+            new_code: test.new_code,
             log: test.log,
             refused_call: test.refused_call,
             divergence: None,

@@ -63,6 +63,14 @@ pub struct Summary<'a> {
     pub denied_calls: &'a BTreeMap<String, u64>,
     solver: BTreeMap<String, SolverLayer>,
     pub instructions: Instructions,
+    cfg: Cfg,
+}
+
+#[derive(Serialize)]
+struct Cfg {
+    instructions: usize,
+    edges: usize,
+    opcodes: usize,
 }
 
 #[derive(Serialize)]
@@ -130,6 +138,11 @@ impl<'a> Summary<'a> {
             denied_calls: &statistics.denied,
             solver: solver.collect(),
             instructions: Instructions::of(statistics),
+            cfg: Cfg {
+                instructions: statistics.cfg.instructions,
+                edges: statistics.cfg.edges,
+                opcodes: statistics.cfg.opcodes,
+            },
         }
     }
 }
