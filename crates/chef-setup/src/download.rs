@@ -10,16 +10,14 @@ use crate::cache::{absolute, ensure, hex};
 use crate::error::{IoContext, SetupError};
 use crate::needs::Needs;
 use crate::progress::{Progress, Report};
-use crate::{debian, tool};
+use crate::{debian, pypi, tool};
 
 pub(crate) enum Origin<'a> {
     Local(&'a Path),
-    /// A source package, through the system's package sources.
-    Debian(&'a str),
-    /// A wheel, through pip and so through the user's index.
-    Wheel {
+    Debian(debian::Package<'a>),
+    Pypi {
         requirement: &'a str,
-        platform: &'a str,
+        sha256: &'a str,
     },
     Url(&'a str),
 }
@@ -28,8 +26,8 @@ impl Origin<'_> {
     fn describe(&self) -> String {
         match self {
             Origin::Local(path) => path.display().to_string(),
-            Origin::Debian(package) => format!("the Debian source package {package}"),
-            Origin::Wheel { requirement, .. } => format!("pip's index ({requirement})"),
+            Origin::Debian(package) => package.to_string(),
+            Origin::Pypi { requirement, .. } => format!("pip's index ({requirement})"),
             Origin::Url(url) => (*url).to_owned(),
         }
     }
@@ -38,28 +36,14 @@ impl Origin<'_> {
     fn fetch(&self, folder: &Path, file: &Path) -> Result<(), String> {
         match self {
             Origin::Local(path) => fs::copy(path, file).map(drop).map_err(|e| e.to_string()),
-            Origin::Debian(package) => debian::fetch_archives(package, folder),
-            Origin::Wheel {
+            Origin::Debian(package) => package.fetch(folder),
+            Origin::Pypi {
                 requirement,
-                platform,
-            } => tool::attempt(
-                Command::new("python3")
-                    .args([
-                        "-m",
-                        "pip",
-                        "download",
-                        "--disable-pip-version-check",
-                        "--no-deps",
-                    ])
-                    .args([
-                        "--only-binary",
-                        ":all:",
-                        "--platform",
-                        platform,
-                        requirement,
-                    ])
-                    .current_dir(folder),
-            ),
+                sha256,
+            } => {
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                pypi::fetch(requirement, sha256, &name, folder)
+            }
             Origin::Url(_) if !tool::is_installed("curl") => {
                 let missing = Needs::default().with_program("curl").check();
                 missing.map_err(|error| error.to_string())

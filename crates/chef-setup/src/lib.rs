@@ -3,6 +3,7 @@
 //! A [`Descriptor`] says how to build an interpreter and how to launch it. Building it gives an
 //! [`Interpreter`], which hands out [`Command`]s. Nothing here knows a particular language.
 
+mod archive;
 mod build;
 mod cache;
 mod debian;
@@ -14,6 +15,7 @@ mod interpreter;
 mod manifest;
 mod needs;
 mod progress;
+mod pypi;
 mod recipe;
 mod source;
 mod suggest;
@@ -27,5 +29,6 @@ pub use download::download;
 pub use error::SetupError;
 pub use interpreter::{Command, Interpreter};
 pub use progress::Progress;
+pub use source::Source;
 pub use wheel::Wheel;
 pub use z3::z3_library;

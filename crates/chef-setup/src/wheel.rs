@@ -1,15 +1,14 @@
 //! Takes a native library out of a wheel on PyPI.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
+use crate::archive::extract;
 use crate::cache::{Cache, Key, ensure};
 use crate::download::{Origin, fetch};
 use crate::error::{IoContext, SetupError};
-use crate::needs::Needs;
-use crate::progress::{Progress, Report};
-use crate::tool::{self, Log};
+use crate::progress::Progress;
+use crate::tool::Log;
 
 /// A pinned wheel that holds a shared library.
 pub struct Wheel {
@@ -17,7 +16,6 @@ pub struct Wheel {
     pub kind: &'static str,
     pub name: &'static str,
     pub requirement: &'static str,
-    pub platform: &'static str,
     pub url: &'static str,
     pub sha256: &'static str,
     /// Within the wheel. The whole folder is kept.
@@ -32,33 +30,16 @@ impl Wheel {
         let entry = cache.entry(self.kind, self.name, &Key::default().with(self.sha256));
         ensure(&entry, progress, |scratch, report| {
             let wheel = cache.download(self.url.rsplit('/').next().unwrap_or(self.url));
-            let pip = Origin::Wheel {
+            let pip = Origin::Pypi {
                 requirement: self.requirement,
-                platform: self.platform,
+                sha256: self.sha256,
             };
             fetch(&[pip, Origin::Url(self.url)], self.sha256, &wheel, report)?;
-            unzip(&wheel, scratch, &Log::create(cache.log(&entry))?, report)?;
+            extract(&wheel, scratch, &Log::create(cache.log(&entry))?, report)?;
             let folder = scratch.join(self.folder);
             fs::metadata(folder.join(self.library)).context("find the library in", &wheel)?;
             Ok(folder)
         })?;
         Ok(entry.join(self.library))
     }
-}
-
-fn unzip(archive: &Path, folder: &Path, log: &Log, report: Report) -> Result<(), SetupError> {
-    let mut command;
-    if tool::is_installed("python3") {
-        command = Command::new("python3");
-        command
-            .args(["-m", "zipfile", "--extract"])
-            .arg(archive)
-            .arg(folder);
-    } else {
-        Needs::default().with_program("unzip").check()?;
-        command = Command::new("unzip");
-        command.arg("-q").arg(archive).arg("-d").arg(folder);
-    }
-    let name = archive.file_name().unwrap_or_default().display();
-    log.run(&format!("Unpacking {name}"), &mut command, report)
 }

@@ -11,7 +11,6 @@ const Z3: Wheel = Wheel {
     kind: "solvers",
     name: "z3",
     requirement: "z3-solver==5.5.0.0",
-    platform: "manylinux_2_27_x86_64",
     url: "https://files.pythonhosted.org/packages/7e/46/\
           fae38234604627a175c91baa0a02bcb4c42786e33102a0f83cd3604e5965/\
           z3_solver-5.5.0.0-py3-none-manylinux_2_27_x86_64.whl",

@@ -4,3 +4,4 @@ mod building;
 mod descriptors;
 mod downloads;
 mod fixture;
+mod packages;

@@ -11,7 +11,6 @@ const WHEEL: Wheel = Wheel {
     kind: "oracles",
     name: "unicorn",
     requirement: "unicorn==2.1.4",
-    platform: "manylinux_2_17_x86_64",
     url: "https://files.pythonhosted.org/packages/e7/df/\
           ded5e3684c2d7600b30cc8a7530277b8cb36644a1a9d34cade7ebb45604c/\
           unicorn-2.1.4-cp37-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
