@@ -1,0 +1,115 @@
+/* Counts the lines that run, in memory that all processes of a replay share. A test that crashes
+ * or hangs is thus counted too, and none has anything to save. Only one process runs at a time. */
+
+#include <errno.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "native.h"
+
+struct file {
+    struct file *next;
+    char source[PATH_MAX]; /* as Lua names the chunk */
+    char path[PATH_MAX];
+    size_t capacity; /* 0 if the source is no file of the program */
+    size_t last_line;
+    uint64_t hits[];
+};
+
+/* Untouched pages cost nothing. */
+static struct counts {
+    struct file *files;
+    size_t used;
+    int has_overflowed;
+    uint64_t space[1 << 27];
+} *counts;
+
+static struct file *add_file(const char *source) {
+    char path[PATH_MAX] = "";
+    struct stat status;
+    const int counted =
+        chef_is_program_file(source) && realpath(source + 1, path) && stat(path, &status) == 0;
+    /* A file has at most one line more than it has bytes, and lines count from 1. */
+    const size_t capacity = counted ? (size_t)status.st_size + 2 : 0;
+    const size_t words = sizeof(struct file) / sizeof(uint64_t) + capacity;
+    if (words > sizeof counts->space / sizeof(uint64_t) - counts->used) {
+        counts->has_overflowed = 1;
+        return NULL;
+    }
+    struct file *file = (struct file *)&counts->space[counts->used];
+    counts->used += words;
+    strncpy(file->source, source, sizeof file->source - 1);
+    strcpy(file->path, path);
+    file->capacity = capacity;
+    file->next = counts->files;
+    return counts->files = file;
+}
+
+static struct file *find_file(const char *source) {
+    static struct file *latest;
+    if (latest != NULL && strcmp(latest->source, source) == 0) {
+        return latest;
+    }
+    for (latest = counts->files; latest != NULL; latest = latest->next) {
+        if (strncmp(latest->source, source, sizeof latest->source - 1) == 0) {
+            return latest;
+        }
+    }
+    return latest = add_file(source);
+}
+
+static void count_line(lua_State *L, lua_Debug *info) {
+    const size_t line = (size_t)info->currentline;
+    lua_getinfo(L, "S", info);
+    struct file *file = info->source[0] == '@' ? find_file(info->source) : NULL;
+    if (file != NULL && line < file->capacity) {
+        file->hits[line]++;
+        file->last_line = line > file->last_line ? line : file->last_line;
+    }
+}
+
+/* A coroutine inherits the hook from the thread that creates it. */
+static int start_counting(lua_State *L) {
+    counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE,
+                  MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (counts == MAP_FAILED) {
+        return luaL_error(L, "cannot reserve memory for coverage: %s", strerror(errno));
+    }
+    lua_sethook(L, count_line, LUA_MASKLINE, 0);
+    return 0;
+}
+
+/* Returns {[path] = {[line] = hits}}. One file may have been loaded under several names. */
+static int stop_counting(lua_State *L) {
+    lua_sethook(L, NULL, 0, 0);
+    if (counts->has_overflowed) {
+        return luaL_error(L, "the tests ran more source than coverage has room for");
+    }
+    lua_newtable(L);
+    for (const struct file *file = counts->files; file != NULL; file = file->next) {
+        if (file->last_line == 0) {
+            continue;
+        }
+        luaL_getsubtable(L, -1, file->path);
+        for (int line = 1; (size_t)line <= file->last_line; line++) {
+            if (file->hits[line] != 0) {
+                lua_rawgeti(L, -1, line);
+                lua_pushinteger(L, lua_tointeger(L, -1) + (lua_Integer)file->hits[line]);
+                lua_rawseti(L, -3, line);
+                lua_pop(L, 1);
+            }
+        }
+        lua_pop(L, 1);
+    }
+    return 1;
+}
+
+const luaL_Reg chef_coverage_functions[] = {
+    {"start_counting", start_counting},
+    {"stop_counting", stop_counting},
+    {NULL, NULL},
+};

@@ -1,0 +1,20 @@
+/* What the files of the `chef.native` module share. They use only Lua's public interface. */
+#ifndef CHEF_NATIVE_H
+#define CHEF_NATIVE_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+extern const luaL_Reg chef_engine_functions[];
+extern const luaL_Reg chef_error_functions[];
+extern const luaL_Reg chef_process_functions[];
+extern const luaL_Reg chef_file_functions[];
+extern const luaL_Reg chef_coverage_functions[];
+
+/* How many frames of an error are kept. */
+#define CHEF_FRAMES 4
+
+/* Whether a chunk's source names a file of the program, and not one of this library. */
+int chef_is_program_file(const char *source);
+
+#endif
