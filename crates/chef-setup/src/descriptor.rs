@@ -24,6 +24,9 @@ pub struct Descriptor {
     reference: String,
     description: String,
     vanilla: Option<String>,
+    slow: bool,
+    /// The script of probes for the conformance suite.
+    pub(crate) probes: Option<NamedFile>,
     /// Under the build's prefix, or absolute if there is no source to build.
     pub(crate) executable: PathBuf,
     pub(crate) source: Option<Source>,
@@ -73,6 +76,21 @@ impl Descriptor {
         &self.description
     }
 
+    /// Whether it takes too long to build for a routine run of the tests.
+    pub fn is_slow(&self) -> bool {
+        self.slow
+    }
+
+    pub fn measures_coverage(&self) -> bool {
+        self.run.coverage.is_some()
+    }
+
+    /// The file name and the text of the script that `check` names.
+    pub fn probes(&self) -> Option<(&Path, &[u8])> {
+        let file = self.probes.as_ref()?;
+        Some((&file.name, &file.content))
+    }
+
     /// The unpatched twin that replays this build's tests. One that names none is its own.
     pub fn vanilla(&self) -> Result<Descriptor, SetupError> {
         self.vanilla
@@ -115,6 +133,12 @@ impl Descriptor {
             .vanilla
             .map(|twin| resolve(&twin, folder))
             .or(self.vanilla.take());
+        self.slow = manifest.slow.unwrap_or(self.slow);
+        if let Some(script) = manifest.check {
+            let [file] = (files::read(&script, folder)?.try_into())
+                .map_err(|_| format!("`check` must name one script, and `{script}` is a folder"))?;
+            self.probes = Some(file);
+        }
         if let Some(source) = manifest.source {
             self.source = Some(Source {
                 path: source.path.map(|path| folder.join(path)),
@@ -141,6 +165,7 @@ impl Descriptor {
         self.run.explore = manifest.run.explore.or(self.run.explore.take());
         self.run.confirm = manifest.run.confirm.or(self.run.confirm.take());
         self.run.replay = manifest.run.replay.or(self.run.replay.take());
+        self.run.coverage = manifest.run.coverage.or(self.run.coverage.take());
         self.run.env.extend(manifest.run.env);
         Ok(())
     }

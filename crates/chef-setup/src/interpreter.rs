@@ -38,6 +38,8 @@ pub struct Interpreter {
     executable: PathBuf,
     library: PathBuf,
     run: Run,
+    /// The further variables of `run.coverage`, if replays are to use it.
+    meter: Option<Vec<Variable>>,
 }
 
 type Variable = (&'static str, Vec<OsString>);
@@ -48,6 +50,7 @@ impl Interpreter {
             executable,
             library,
             run,
+            meter: None,
         }
     }
 
@@ -102,7 +105,17 @@ impl Interpreter {
             ("results", vec![absolute(results).into()]),
             ("timeout", vec![timeout_seconds.to_string().into()]),
         ]);
-        self.command(self.run.replay.as_deref(), "{script}", variables)
+        let Some(meter) = &self.meter else {
+            return self.command(self.run.replay.as_deref(), "{script}", variables);
+        };
+        variables.extend(meter.iter().cloned());
+        self.command(self.run.coverage.as_deref(), "{script}", variables)
+    }
+
+    /// The same interpreter, whose replays use `run.coverage` and leave their data in `folder`.
+    pub fn measuring_coverage(mut self, folder: &Path) -> Interpreter {
+        self.meter = Some(vec![("coverage", vec![absolute(folder).into()])]);
+        self
     }
 
     fn command(
@@ -143,16 +156,15 @@ fn script_variables(script: &Path, module_paths: &[PathBuf]) -> Vec<Variable> {
 /// Checks that each template mentions only the variables that its launch has.
 pub(crate) fn check_templates(run: &Run) -> Result<(), String> {
     let env = Some(run.env.values().cloned().collect());
-    let launches: [(_, _, &[&str]); 5] = [
+    let replay = ["script", "module_paths", "tests", "results", "timeout"];
+    let coverage = [replay.as_slice(), &["coverage"]].concat();
+    let launches: [(_, _, &[&str]); 6] = [
         ("env", &env, &[]),
         ("exec", &run.exec, &["args"]),
         ("explore", &run.explore, &["script", "module_paths"]),
         ("confirm", &run.confirm, &["script", "module_paths"]),
-        (
-            "replay",
-            &run.replay,
-            &["script", "module_paths", "tests", "results", "timeout"],
-        ),
+        ("replay", &run.replay, &replay),
+        ("coverage", &run.coverage, &coverage),
     ];
     for (key, templates, names) in launches {
         let variables: Vec<_> = names

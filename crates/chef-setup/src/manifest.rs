@@ -21,6 +21,8 @@ pub(crate) struct Manifest {
     #[serde(default)]
     pub description: String,
     pub vanilla: Option<String>,
+    pub slow: Option<bool>,
+    pub check: Option<String>,
     pub executable: Option<PathBuf>,
     #[serde(default)]
     pub patches: Vec<String>,
@@ -52,6 +54,7 @@ pub(crate) struct Run {
     pub explore: Option<Vec<String>>,
     pub confirm: Option<Vec<String>>,
     pub replay: Option<Vec<String>>,
+    pub coverage: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
 }
 

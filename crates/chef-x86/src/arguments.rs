@@ -154,6 +154,12 @@ pub struct Replay {
     /// Replay a script's tests in this many processes
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
     pub jobs: u8,
+    /// Measure line coverage, and leave the data in the run folder
+    #[arg(long, conflicts_with = "jobs")]
+    pub coverage: bool,
+    /// Replay only the tests that were the first to reach some code
+    #[arg(long)]
+    pub new_code: bool,
 }
 
 #[derive(Subcommand)]

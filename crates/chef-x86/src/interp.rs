@@ -44,6 +44,9 @@ fn list() {
             false => "not built",
         };
         let (name, description) = (descriptor.name(), descriptor.description());
-        terminal::print(&format!("{name:width$}  {state:9}  {description}"));
+        let cost = if descriptor.is_slow() { "slow" } else { "" };
+        terminal::print(&format!(
+            "{name:width$}  {state:9}  {cost:4}  {description}"
+        ));
     }
 }

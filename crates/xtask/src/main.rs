@@ -83,7 +83,8 @@ fn test() -> Result {
 
     step("Building the interpreters");
     let list = capture(&mut tool(&chef, &["interp", "list"]))?;
-    for name in list.lines().filter_map(|line| line.split(' ').next()) {
+    let quick = list.lines().filter(|line| !line.contains("  slow  "));
+    for name in quick.filter_map(|line| line.split(' ').next()) {
         run(&mut tool(&chef, &["interp", "build", name]))?;
     }
 

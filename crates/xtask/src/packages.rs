@@ -18,6 +18,7 @@ const NEEDS: &[(Need, &str)] = &[
     (Need::Header("stdio.h"), "libc6-dev"),
     (Need::Header("zlib.h"), "zlib1g-dev"),
     (Need::Header("ffi.h"), "libffi-dev"),
+    (Need::Header("sqlite3.h"), "libsqlite3-dev"),
     (Need::PythonModule("pip"), "python3-pip"),
     (Need::PythonModule("ensurepip"), "python3-venv"),
 ];

@@ -1,5 +1,6 @@
 //! `chef-x86 replay`: runs a run folder's tests on the host, and compares the outcomes.
 
+mod coverage;
 mod hypercalls;
 mod script;
 mod tracer;
@@ -13,6 +14,7 @@ use crate::target::Target;
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
 use chef_setup::{Command, Descriptor};
+use coverage::Measurement;
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::os::unix::process::CommandExt;
@@ -70,7 +72,16 @@ fn isolated(command: &Command, working_folder: &Path) -> process::Command {
 }
 
 pub fn run(arguments: &Replay) -> Result<Status> {
-    let RecordedRun { target, tests } = RecordedRun::open(&arguments.folder)?;
+    let RecordedRun { target, mut tests } = RecordedRun::open(&arguments.folder)?;
+    if arguments.new_code {
+        ensure!(
+            tests.is_empty() || tests.iter().any(|test| test.new_code),
+            "no test in {} is marked `new_code`; replay them all, without --new-code",
+            arguments.folder.display()
+        );
+        tests.retain(|test| test.new_code);
+    }
+    let mut coverage = None;
     let (results, place) = match &target {
         Target::Script {
             interp,
@@ -78,15 +89,26 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             module_paths,
         } => {
             let twin = Descriptor::find(interp)?.vanilla()?;
-            let interpreter = interp::build(&twin)?;
+            let measurement = (arguments.coverage)
+                .then(|| Measurement::prepare(&twin, &arguments.folder))
+                .transpose()?;
+            let interpreter = match &measurement {
+                Some(measurement) => measurement.interpreter.clone(),
+                None => interp::build(&twin)?,
+            };
             let session = Session::begin(&tests, arguments.timeout)?;
             let timeout = arguments.timeout.as_secs_f64();
             let results = script::replay(&session, arguments.jobs.into(), &|tests, results| {
                 interpreter.replay_command(script, module_paths, tests, results, timeout)
             })?;
+            coverage = measurement.map(Measurement::keep).transpose()?;
             (results, format!("on {}", twin.name()))
         }
         Target::Binary { .. } => {
+            ensure!(
+                !arguments.coverage,
+                "--coverage measures the lines of a script, and this run explored a --binary"
+            );
             let session = Session::begin(&tests, arguments.timeout)?;
             let results = tracer::replay(&session, &target.explore_command()?)?;
             (results, "natively".to_owned())
@@ -101,6 +123,9 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             divergences += 1;
             terminal::print(&describe_divergence(test, result));
         }
+    }
+    if let Some(coverage) = coverage {
+        terminal::print(&coverage.to_string());
     }
     let replayed = format!("Replayed {} {place}", counted(tests.len() as u64, "test"));
     if divergences == 0 {

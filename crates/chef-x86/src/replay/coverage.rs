@@ -1,0 +1,111 @@
+//! `replay --coverage`: collects what a descriptor's `run.coverage` leaves, and sums it up.
+
+use crate::interp;
+use crate::terminal::{counted, escape};
+use anyhow::{Context, Result, ensure};
+use chef_setup::{Descriptor, Interpreter};
+use serde::Deserialize;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+use tempfile::TempDir;
+
+const LINES: &str = "coverage.json";
+const FORMAT: u64 = 1;
+const MAX_ROWS: usize = 15;
+
+/// The launch writes to an empty folder, so a failed one leaves the earlier data as it was.
+pub(super) struct Measurement {
+    pub interpreter: Interpreter,
+    staging: TempDir,
+    run_folder: PathBuf,
+}
+
+impl Measurement {
+    pub fn prepare(twin: &Descriptor, run_folder: &Path) -> Result<Measurement> {
+        ensure!(
+            twin.measures_coverage(),
+            "{} cannot measure coverage: its descriptor has no `run.coverage`",
+            twin.name()
+        );
+        let interpreter = interp::build(twin)?;
+        let staging = TempDir::with_prefix_in(".measuring-", run_folder)
+            .with_context(|| format!("cannot write in {}", run_folder.display()))?;
+        Ok(Measurement {
+            interpreter: interpreter.measuring_coverage(staging.path()),
+            staging,
+            run_folder: run_folder.to_owned(),
+        })
+    }
+
+    /// Moves the data into the run folder.
+    pub fn keep(self) -> Result<Coverage> {
+        let files = read_lines(&self.staging.path().join(LINES))
+            .with_context(|| format!("the descriptor's `run.coverage` left no usable {LINES}"))?;
+        let mut data = Vec::new();
+        for entry in fs::read_dir(self.staging.path())? {
+            let entry = entry?;
+            let kept = self.run_folder.join(entry.file_name());
+            fs::rename(entry.path(), &kept)
+                .with_context(|| format!("cannot write {}", kept.display()))?;
+            data.push(kept);
+        }
+        data.sort();
+        Ok(Coverage { files, data })
+    }
+}
+
+#[derive(Deserialize)]
+struct Lines {
+    covered: BTreeSet<u64>,
+    executable: BTreeSet<u64>,
+}
+
+fn read_lines(file: &Path) -> Result<BTreeMap<String, Lines>> {
+    let mut document: serde_json::Value = serde_json::from_slice(&fs::read(file)?)?;
+    let format = &document["format"];
+    ensure!(
+        *format == FORMAT,
+        "its format is {format}, and this version reads format {FORMAT}"
+    );
+    Ok(serde_json::from_value(document["files"].take())?)
+}
+
+pub(super) struct Coverage {
+    files: BTreeMap<String, Lines>,
+    data: Vec<PathBuf>,
+}
+
+/// A table of the files with the most covered lines.
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let here = std::env::current_dir().unwrap_or_default();
+        let mut rows = Vec::from_iter(self.files.iter().map(|(name, lines)| {
+            let short = Path::new(name).strip_prefix(&here);
+            let name = escape(short.ok().and_then(Path::to_str).unwrap_or(name));
+            let covered = lines.covered.intersection(&lines.executable).count();
+            (covered, lines.executable.len(), name)
+        }));
+        rows.sort_by_key(|&(covered, ..)| Reverse(covered));
+        let sum = |rows: &[(usize, usize, String)], name| {
+            let covered = rows.iter().map(|row| row.0).sum();
+            (covered, rows.iter().map(|row| row.1).sum(), name)
+        };
+        let total = sum(&rows, "total".to_owned());
+        if rows.len() > MAX_ROWS + 1 {
+            let rest = rows.split_off(MAX_ROWS);
+            rows.push(sum(&rest, counted(rest.len() as u64, "other file")));
+        }
+        rows.push(total);
+
+        writeln!(f, "Covered   Lines  Share  File")?;
+        for (covered, executable, name) in rows {
+            // Rounded down, so that 100% means every line.
+            let share = (covered * 100).checked_div(executable).unwrap_or(100);
+            writeln!(f, "{covered:7} {executable:7} {share:5}%  {name}")?;
+        }
+        let data = Vec::from_iter(self.data.iter().map(|file| file.display().to_string()));
+        write!(f, "\nCoverage data: {}", data.join(", "))
+    }
+}
