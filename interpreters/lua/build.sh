@@ -21,11 +21,10 @@ else
 fi
 
 objects=
-if [ -d "$FILES/lua-vm" ]; then
+if [ -f "$FILES/chef_lua.h" ]; then
     # Our own C goes into the executable: what the patches call, and the byte loops if given.
     mkdir chef
-    cp "$FILES"/*.h "$FILES"/lua-vm/* chef
-    find "$FILES" -maxdepth 1 -name '*.c' -exec cp {} chef \;
+    cp "$FILES"/*.[ch] chef
     for source in chef/*.c; do
         case $source in
         */byte_loops.c) extra='-fno-builtin -fno-tree-loop-distribute-patterns' ;;
