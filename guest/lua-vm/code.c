@@ -9,8 +9,7 @@
 #include <string.h>
 
 #define OFFSET_BITS 24
-#define LIBRARY_FOLDER "chef/"
-#define LIBRARY_FILE "chef.lua"
+#define LAUNCHER "/chef/main.lua"
 
 /* Null unless `table` is one. Runs no metamethod. */
 static const TValue *field(lua_State *L, const TValue *table, const char *name) {
@@ -40,9 +39,16 @@ static size_t module_folder_length(lua_State *L, const char *file) {
     return longest;
 }
 
-static int is_library(const char *name) {
-    return strncmp(name, LIBRARY_FOLDER, strlen(LIBRARY_FOLDER)) == 0 ||
-           strcmp(name, LIBRARY_FILE) == 0;
+/* The chef library is the folder of the first file that is loaded, if that is its launcher. So a
+ * program's own folder named `chef` is not hidden. */
+static int is_library(const char *file) {
+    static char *folder;
+    if (folder == NULL) {
+        size_t len = strlen(file);
+        int launches = len >= strlen(LAUNCHER) && !strcmp(file + len - strlen(LAUNCHER), LAUNCHER);
+        folder = strndup(file, launches ? (size_t)(strrchr(file, '/') + 1 - file) : 0);
+    }
+    return folder != NULL && *folder != 0 && strncmp(file, folder, strlen(folder)) == 0;
 }
 
 /* A name that does not depend on where a package is installed. Null for the chef library. */
@@ -55,8 +61,7 @@ static const char *chunk_name(lua_State *L, const TString *source) {
     case '=':
         return name;
     case '@':
-        name += module_folder_length(L, name);
-        return is_library(name) ? NULL : name;
+        return is_library(name) ? NULL : name + module_folder_length(L, name);
     default:
         return "[string]";
     }
