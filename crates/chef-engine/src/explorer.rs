@@ -2,11 +2,14 @@
 
 use crate::boot::boot;
 use crate::frontier::Frontier;
+use crate::given::Given;
 use crate::hl_tree::HlTree;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
 use crate::ticket::{Errand, Place, Ticket};
-use crate::{Cause, Error, Launch, Options, Outcome, Statistics, TestCase};
+use crate::{
+    Cause, Error, InputValue, Launch, Misfit, Options, Outcome, ProfiledPlace, Statistics, TestCase,
+};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::rc::Rc;
@@ -23,6 +26,7 @@ pub struct Explorer {
 
 struct Test {
     name: String,
+    root: Ticket,
     frontier: Frontier,
     tree: HlTree,
     /// In the runner's units of work.
@@ -45,16 +49,18 @@ impl Explorer {
         let mut tests = Vec::new();
         for (name, state) in boot(&mut runner, launch, options)? {
             let mut frontier = Frontier::new(options.strategy);
-            frontier.push(Ticket {
+            let root = Ticket {
                 errand: Errand::Resume(state.instructions),
                 checkpoint: runner.checkpoints.add(None, state),
                 history: History::default(),
                 model: Rc::default(),
                 input_bytes: 0,
                 place: Place::default(),
-            });
+            };
+            frontier.push(root.clone());
             tests.push(Test {
                 name,
+                root,
                 frontier,
                 tree: HlTree::default(),
                 spent: 0,
@@ -70,9 +76,10 @@ impl Explorer {
 
     /// Explores one pending ticket, for the test that has had least so far.
     pub fn step(&mut self) -> Result<Step, Error> {
-        let waiting = self.tests.iter_mut().filter(|test| test.frontier.len() > 0);
-        let test = waiting.min_by_key(|test| test.spent);
-        let Some(test) = test.filter(|_| !self.runner.stop.is_requested()) else {
+        let tests = self.tests.iter_mut().enumerate();
+        let waiting = tests.filter(|(_, test)| test.frontier.len() > 0);
+        let test = waiting.min_by_key(|(_, test)| test.spent);
+        let Some((number, test)) = test.filter(|_| !self.runner.stop.is_requested()) else {
             return Ok(Step::Done);
         };
         let ticket = test
@@ -90,7 +97,11 @@ impl Explorer {
             .for_each(|ticket| test.frontier.push(ticket));
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.runner.statistics.ll_paths += 1;
-            if test.tree.add(hl_path, &outcome) {
+            let is_test = test.tree.add(hl_path, &outcome);
+            if let Some(profile) = &mut self.runner.profile {
+                profile.note_path((number, hl_path), &self.runner.path.state.history, is_test);
+            }
+            if is_test {
                 // Natively, a crash or a hang leaves no record of its coverage.
                 let is_killed = matches!(outcome, Outcome::Crash { .. } | Outcome::Hang { .. });
                 let new_code = !is_killed && self.runner.claim_edges();
@@ -107,6 +118,55 @@ impl Explorer {
             }
         }
         Ok(Step::Progress)
+    }
+
+    pub fn test_names(&self) -> impl Iterator<Item = &str> {
+        self.tests.iter().map(|test| &*test.name)
+    }
+
+    /// The high-level path and the outcome that these inputs give the test with this number.
+    pub fn trace(
+        &mut self,
+        test: usize,
+        inputs: &[(String, InputValue)],
+    ) -> Result<Result<(u64, Outcome), Misfit>, Error> {
+        let mut ticket = self.tests[test].root.clone();
+        let mut last_misfit = Misfit::Lost;
+        loop {
+            self.runner.given = Some(Given::new(inputs));
+            let verdict = self.runner.explore(ticket);
+            let misfit = self.runner.given.take().and_then(|given| given.misfit);
+            let latest = self.runner.new_tickets.drain(..).next_back();
+            if let Verdict::Finished { hl_path, outcome } = verdict? {
+                return Ok(Ok((hl_path, outcome)));
+            }
+            if self.runner.stop.is_requested() {
+                return Err(Error::Interrupted);
+            }
+            // A guest chooses an input's size through an input with no name, right before.
+            let size_choice = self.runner.path.state.inputs.bytes_to_latest_unnamed();
+            let goes_on = |next: &Ticket| match (&misfit, next.errand) {
+                (None, Errand::Resume(_) | Errand::Retry(_)) => true,
+                (Some(Misfit::OutOfBounds(_)), _) => Some(next.input_bytes) == size_choice,
+                _ => false,
+            };
+            let next = latest.filter(goes_on);
+            last_misfit = misfit.unwrap_or(last_misfit);
+            match next {
+                Some(next) => ticket = next,
+                None => return Ok(Err(last_misfit)),
+            }
+        }
+    }
+
+    /// `None` without [`Options::profile`].
+    pub fn profile(&self) -> Option<Vec<ProfiledPlace>> {
+        self.runner.profiled_places()
+    }
+
+    /// All that it has done, in units that are the same in every run.
+    pub(crate) fn work(&self) -> u64 {
+        self.tests.iter().map(|test| test.spent).sum()
     }
 
     /// Paths that have run to an outcome; cheaper than [`Explorer::statistics`].

@@ -43,6 +43,8 @@ struct Input {
 pub(crate) struct Inputs {
     named: Vec<Input>,
     bytes: usize,
+    is_latest_named: bool,
+    bytes_to_latest_unnamed: Option<usize>,
 }
 
 impl Inputs {
@@ -54,6 +56,10 @@ impl Inputs {
     pub fn add(&mut self, name: Option<String>, kind: InputKind, len: usize) -> Range<usize> {
         let vars = self.bytes..self.bytes + len;
         self.bytes = vars.end;
+        self.is_latest_named = name.is_some();
+        if name.is_none() {
+            self.bytes_to_latest_unnamed = Some(vars.end);
+        }
         if let Some(stem) = name {
             let numbered = (2..).map(|number| format!("{stem}#{number}"));
             let mut candidates = std::iter::once(stem.clone()).chain(numbered);
@@ -65,6 +71,17 @@ impl Inputs {
             });
         }
         vars
+    }
+
+    /// The name of the latest input, as tests show it; `None` if it has none.
+    pub fn latest_name(&self) -> Option<&str> {
+        let latest = self.named.last().filter(|_| self.is_latest_named)?;
+        Some(&latest.name)
+    }
+
+    /// How many bytes there were once the latest input without a name was made.
+    pub fn bytes_to_latest_unnamed(&self) -> Option<usize> {
+        self.bytes_to_latest_unnamed
     }
 
     pub fn values(&self, model: &Model) -> Vec<(String, InputValue)> {

@@ -10,12 +10,15 @@ mod error;
 mod exec;
 mod explorer;
 mod frontier;
+mod given;
 mod hl_cfg;
 mod hl_tree;
 mod inputs;
 mod options;
 mod path;
+mod portfolio;
 mod process;
+mod profile;
 mod report;
 mod rerun;
 mod runner;
@@ -25,14 +28,20 @@ mod statistics;
 mod test_case;
 mod ticket;
 
-pub use chef_linux::{Launch, Stdio};
+pub use chef_linux::{Launch, SourceFrame, Stdio};
 pub use chef_solver::LayerStatistics;
 pub use chef_vm::Counters;
 pub use error::Error;
 pub use exec::{Ending, Execution, execute};
 pub use explorer::{Explorer, Step};
+pub use given::Misfit;
 pub use hl_cfg::CfgSize;
 pub use options::{Options, Stop, Strategy};
+pub use portfolio::Portfolio;
+pub use profile::{ForkCounts, ForkKind, ProfiledPlace};
 pub use rerun::{Rerun, Rerunner};
 pub use statistics::{Cause, Statistics};
 pub use test_case::{InputValue, Outcome, TestCase};
+
+/// The stack that a thread needs to explore, since expressions can be deep.
+pub const STACK_BYTES: usize = 256 << 20;

@@ -21,6 +21,8 @@ pub struct Options {
     pub checkpoint_interval: u64,
     /// Past this, the least recently used checkpoints are dropped.
     pub checkpoint_bytes: usize,
+    /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
+    pub profile: bool,
     pub z3_library: PathBuf,
     pub stop: Stop,
 }
@@ -36,6 +38,7 @@ impl Options {
             path_bytes: usize::MAX,
             checkpoint_interval: 100_000,
             checkpoint_bytes: 512 << 20,
+            profile: false,
             z3_library,
             stop: Stop::default(),
         }

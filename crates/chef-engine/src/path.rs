@@ -1,10 +1,12 @@
 //! One path: its decisions, its condition, and the model that it follows.
 
 use crate::inputs::Inputs;
+use crate::profile::SiteId;
 use crate::report::Report;
 use chef_expr::{Evaluator, Expr, Model, Pool};
 use chef_solver::Constraints;
 use chef_vm::{Bytes, Context};
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// Something that was settled at a point of a path and that a replay cannot work out again.
@@ -17,6 +19,8 @@ pub(crate) struct Decision {
     pub condition: Option<Expr>,
     /// The subject's value, or `None` if the condition only rules values out.
     pub value: Option<u64>,
+    /// In a profiled run, the fork that left this decision as a ticket.
+    pub site: Cell<SiteId>,
 }
 
 impl Decision {
@@ -40,6 +44,7 @@ impl History {
             subject,
             condition,
             value,
+            site: Cell::new(0),
         })))
     }
 
@@ -47,11 +52,31 @@ impl History {
         self.0.as_deref()
     }
 
+    /// The latest first.
+    fn decisions(&self) -> impl Iterator<Item = &Rc<Decision>> {
+        std::iter::successors(self.0.as_ref(), |decision| decision.parent.as_ref())
+    }
+
+    /// The fork whose ticket began this path.
+    pub fn latest_site(&self) -> SiteId {
+        let mut sites = self.decisions().map(|decision| decision.site.get());
+        sites.find(|&site| site != 0).unwrap_or(0)
+    }
+
+    /// The fork at which two paths part. One of them took its ticket.
+    pub fn parting_site(&self, other: &History) -> SiteId {
+        let [ours, theirs] = [self, other].map(|history| Vec::from_iter(history.decisions()));
+        let mut pairs = ours.into_iter().rev().zip(theirs.into_iter().rev());
+        let parting = pairs.find(|(a, b)| !Rc::ptr_eq(a, b));
+        parting.map_or(0, |(a, b)| a.site.get().max(b.site.get()))
+    }
+
     /// The history at each decision made after `earlier`, the latest first.
     pub fn since(&self, earlier: &History) -> Vec<History> {
         let stop = earlier.0.as_ref().map(Rc::as_ptr);
-        let chain = std::iter::successors(self.0.as_ref(), |decision| decision.parent.as_ref());
-        let newer = chain.take_while(|decision| Some(Rc::as_ptr(decision)) != stop);
+        let newer = self
+            .decisions()
+            .take_while(|decision| Some(Rc::as_ptr(decision)) != stop);
         newer
             .map(|decision| History(Some(decision.clone())))
             .collect()

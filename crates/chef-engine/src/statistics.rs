@@ -75,6 +75,28 @@ impl Statistics {
         self.pending == 0 && self.narrowed.is_empty()
     }
 
+    /// Two runs as one. High-level paths and CFGs overlap, so the larger stands for both.
+    pub(crate) fn plus(mut self, other: Statistics) -> Statistics {
+        self.hl_paths = self.hl_paths.max(other.hl_paths);
+        self.cfg = std::cmp::max_by_key(self.cfg, other.cfg, |cfg| cfg.edges);
+        self.ll_paths += other.ll_paths;
+        self.pending += other.pending;
+        for (key, count) in other.narrowed {
+            *self.narrowed.entry(key).or_default() += count;
+        }
+        for (call, count) in other.denied {
+            *self.denied.entry(call).or_default() += count;
+        }
+        for (layer, other) in self.solver.iter_mut().zip(other.solver) {
+            layer.queries += other.queries;
+            layer.answered += other.answered;
+            layer.time += other.time;
+        }
+        self.instructions.compiled += other.instructions.compiled;
+        self.instructions.interpreted += other.instructions.interpreted;
+        self
+    }
+
     pub(crate) fn narrow(&mut self, cause: Cause, place: String) {
         *self.narrowed.entry((cause, place)).or_default() += 1;
     }

@@ -6,6 +6,7 @@ use chef_expr::Model;
 use chef_solver::Effort;
 use std::rc::Rc;
 
+#[derive(Clone)]
 pub(crate) struct Ticket {
     pub checkpoint: Rc<Checkpoint>,
     /// Every decision up to and including the one that no run has taken yet.

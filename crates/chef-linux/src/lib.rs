@@ -21,6 +21,7 @@ mod shared;
 mod syscalls;
 mod task;
 
+pub use elf::lines::SourceFrame;
 pub use elf::{LoadError, LoadProblem};
 pub use kernel::{Kernel, Notice, Step};
 pub use launch::{Launch, Stdio};

@@ -34,6 +34,8 @@ pub enum Command {
     Exec(Exec),
     /// Run every test of a run folder natively, and compare the outcomes
     Replay(Replay),
+    /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
+    Compare(Compare),
     /// List, build and locate interpreters
     #[command(subcommand)]
     Interp(Interp),
@@ -42,7 +44,8 @@ pub enum Command {
 #[derive(Args)]
 #[command(group(ArgGroup::new("guest").required(true).args(["interp", "binary"])))]
 pub struct Explore {
-    /// A built-in interpreter (see `interp list`) or a descriptor file
+    /// A built-in interpreter (see `interp list`) or a descriptor file; several, with commas
+    /// between them, share the budget
     #[arg(long, value_name = "NAME", requires = "script")]
     pub interp: Option<String>,
     /// The symbolic test to explore
@@ -84,6 +87,9 @@ pub struct Explore {
     /// Workers; this version runs one, whatever is asked
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub jobs: Option<u32>,
+    /// Rank the interpreter's source lines by needless forks and by solver time
+    #[arg(long)]
+    pub profile: bool,
     /// Use the IR interpreter only
     #[arg(long)]
     pub no_jit: bool,
@@ -160,6 +166,22 @@ pub struct Replay {
     /// Replay only the tests that were the first to reach some code
     #[arg(long)]
     pub new_code: bool,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// The run folder to take as the reference
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// JSON lines: each an object from input names to values, or a line of tests.jsonl
+    #[arg(long, value_name = "FILE")]
+    pub inputs: PathBuf,
+    /// The test that the inputs are for, if the script has several
+    #[arg(long, value_name = "NAME")]
+    pub test: Option<String>,
+    /// Print everything, as JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Subcommand)]

@@ -1,6 +1,7 @@
 //! The `chef-x86` command.
 
 mod arguments;
+mod compare;
 mod exec;
 mod explore;
 mod interp;
@@ -22,6 +23,7 @@ fn main() {
         None => explore::run(&arguments.explore),
         Some(Command::Exec(arguments)) => exec::run(&arguments),
         Some(Command::Replay(arguments)) => replay::run(&arguments),
+        Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Interp(command)) => interp::run(&command),
     };
     let status = result.unwrap_or_else(|error| {

@@ -3,7 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Clean,
-    /// Findings, or for replay, divergences.
+    /// Findings, or for replay, divergences, or for compare, missed paths.
     Findings,
     /// A wrong call or a failed set-up.
     BadInput,
@@ -16,6 +16,12 @@ pub enum Status {
 /// A failure that is the engine's, not the user's or the guest's.
 #[derive(Debug)]
 pub struct EngineFailure(pub String);
+
+impl EngineFailure {
+    pub fn panicked() -> EngineFailure {
+        EngineFailure("the engine failed; this is a bug in chef-x86".into())
+    }
+}
 
 impl std::fmt::Display for EngineFailure {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -25,22 +25,33 @@ pub enum Target {
 }
 
 impl Target {
-    /// Checks all that can be checked before anything is built.
-    pub fn of(arguments: &Explore) -> Result<Target> {
-        let target = match (&arguments.interp, &arguments.script, &arguments.binary) {
-            (Some(interp), Some(script), None) => Target::Script {
-                interp: Descriptor::find(interp)?.reference().to_owned(),
-                script: script.clone(),
-                module_paths: arguments.module_paths.clone(),
-            },
-            (None, None, Some(binary)) => Target::Binary {
+    /// One for each build of a portfolio. Checks all that can be checked before anything is built.
+    pub fn all_of(arguments: &Explore) -> Result<Vec<Target>> {
+        let targets = match (&arguments.interp, &arguments.script, &arguments.binary) {
+            (Some(interp), Some(script), None) => {
+                let target = |build: Descriptor| Target::Script {
+                    interp: build.reference().to_owned(),
+                    script: script.clone(),
+                    module_paths: arguments.module_paths.clone(),
+                };
+                portfolio(interp)?.into_iter().map(target).collect()
+            }
+            (None, None, Some(binary)) => vec![Target::Binary {
                 interp: (),
                 binary: binary.clone(),
                 args: arguments.args.clone(),
-            },
+            }],
             _ => unreachable!("the grammar allows nothing else"),
         };
-        target.located(Path::new(""))
+        let located = |target: Target| target.located(Path::new(""));
+        targets.into_iter().map(located).collect()
+    }
+
+    pub fn interp(&self) -> Option<&str> {
+        match self {
+            Target::Script { interp, .. } => Some(interp),
+            Target::Binary { .. } => None,
+        }
     }
 
     /// Makes each path absolute, starting from `base`, and checks that it leads somewhere.
@@ -115,6 +126,33 @@ impl Target {
         let twin = interp::build(&Descriptor::find(interp)?.vanilla()?)?;
         Ok(twin.confirm_command(script, module_paths))
     }
+}
+
+/// The builds that `--interp` names. A file's name may hold a comma.
+fn portfolio(names: &str) -> Result<Vec<Descriptor>> {
+    if !names.contains(',') || Path::new(names).is_file() {
+        return Ok(vec![Descriptor::find(names)?]);
+    }
+    let mut builds: Vec<Descriptor> = Vec::new();
+    for name in names.split(',').map(str::trim) {
+        ensure!(!name.is_empty(), "--interp {names} has an empty name");
+        let build = Descriptor::find(name)?;
+        let is_new = (builds.iter()).all(|other| other.reference() != build.reference());
+        ensure!(is_new, "--interp names {name} twice");
+        if let Some(first) = builds.first() {
+            let (ours, theirs) = (build.vanilla()?, first.vanilla()?);
+            ensure!(
+                ours.reference() == theirs.reference(),
+                "the builds of a portfolio must replay on one interpreter, \
+                 but {} replays on {} and {name} on {}",
+                first.name(),
+                theirs.name(),
+                ours.name()
+            );
+        }
+        builds.push(build);
+    }
+    Ok(builds)
 }
 
 /// The command, to run in the engine from the current folder.

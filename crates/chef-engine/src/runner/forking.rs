@@ -2,10 +2,11 @@
 //! decisions from the ticket instead, and leaves none.
 
 use super::{End, Runner};
-use crate::Cause;
 use crate::ticket::Errand;
+use crate::{Cause, Misfit};
 use chef_expr::{BinOp, Expr, Width};
 use chef_vm::{Context, Value};
+use std::time::Instant;
 
 impl Runner {
     pub(super) fn supply_value(&mut self, expr: Expr) -> Result<(), End> {
@@ -121,6 +122,7 @@ impl Runner {
                 self.replayed(expr)?.ok_or_else(|| self.mismatch())?
             }
             None => {
+                let began = Instant::now();
                 let (hint, path) = (self.path.model().clone(), &mut self.path);
                 let bound = self.solver.upper_bound(
                     &mut path.pool,
@@ -128,6 +130,7 @@ impl Runner {
                     expr,
                     &hint,
                 )?;
+                self.profile_upper_bound(began);
                 self.decide(expr, None, bound);
                 bound
             }
@@ -159,7 +162,7 @@ impl Runner {
     /// ticket takes the path's place.
     pub(super) fn assume(&mut self, condition: Expr) -> Result<(), End> {
         match self.implied_value(condition) {
-            Some(0) => Err(End::Dropped),
+            Some(0) => Err(self.fail_assumption()),
             Some(_) => Ok(()),
             None if !self.replay.is_empty() => self.replayed(condition).map(drop),
             None if self.path.evaluate(condition) == 1 => {
@@ -173,8 +176,15 @@ impl Runner {
                     .history
                     .then(condition, Some(condition), Some(1));
                 self.leave_ticket(history, Errand::Solve, true);
-                Err(End::Dropped)
+                Err(self.fail_assumption())
             }
         }
+    }
+
+    pub(super) fn fail_assumption(&mut self) -> End {
+        if let Some(given) = &mut self.given {
+            given.misfit = Some(Misfit::Assumption);
+        }
+        End::Dropped
     }
 }

@@ -126,8 +126,12 @@ impl Runner {
                 "one path can have at most {MOST_INPUT_BYTES} input bytes"
             )));
         }
-        let defaults = self.peek(address, len)?;
+        let mut defaults = self.peek(address, len)?;
         let vars = Rc::make_mut(&mut self.path.state.inputs).add(name, kind, len);
+        if let Some((given, name)) = (self.given.as_mut()).zip(self.path.state.inputs.latest_name())
+        {
+            defaults = given.content(name, code, len).ok_or(End::Dropped)?;
+        }
         self.path.extend_model(vars.start, &defaults);
 
         let pool = &mut self.path.pool;
@@ -210,7 +214,7 @@ impl Runner {
 
     fn assume_argument(&mut self) -> Result<(), End> {
         match self.process.machine.cpu.get(ARGUMENTS[0]) {
-            Value::Concrete(0) => Err(End::Dropped),
+            Value::Concrete(0) => Err(self.fail_assumption()),
             Value::Concrete(_) => Ok(()),
             Value::Symbolic(expr) => {
                 let fails = self.equals(expr, 0);

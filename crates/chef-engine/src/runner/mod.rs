@@ -6,13 +6,16 @@ mod edges;
 mod endings;
 mod forking;
 mod hypercall;
+mod profiling;
 mod tables;
 
 use self::budgets::Budgets;
 use self::edges::Coverage;
 use crate::checkpoint::{Checkpoint, Checkpoints, SavedState};
+use crate::given::Given;
 use crate::path::{History, Path};
 use crate::process::{Event, Process};
+use crate::profile::Profile;
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{Cause, Error, Launch, Options, Outcome, Statistics, Stop};
@@ -22,6 +25,7 @@ use chef_solver::{Answer, Effort, Solver};
 use chef_vm::{Access, Need, Slot};
 use std::convert::Infallible;
 use std::rc::Rc;
+use std::time::Instant;
 
 /// The solver's last try at one ticket.
 const HIGHEST_EFFORT: u32 = 4;
@@ -34,12 +38,17 @@ pub(crate) struct Runner {
     pub statistics: Statistics,
     pub stop: Stop,
     pub coverage: Coverage,
+    pub profile: Option<Profile>,
+    /// Inputs that take these values in place of their defaults.
+    pub given: Option<Given>,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
     budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
     can_save: bool,
+    /// What the event at hand needs a symbolic value for.
+    need: Need,
     sources: SourceMap,
     /// The running path's latest checkpoint, with its instruction count. `None` during start-up.
     anchor: Option<(Rc<Checkpoint>, u64)>,
@@ -83,6 +92,9 @@ impl Runner {
             statistics: Statistics::default(),
             stop: options.stop.clone(),
             coverage: Coverage::default(),
+            profile: options.profile.then(Profile::default),
+            given: None,
+            need: Need::Value,
             new_tickets: Vec::new(),
             budgets: Budgets::new(options),
             can_save: false,
@@ -134,6 +146,7 @@ impl Runner {
     }
 
     fn solve(&mut self, ticket: &Ticket, saved: &SavedState) -> Result<Answer, Error> {
+        let began = Instant::now();
         let mut conditions = self
             .replay
             .iter()
@@ -148,10 +161,12 @@ impl Runner {
         let mut hint = Model::clone(&ticket.model);
         hint.truncate(ticket.input_bytes);
         let (solver, pool) = (&mut self.solver, &mut self.path.pool);
-        Ok(match ticket.errand {
+        let answer = match ticket.errand {
             Errand::Retry(effort) => solver.solve(pool, &constraints, wanted, &hint, effort)?,
             _ => solver.solve_quickly(pool, &constraints, wanted, &hint)?,
-        })
+        };
+        self.profile_query(&ticket.history, began, &answer);
+        Ok(answer)
     }
 
     /// Hands the ticket back for a harder try, if there is one.
@@ -176,6 +191,10 @@ impl Runner {
             let next_tick = self.next_tick();
             let event = self.process.run_until(&mut self.path, next_tick);
             self.can_save = matches!(event, Event::Symbolic(..));
+            self.need = match event {
+                Event::Symbolic(_, need) => need,
+                _ => Need::Value,
+            };
             self.budgets.exits += u64::from(self.replay.is_empty());
             match event {
                 Event::Symbolic(expr, need) => self.meet(expr, need)?,
@@ -246,6 +265,9 @@ impl Runner {
     }
 
     fn leave_ticket(&mut self, history: History, errand: Errand, side: bool) {
+        if matches!(errand, Errand::Solve) {
+            self.profile_fork(&history);
+        }
         self.new_tickets.push(Ticket {
             checkpoint: self
                 .anchor

@@ -1,6 +1,7 @@
 //! Starting a program: what `execve` does with an ELF file.
 
 mod image;
+pub mod lines;
 pub mod stack;
 pub mod symbols;
 mod unwind;

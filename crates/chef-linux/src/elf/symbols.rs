@@ -1,6 +1,6 @@
 //! Naming guest addresses, from the symbol tables of the files mapped there.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,6 +10,7 @@ use goblin::elf::program_header::PT_LOAD;
 use goblin::elf::sym::{STT_FUNC, STT_GNU_IFUNC, STT_OBJECT};
 use rustc_hash::FxHashMap;
 
+use super::lines::LineTable;
 use super::unwind::FrameTable;
 use crate::Kernel;
 use crate::fs::inode::Ino;
@@ -29,6 +30,7 @@ pub(super) struct SymbolTable {
     /// By address.
     symbols: Vec<(Range<u64>, String)>,
     pub frames: FrameTable,
+    pub lines: OnceCell<Option<LineTable>>,
 }
 
 impl SymbolTable {
@@ -61,6 +63,7 @@ impl SymbolTable {
             segments,
             symbols,
             frames: FrameTable::parse(&elf, bytes).unwrap_or_default(),
+            lines: OnceCell::new(),
         })
     }
 
@@ -115,11 +118,15 @@ impl Kernel {
     }
 
     fn read_symbol_table(&self, ino: Ino) -> Option<SymbolTable> {
+        SymbolTable::parse(&self.read_elf(ino)?)
+    }
+
+    pub(super) fn read_elf(&self, ino: Ino) -> Option<Vec<u8>> {
         let inode = self
             .inode(ino)
             .ok()
             .filter(|inode| inode.size() <= MAX_FILE_SIZE)?;
         let data = inode.contents().ok()?.read(0, usize::MAX).ok()?;
-        SymbolTable::parse(&data.concrete)
+        Some(data.concrete)
     }
 }

@@ -95,12 +95,17 @@ impl Kernel {
     /// The current instruction's address, and then the last byte of each call that led to it. It
     /// ends early at a signal frame and at code without unwind tables.
     pub fn frames(&self, machine: &Machine) -> Vec<u64> {
+        self.innermost_frames(machine, MAX_FRAMES)
+    }
+
+    /// The first `most` of [`Kernel::frames`].
+    pub fn innermost_frames(&self, machine: &Machine, most: usize) -> Vec<u64> {
         let mut registers: Registers = [None; _];
         for (register, slot) in registers.iter_mut().zip(DWARF_ORDER) {
             *register = machine.cpu.concrete(slot).ok();
         }
         let mut frames = vec![machine.cpu.rip];
-        while frames.len() < MAX_FRAMES
+        while frames.len() < most
             && let Some(caller) = self.caller(&frames, &registers, &machine.memory)
             && let Some(call) = caller[RETURN_ADDRESS].and_then(|address| address.checked_sub(1))
         {

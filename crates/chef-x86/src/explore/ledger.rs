@@ -2,15 +2,18 @@
 
 use super::findings::Findings;
 use super::memory;
-use crate::run_folder::{Ending, Progress, Record, RunFolder, Settings, Summary};
+use crate::run_folder::{Ending, Member, Progress, Record, RunFolder, Settings, Summary};
 use anyhow::Result;
-use chef_engine::{Statistics, TestCase};
+use chef_engine::{Portfolio, ProfiledPlace, Statistics, TestCase};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub struct Ledger {
     pub findings: Findings,
+    pub profile: Option<Vec<ProfiledPlace>>,
+    /// Empty unless there are several builds.
+    members: Vec<Member>,
     folder: RunFolder,
     settings: Settings,
     statistics: Statistics,
@@ -39,9 +42,24 @@ impl SharedLedger {
 }
 
 impl Ledger {
-    pub fn new(folder: RunFolder, settings: Settings, findings: Findings) -> Ledger {
+    pub fn new(
+        folder: RunFolder,
+        settings: Settings,
+        findings: Findings,
+        builds: Vec<String>,
+    ) -> Ledger {
+        let member = |interp| Member {
+            interp,
+            tests: 0,
+            ll_paths: 0,
+        };
         Ledger {
             findings,
+            profile: None,
+            members: match builds.len() {
+                2.. => builds.into_iter().map(member).collect(),
+                _ => Vec::new(),
+            },
             folder,
             settings,
             statistics: Statistics::default(),
@@ -54,19 +72,28 @@ impl Ledger {
         }
     }
 
-    pub fn begin(&mut self, statistics: Statistics) {
+    pub fn begin(&mut self, portfolio: &Portfolio) {
         self.began = Some(Instant::now());
-        self.update(statistics);
+        self.update(portfolio);
     }
 
-    pub fn update(&mut self, statistics: Statistics) {
-        self.statistics = statistics;
+    pub fn update(&mut self, portfolio: &Portfolio) {
+        self.statistics = portfolio.statistics();
+        for (member, explorer) in self.members.iter_mut().zip(portfolio.explorers()) {
+            member.ll_paths = explorer.ll_paths();
+        }
     }
 
     /// A test is on disk before it is counted or shown.
-    pub fn record(&mut self, test: TestCase) -> Result<()> {
-        let record = Record::new(self.tests + 1, seconds(self.explore_time()), test);
+    pub fn record(&mut self, build: usize, test: TestCase) -> Result<()> {
+        let record = Record {
+            interp: self.members.get(build).map(|member| member.interp.clone()),
+            ..Record::new(self.tests + 1, seconds(self.explore_time()), test)
+        };
         self.folder.append(&record)?;
+        if let Some(member) = self.members.get_mut(build) {
+            member.tests += 1;
+        }
         self.tests += 1;
         self.has_seen_input |= !record.inputs.0.is_empty();
         if record.finding {
@@ -75,9 +102,10 @@ impl Ledger {
         Ok(())
     }
 
-    pub fn end_search(&mut self, statistics: Statistics) {
+    pub fn end_search(&mut self, portfolio: &Portfolio, profile: Option<Vec<ProfiledPlace>>) {
+        self.profile = profile;
         self.searched = Some(self.explore_time());
-        self.update(statistics);
+        self.update(portfolio);
     }
 
     /// Writes the last summary, and marks the tests that have diverged.
@@ -132,7 +160,7 @@ impl Ledger {
             findings: self.findings.groups().count() as u64,
             divergences: self.findings.divergences.len() as u64,
         };
-        Summary::new(&self.settings, progress, &self.statistics)
+        Summary::new(&self.settings, progress, &self.statistics, &self.members)
     }
 
     pub fn write_summary(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Watches resident memory, and holds it under `--max-memory` by dropping checkpoints.
 
-use chef_engine::Explorer;
+use chef_engine::Portfolio;
 
 pub struct MemoryLimit {
     limit: usize,
@@ -21,15 +21,15 @@ impl MemoryLimit {
     }
 
     /// False if memory is over the limit even with no checkpoint left.
-    pub fn hold(&mut self, explorer: &mut Explorer) -> bool {
-        explorer.set_checkpoint_bytes(self.checkpoint_bytes);
+    pub fn hold(&mut self, portfolio: &mut Portfolio) -> bool {
+        portfolio.set_checkpoint_bytes(self.checkpoint_bytes);
         let mut resident = resident_bytes();
         while resident > self.next_cut {
             if self.checkpoint_bytes == 0 {
                 return resident <= self.limit;
             }
             self.checkpoint_bytes /= 2;
-            explorer.set_checkpoint_bytes(self.checkpoint_bytes);
+            portfolio.set_checkpoint_bytes(self.checkpoint_bytes);
             return_free_memory();
             resident = resident_bytes();
             // Freed memory may stay resident for reuse, so only new growth calls for another cut.

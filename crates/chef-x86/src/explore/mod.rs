@@ -5,6 +5,7 @@ mod confirm;
 mod findings;
 mod ledger;
 mod memory;
+mod profile;
 mod report;
 mod worker;
 
@@ -14,7 +15,7 @@ use crate::run_folder::{Ending, RunFolder, Settings};
 use crate::status::{EngineFailure, Status};
 use crate::target::{self, Target};
 use crate::terminal;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use chef_engine::{Cause, Options, Stdio, Stop};
 use findings::Findings;
 use ledger::{Ledger, SharedLedger};
@@ -32,8 +33,14 @@ const GRACE: Duration = Duration::from_millis(1200);
 const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
 
 pub fn run(arguments: &Explore) -> Result<Status> {
-    let target = Target::of(arguments)?;
-    let launch = target::launch(target.explore_command()?, Stdio::Capture)?;
+    let targets = Target::all_of(arguments)?;
+    ensure!(
+        targets.len() == 1 || !arguments.profile,
+        "--profile takes one interpreter, not a portfolio"
+    );
+    let launch = |target: &Target| target::launch(target.explore_command()?, Stdio::Capture);
+    let launches = targets.iter().map(launch).collect::<Result<_>>()?;
+    let target = targets[0].clone();
     let max_memory = arguments.max_memory.unwrap_or_else(memory::default_limit);
     let has_room = max_memory >= LEAST_MEMORY_TO_CONFIRM;
     if !has_room && !arguments.no_confirm && arguments.script.is_some() {
@@ -64,14 +71,15 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         checkpoint_interval: options.checkpoint_interval,
     };
     let findings = Findings::new(confirmation.is_some());
-    let ledger = SharedLedger::new(Ledger::new(folder, settings, findings));
+    let builds = targets.iter().filter_map(Target::interp).map(Into::into);
+    let ledger = SharedLedger::new(Ledger::new(folder, settings, findings, builds.collect()));
     let stop = options.stop.clone();
     let first_summary = ledger.lock().write_summary();
     let result = first_summary.and_then(|()| {
         let confirmer =
             confirmation.map(|launch| confirm::spawn(launch, options.clone(), ledger.clone()));
         let worker = Worker {
-            launch,
+            launches,
             options,
             max_paths: arguments.max_paths,
             max_memory,
@@ -103,6 +111,7 @@ fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
         seed: arguments.seed,
         jit: !arguments.no_jit,
         test: arguments.test.clone(),
+        profile: arguments.profile,
         path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),
         checkpoint_interval: (arguments.checkpoint_interval)
             .unwrap_or(defaults.checkpoint_interval),
@@ -126,7 +135,7 @@ fn supervise(
     let ending = loop {
         match done.recv_timeout(TICK) {
             Ok(result) => return Ok(result?.expect("no stop was requested")),
-            Err(RecvTimeoutError::Disconnected) => return Err(panicked()),
+            Err(RecvTimeoutError::Disconnected) => return Err(EngineFailure::panicked().into()),
             Err(RecvTimeoutError::Timeout) => {}
         }
         let mut ledger = ledger.lock();
@@ -156,13 +165,9 @@ fn supervise(
     stop.request();
     match done.recv_timeout(GRACE) {
         Ok(result) => Ok(result?.unwrap_or(ending)),
-        Err(RecvTimeoutError::Disconnected) => Err(panicked()),
+        Err(RecvTimeoutError::Disconnected) => Err(EngineFailure::panicked().into()),
         Err(RecvTimeoutError::Timeout) => Ok(ending),
     }
-}
-
-fn panicked() -> anyhow::Error {
-    EngineFailure("the engine failed; this is a bug in chef-x86".into()).into()
 }
 
 fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
@@ -177,6 +182,7 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
     }
     let written = ledger.end(*result.as_ref().unwrap_or(&Ending::Error));
     terminal::print(&report::closing(ledger));
+    let written = written.and(profile::report(ledger));
 
     let mut narrowed = ledger.statistics().narrowed.keys();
     let mut lost_a_path = narrowed

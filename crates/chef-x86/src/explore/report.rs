@@ -44,6 +44,14 @@ pub fn closing(ledger: &Ledger) -> String {
     }
     describe_divergences(&ledger.findings.divergences, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
+    for member in summary.portfolio {
+        let (tests, paths) = (counted(member.tests, "test"), member.ll_paths);
+        let paths = counted(paths, "low-level path");
+        lines.push(format!(
+            "  {}: {tests} from {paths}",
+            escape(&member.interp)
+        ));
+    }
     if summary.progress.tests > 0 && !ledger.has_seen_input() {
         lines.push("Nothing was symbolic: the program asked for no input.".into());
     }

@@ -4,18 +4,17 @@ use super::ledger::SharedLedger;
 use super::memory::MemoryLimit;
 use crate::run_folder::Ending;
 use anyhow::{Context, Result};
-use chef_engine::{Explorer, Launch, Options, Step};
+use chef_engine::{Explorer, Launch, Options, Portfolio, Step};
 use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-const STACK_BYTES: usize = 256 << 20;
 /// Between two updates of the ledger's statistics, and two looks at memory.
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(40);
 
 pub struct Worker {
-    pub launch: Launch,
+    pub launches: Vec<Launch>,
     pub options: Options,
     pub max_paths: Option<u64>,
     pub max_memory: usize,
@@ -31,7 +30,7 @@ impl Worker {
         let (sender, receiver) = mpsc::channel();
         thread::Builder::new()
             .name("worker".into())
-            .stack_size(STACK_BYTES)
+            .stack_size(chef_engine::STACK_BYTES)
             .spawn(move || sender.send(self.run()).is_ok())
             .context("cannot start a worker thread")?;
         Ok(receiver)
@@ -39,43 +38,46 @@ impl Worker {
 
     fn run(&self) -> Result<Option<Ending>> {
         // Freeing it piece by piece can take seconds, and the process is about to end.
-        let mut explorer = match Explorer::boot(&self.launch, &self.options) {
+        let mut portfolio = match Portfolio::boot(&self.launches, &self.options) {
             Err(chef_engine::Error::Interrupted) => return Ok(None),
             booted => ManuallyDrop::new(booted?),
         };
-        self.ledger.lock().begin(explorer.statistics());
-        let result = self.explore(&mut explorer);
-        let statistics = explorer.statistics();
-        let is_finished = statistics.pending == 0;
-        self.ledger.lock().end_search(statistics);
+        self.ledger.lock().begin(&portfolio);
+        let result = self.explore(&mut portfolio);
+        let is_finished = portfolio.statistics().pending == 0;
+        let profile = portfolio.explorers().find_map(Explorer::profile);
+        self.ledger.lock().end_search(&portfolio, profile);
         self.await_confirmations();
         // A budget that ran out on the very last path has cut nothing short.
         result.map(|ending| is_finished.then_some(Ending::NothingPending).or(ending))
     }
 
-    fn explore(&self, explorer: &mut Explorer) -> Result<Option<Ending>> {
+    fn explore(&self, portfolio: &mut Portfolio) -> Result<Option<Ending>> {
         let mut memory = MemoryLimit::new(self.max_memory, self.options.checkpoint_bytes);
         let mut next_upkeep = Instant::now();
         loop {
             if Instant::now() >= next_upkeep {
-                self.ledger.lock().update(explorer.statistics());
-                if !memory.hold(explorer) {
+                self.ledger.lock().update(portfolio);
+                if !memory.hold(portfolio) {
                     return Ok(Some(Ending::MaxMemory));
                 }
                 next_upkeep = Instant::now() + UPKEEP_INTERVAL;
             }
-            match explorer.step()? {
-                Step::Done => return Ok(None),
-                Step::Progress => {}
-                Step::Test(test) => {
+            match portfolio.step()? {
+                (_, Step::Done) => return Ok(None),
+                (_, Step::Progress) => {}
+                (build, Step::Test(test)) => {
                     let is_finding = test.outcome.is_finding();
-                    self.ledger.lock().record(test)?;
+                    self.ledger.lock().record(build, test)?;
                     if is_finding && self.stops_at_finding() {
                         return Ok(Some(Ending::Finding));
                     }
                 }
             }
-            if self.max_paths.is_some_and(|max| explorer.ll_paths() >= max) {
+            if self
+                .max_paths
+                .is_some_and(|max| portfolio.ll_paths() >= max)
+            {
                 return Ok(Some(Ending::MaxPaths));
             }
         }

@@ -72,7 +72,9 @@ fn isolated(command: &Command, working_folder: &Path) -> process::Command {
 }
 
 pub fn run(arguments: &Replay) -> Result<Status> {
-    let RecordedRun { target, mut tests } = RecordedRun::open(&arguments.folder)?;
+    let RecordedRun {
+        target, mut tests, ..
+    } = RecordedRun::open(&arguments.folder)?;
     if arguments.new_code {
         ensure!(
             tests.is_empty() || tests.iter().any(|test| test.new_code),

@@ -9,7 +9,7 @@ mod writer;
 pub use inputs::Inputs;
 pub use reader::RecordedRun;
 pub use record::{Kind, Outcome, Record};
-pub use summary::{Ending, Instructions, Progress, Settings, Summary};
+pub use summary::{Ending, Instructions, Member, Progress, Settings, Summary};
 pub use writer::RunFolder;
 
 pub const FORMAT: u32 = 1;

@@ -13,6 +13,16 @@ use std::path::Path;
 pub struct RecordedRun {
     pub target: Target,
     pub tests: Vec<Record>,
+    pub search: Search,
+}
+
+/// What the summary says of the search that gave the tests.
+#[derive(Deserialize)]
+pub struct Search {
+    pub test: Option<String>,
+    pub path_instructions: Option<u64>,
+    #[serde(default)]
+    pub exhausted: bool,
 }
 
 impl RecordedRun {
@@ -24,22 +34,26 @@ impl RecordedRun {
             folder.display()
         );
         let cannot_read = |file: &Path| format!("cannot read {}", file.display());
-        let target = read_target(&summary).with_context(|| cannot_read(&summary))?;
+        let (target, search) = read_summary(&summary).with_context(|| cannot_read(&summary))?;
         Ok(RecordedRun {
             target: target.located(folder)?,
+            search,
             tests: read_tests(&tests).with_context(|| cannot_read(&tests))?,
         })
     }
 }
 
-fn read_target(file: &Path) -> Result<Target> {
+fn read_summary(file: &Path) -> Result<(Target, Search)> {
     let summary: Value = serde_json::from_slice(&fs::read(file)?)?;
     let format = &summary["format"];
     ensure!(
         *format == FORMAT,
         "its format is {format}, and this version reads format {FORMAT}"
     );
-    Ok(Target::deserialize(summary)?)
+    Ok((
+        Target::deserialize(summary.clone())?,
+        Search::deserialize(summary)?,
+    ))
 }
 
 fn read_tests(file: &Path) -> Result<Vec<Record>> {
@@ -92,7 +106,7 @@ mod tests {
             fs::write(&copy, bytes).unwrap();
             let show = |test: &Record| format!("{} {}", test.inputs, test.outcome);
             let shown = match name {
-                SUMMARY => read_target(&copy).map(|target| target.stem()),
+                SUMMARY => read_summary(&copy).map(|(target, _)| target.stem()),
                 _ => read_tests(&copy).map(|tests| tests.iter().map(show).collect()),
             };
             *(if shown.is_ok() {

@@ -10,6 +10,9 @@ use std::fmt;
 pub struct Record {
     pub id: u64,
     pub test: String,
+    /// In a portfolio, the build that found it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interp: Option<String>,
     pub inputs: Inputs,
     pub hl_path: String,
     pub time_s: f64,
@@ -62,6 +65,7 @@ impl Record {
         Record {
             id,
             test: test.test,
+            interp: None,
             inputs: Inputs(test.inputs),
             hl_path: format!("{:016x}", test.hl_path),
             time_s,

@@ -35,6 +35,15 @@ pub struct Progress {
     pub divergences: u64,
 }
 
+/// One build of a portfolio.
+#[derive(Serialize)]
+pub struct Member {
+    pub interp: String,
+    /// Those that it was the first to find.
+    pub tests: u64,
+    pub ll_paths: u64,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
@@ -52,6 +61,8 @@ pub struct Summary<'a> {
     format: u32,
     #[serde(flatten)]
     settings: &'a Settings,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub portfolio: &'a [Member],
     #[serde(flatten)]
     pub progress: Progress,
     pub hl_paths: u64,
@@ -103,7 +114,12 @@ impl Instructions {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(settings: &'a Settings, progress: Progress, statistics: &'a Statistics) -> Self {
+    pub fn new(
+        settings: &'a Settings,
+        progress: Progress,
+        statistics: &'a Statistics,
+        portfolio: &'a [Member],
+    ) -> Self {
         let mut narrowed = BTreeMap::from(Cause::ALL.map(|cause| (cause.name(), 0)));
         let mut narrowed_at = Vec::new();
         for ((cause, place), &count) in &statistics.narrowed {
@@ -126,6 +142,7 @@ impl<'a> Summary<'a> {
         Summary {
             format: FORMAT,
             settings,
+            portfolio,
             hl_paths: statistics.hl_paths,
             ll_paths: statistics.ll_paths,
             pending: statistics.pending,

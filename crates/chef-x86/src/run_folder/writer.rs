@@ -2,6 +2,7 @@
 
 use super::{Record, SUMMARY, Summary, TESTS};
 use anyhow::{Context, Result, anyhow};
+use serde::Serialize;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
@@ -76,8 +77,12 @@ impl RunFolder {
     }
 
     pub fn replace_summary(&self, summary: &Summary) -> Result<()> {
-        self.replace(SUMMARY, |file| {
-            serde_json::to_writer_pretty(&mut *file, summary)?;
+        self.replace_json(SUMMARY, summary)
+    }
+
+    pub fn replace_json(&self, name: &str, content: &impl Serialize) -> Result<()> {
+        self.replace(name, |file| {
+            serde_json::to_writer_pretty(&mut *file, content)?;
             writeln!(file)
         })
     }
