@@ -7,6 +7,7 @@
 
 struct lua_State;
 struct Proto;
+struct Table;
 
 /* code.c: gives HLPCs to a chunk that has just been loaded, and to the functions in it. */
 void chef_name_chunk(struct lua_State *L, struct Proto *chunk);
@@ -15,5 +16,48 @@ void chef_name_chunk(struct lua_State *L, struct Proto *chunk);
  * library's own, and all code outside the engine. */
 #define chef_log_instruction(proto, pc) \
     ((proto)->hlpc ? chef_log_pc((proto)->hlpc + ((pc) - (proto)->code), GET_OPCODE(*(pc))) : (void)0)
+
+/* In `extra`, marks a short string that has symbolic bytes and so is not interned. */
+#define CHEF_LOOSE 0x80
+
+/* arrays.c: a symbolic `index`, made concrete if it would choose among pointers. */
+int64_t chef_array_index(struct Table *table, int64_t index);
+
+/* tables.c and order.c. Lua 5.2 and 5.4 name the struct of a value differently, so these take and
+ * return `TValue *` as `void *`. Null means that Lua's own code is to go on. */
+const void *chef_find(struct Table *table, const void *key);
+const void *chef_find_integer(struct Table *table, int64_t key);
+const void *chef_find_string(struct Table *table, void *key);
+/* `luaH_get` for a caller that only reads: the slot may be another key's, with the same value. */
+const void *chef_read(struct Table *table, const void *key);
+/* The slot of a new key that has to wait for its place. */
+void *chef_defer(struct lua_State *L, struct Table *table, const void *key);
+/* Gives each waiting key its real place. */
+void chef_settle(struct lua_State *L, struct Table *table);
+/* Readies a step of `next`, and returns the number of the node of `key`, or -1 to leave that to Lua. */
+int chef_position(struct lua_State *L, struct Table *table, const void *key);
+/* `luaH_getn`, with the waiting keys. */
+uint64_t chef_length(struct lua_State *L, struct Table *table);
+
+#define CHEF_RETURN_IF_FOUND(search)     \
+    do {                                 \
+        void *found_ = (void *)(search); \
+        if (found_ != NULL) {            \
+            return found_;               \
+        }                                \
+    } while (0)
+
+/* A table's nodes are those of its hash part, which ends at `limit`, and then those that wait. */
+#define chef_node_count(t) (sizenode(t) + (t)->waiting_count)
+#define chef_node(t, i) ((int)(i) < sizenode(t) ? gnode(t, i) : &(t)->waiting[(i)-sizenode(t)])
+#define chef_node_after(t, n, limit) \
+    ((n) + 1 == (limit) ? (t)->waiting : (n) + 1 == (t)->waiting + (t)->waiting_count ? NULL : (n) + 1)
+
+/* text.c: each returns 0 to leave the work to Lua. */
+int chef_compare_text(const char *left, size_t left_len, const char *right, size_t right_len,
+                      int *order);
+int chef_write_float(char *buffer, double *number);
+/* `*end` is null if `text` is no numeral, and else its terminator. */
+int chef_read_float(const char *text, double *number, const char **end);
 
 #endif
