@@ -98,7 +98,7 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
         int line = code->co_firstlineno;
         for (size_t unit = 0; _PyLineTable_NextAddressRange(&range);) {
             line = range.ar_line > 0 ? range.ar_line : line;
-            size_t end = Py_MIN(count, (size_t)range.ar_end / sizeof(_Py_CODEUNIT));
+            size_t end = Py_MIN(count, (size_t)range.ar_end / CODE_UNIT_BYTES);
             while (unit < end) {
                 lines[unit++] = (uint32_t)line;
             }
@@ -110,12 +110,12 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
 
 static uint64_t stored_hlpc(PyCodeObject *code) {
     void *stored = NULL;
-    _PyCode_GetExtra((PyObject *)code, extra_index, &stored);
+    PyUnstable_Code_GetExtra((PyObject *)code, extra_index, &stored);
     return (uint64_t)stored;
 }
 
 static uint64_t name_code(PyCodeObject *code, uint64_t seed, const char *file) {
-    uint64_t id = mix_bytes(seed, code->co_code_adaptive, (size_t)_PyCode_NBYTES(code));
+    uint64_t id = mix_bytes(seed, code->co_code_adaptive, (size_t)Py_SIZE(code) * CODE_UNIT_BYTES);
     id = mix_bytes(id, &code->co_firstlineno, sizeof code->co_firstlineno);
     uint64_t first = HIDDEN;
     if (strncmp(file, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) != 0) {
@@ -123,7 +123,7 @@ static uint64_t name_code(PyCodeObject *code, uint64_t seed, const char *file) {
         first = ((id >> (OFFSET_BITS + 1)) | 1) << OFFSET_BITS;
         describe(code, first, file);
     }
-    if (_PyCode_SetExtra((PyObject *)code, extra_index, (void *)first) < 0) {
+    if (PyUnstable_Code_SetExtra((PyObject *)code, extra_index, (void *)first) < 0) {
         PyErr_Clear();
     }
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(code->co_consts); i++) {
@@ -139,7 +139,7 @@ uint64_t chef_first_hlpc(PyCodeObject *code) {
     static int in_engine = -1;
     if (in_engine < 0) {
         in_engine = chef_in_engine();
-        extra_index = in_engine ? _PyEval_RequestCodeExtraIndex(NULL) : -1;
+        extra_index = in_engine ? PyUnstable_Eval_RequestCodeExtraIndex(NULL) : -1;
     }
     if (!in_engine) {
         return 0;

@@ -20,7 +20,8 @@ Py_hash_t chef_vague_hash(void) {
 }
 
 int chef_is_vague(PyObject *key, Py_hash_t hash) {
-    return !chef_is_concrete((uint64_t)hash) && !PyLong_CheckExact(key) && !PyFloat_CheckExact(key);
+    return !chef_is_concrete((uint64_t)hash) && !PyLong_CheckExact(key) &&
+           !PyFloat_CheckExact(key) && !PyBool_Check(key);
 }
 
 size_t chef_place(Py_hash_t hash, int is_stray) {

@@ -90,7 +90,7 @@ PyObject *chef_py_data(PyObject *Py_UNUSED(module), PyObject *args) {
     return data;
 }
 
-/* Forks on the sign and on the number of digits, but not on zero: there the size is symbolic. */
+/* Forks on the sign and on the number of digits, but not on zero: there the shape is symbolic. */
 static PyObject *long_from_value(int64_t value) {
     PyLongObject *result = _PyLong_New((64 + PyLong_SHIFT - 1) / PyLong_SHIFT);
     if (result == NULL) {
@@ -100,10 +100,10 @@ static PyObject *long_from_value(int64_t value) {
     uint64_t rest = negative ? -(uint64_t)value : (uint64_t)value;
     Py_ssize_t digits = 0;
     do {
-        result->ob_digit[digits++] = rest & PyLong_MASK;
+        LONG_DIGITS(result)[digits++] = rest & PyLong_MASK;
         rest >>= PyLong_SHIFT;
     } while (chef_branch(rest != 0));
-    Py_SET_SIZE(result, negative ? -digits : digits > 1 ? digits : value != 0);
+    long_set_shape(result, negative, negative || digits > 1 ? digits : value != 0);
     return (PyObject *)result;
 }
 
@@ -130,7 +130,7 @@ static PyObject *narrow_integer(const char *name, int64_t first, int64_t min, in
 
 static PyObject *wide_integer(const char *name, PyObject *first, PyObject *min, PyObject *max) {
     unsigned char raw[16];
-    if (_PyLong_AsByteArray((PyLongObject *)first, raw, sizeof raw, 1, 1) < 0) {
+    if (long_to_bytes(first, raw, sizeof raw) < 0) {
         return NULL;
     }
     chef_make_input(raw, sizeof raw, name, CHEF_INTEGER);

@@ -7,7 +7,7 @@ struct span {
     size_t len;
 };
 
-/* The memory that holds a value. An int's digits follow its size, which holds its sign. */
+/* The memory that holds a value. */
 static struct span content_of(PyObject *value) {
     if (PyUnicode_Check(value)) {
         size_t len = (size_t)PyUnicode_GET_LENGTH(value) * PyUnicode_KIND(value);
@@ -23,9 +23,9 @@ static struct span content_of(PyObject *value) {
         return (struct span){&((PyFloatObject *)value)->ob_fval, sizeof(double)};
     }
     if (PyLong_Check(value)) {
-        size_t digits = chef_upper_bound((size_t)Py_ABS(Py_SIZE(value)));
-        size_t len = sizeof(Py_ssize_t) + digits * sizeof(digit);
-        return (struct span){&((PyVarObject *)value)->ob_size, len};
+        size_t digits = chef_upper_bound(long_digit_count(value));
+        size_t len = sizeof LONG_SHAPE(value) + digits * sizeof(digit);
+        return (struct span){&LONG_SHAPE(value), len};
     }
     return (struct span){value, 0};
 }
@@ -57,13 +57,15 @@ static void report_location(PyObject *error) {
         PyCodeObject *code = PyFrame_GetCode(entry->tb_frame);
         if (chef_first_hlpc(code) != 0) {
             innermost = code;
-            line = Py_MAX(entry->tb_lineno, 0);
+            /* Later versions work the line out only when it is asked for. */
+            line = entry->tb_lineno;
+            line = line < 0 ? PyCode_Addr2Line(code, entry->tb_lasti) : line;
         }
         Py_DECREF(code); /* The frame keeps it alive. */
     }
     if (innermost != NULL) {
         const char *file = chef_file_name(innermost);
-        report(CHEF_EXCEPTION_LOCATION, PyUnicode_FromFormat("%s:%d", file, line));
+        report(CHEF_EXCEPTION_LOCATION, PyUnicode_FromFormat("%s:%d", file, Py_MAX(line, 0)));
     }
 }
 
@@ -110,8 +112,9 @@ static PyObject *start(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
 }
 
 static PyObject *assume(PyObject *Py_UNUSED(module), PyObject *condition) {
-    /* An int's truth stays symbolic; a bool has forked already. */
-    int truth = PyLong_CheckExact(condition) ? Py_SIZE(condition) != 0 : PyObject_IsTrue(condition);
+    /* An int's truth stays symbolic. */
+    int truth = PyLong_CheckExact(condition) ? long_digit_count(condition) != 0
+                                             : PyObject_IsTrue(condition);
     if (PyErr_Occurred()) {
         return NULL;
     }

@@ -3,8 +3,7 @@
 #ifndef CHEF_MODULE_H
 #define CHEF_MODULE_H
 
-#define PY_SSIZE_T_CLEAN
-#include "Python.h"
+#include "versions.h"
 
 #include "chef_cpython.h"
 

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Finishes a patched copy of the prepared tree and installs it.
+# Finishes a patched copy of the prepared tree, of any version of CPython, and installs it.
 
 if [ -d "$FILES/cpython" ]; then
     # Our own C goes into the executable: the `_chef` module, and the byte loops if they are given.
@@ -24,6 +24,6 @@ if [ -d "$FILES/cpython" ]; then
     rm Modules/config.o
     make -j"$JOBS" -o _bootstrap_python -o Programs/_freeze_module -o Modules/config.c \
         EXTRA_CFLAGS='-Ichef -include chef/chef_cpython.h' python
-    cp python staged/bin/python3.11
+    cp python staged/bin/python3.*
 fi
 mv staged/* "$PREFIX"
