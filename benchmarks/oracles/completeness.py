@@ -36,16 +36,21 @@ def completeness(bench: Bench) -> Table:
     cases = [(name, 2) for name in bench.select(listing("short_inputs", "FUNCTIONS"))]
     if not bench.quick:
         cases += [(name, 3) for name in bench.select(listing("short_inputs", "LONGER"))]
-    plans = dict.fromkeys(BUILDS, cases)
+    builds: tuple[str, ...] = BUILDS
+    python = sys.executable
+    if bench.interp not in BUILDS:
+        # Paths differ between versions of Python, so brute force runs on that build, natively.
+        builds, python = (bench.interp,), bench.executable(bench.interp)
+    plans = dict.fromkeys(builds, cases)
     if bench.quick:
-        plans |= {build: cases[at::QUICK_STRIDE] for at, build in enumerate(BUILDS[:-1])}
+        plans |= {build: cases[at::QUICK_STRIDE] for at, build in enumerate(builds[:-1])}
 
     def explore(build: str) -> explorer.Run:
-        folder = bench.folder("completeness", build)
+        folder = bench.folder("completeness", Path(build).name)
         script = SCRIPT.format(cases=plans[build])
         return explorer.explore_script(bench.on(build), script, folder, SECONDS)
 
-    runs = dict(zip(BUILDS, in_parallel(explore, BUILDS), strict=True))
+    runs = dict(zip(builds, in_parallel(explore, builds), strict=True))
     inputs: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for build, run in runs.items():
         tests = run.tests()
@@ -55,7 +60,7 @@ def completeness(bench: Bench) -> Table:
     def compare(case: Case) -> tuple[int, dict[str, list[str]]]:
         function, length = case
         # The hash seed is that of the descriptors.
-        command: list[str | Path] = ["env", "PYTHONHASHSEED=0", sys.executable, "-B"]
+        command: list[str | Path] = ["env", "PYTHONHASHSEED=0", python, "-B"]
         command.append(TARGETS / "brute_force.py")
         lists = json.dumps(inputs[f"{function}_{length}"])
         answer = json.loads(output_of([*command, function, str(length)], lists))

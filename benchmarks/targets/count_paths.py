@@ -14,6 +14,8 @@ def path_of(function, value):
     steps = []
 
     def trace(frame, event, _):
+        # Python 3.13 reports opcodes only if the frame has its tracer when they are asked for.
+        frame.f_trace = trace
         frame.f_trace_opcodes = True
         frame.f_trace_lines = False
         if event == "opcode":
