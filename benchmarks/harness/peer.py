@@ -5,12 +5,22 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from harness.bench import TARGETS, BenchError
 
 CALL = re.compile(r"""\bgoal\((?:s ?= ?)?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\)""")
 # CrossHair counts its budget in processor time, and looks at it only between paths.
 WALL_TIME_FACTOR, WALL_TIME_MARGIN = 4, 60
+# Its command line, with a clock that starts after the imports.
+TIMED_MAIN = """\
+import time, crosshair.main
+start = time.monotonic()
+try:
+    crosshair.main.main()
+finally:
+    print(f"searched for {time.monotonic() - start} s")
+"""
 
 
 def solve(python: Path, folder: Path, seconds: float) -> list[str]:
@@ -26,8 +36,27 @@ def cover(python: Path, folder: Path, seconds: float) -> list[str]:
     return inputs
 
 
+def timed_cover(python: Path, folder: Path, seconds: float) -> tuple[list[Any], float]:
+    """The arguments for each path of a goal that takes literals, and the time of the search."""
+    status, log = _run(python, folder, seconds, "cover", "--coverage_type=path")
+    spent = re.search(r"^searched for (.*) s$", log, re.MULTILINE)
+    if status != 0 or not spent:
+        raise BenchError(f"CrossHair did not finish; see {folder}/crosshair.log")
+    calls = re.findall(r"^goal\((.*)\)$", log, re.MULTILINE)
+    return [ast.literal_eval(f"({call},)") for call in calls], float(spent[1])
+
+
 def _inputs(python: Path, folder: Path, seconds: float, *verb: str) -> list[str]:
-    command = [str(python), "-m", "crosshair", *verb, "goal.goal"]
+    status, log = _run(python, folder, seconds, *verb)
+    inputs = [ast.literal_eval(text) for text in CALL.findall(log)]
+    if status != 0 and not inputs:
+        raise BenchError(f"CrossHair ended with status {status}; see {folder}/crosshair.log")
+    return inputs
+
+
+def _run(python: Path, folder: Path, seconds: float, *verb: str) -> tuple[int, str]:
+    """Its status and its output."""
+    command = [str(python), "-c", TIMED_MAIN, *verb, "goal.goal"]
     command += ["--per_condition_timeout", str(seconds)]
     command += ["--max_uninteresting_iterations", str(10**9), "--unblock", "EVERYTHING"]
     environment = os.environ | {
@@ -48,7 +77,4 @@ def _inputs(python: Path, folder: Path, seconds: float, *verb: str) -> list[str]
             ).returncode
         except subprocess.TimeoutExpired:
             status = 0
-    inputs = [ast.literal_eval(text) for text in CALL.findall(log.read_text(errors="replace"))]
-    if status != 0 and not inputs:
-        raise BenchError(f"CrossHair ended with status {status}; see {log}")
-    return inputs
+    return status, log.read_text(errors="replace")

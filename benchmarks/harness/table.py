@@ -24,7 +24,7 @@ class Table:
                 line([*self.header]),
                 "|" + "---|" * len(self.header),
                 *map(line, self.rows),
-                f"\nTarget: {self.target}: {verdict[self.met]}.",
+                f"\nTarget: {self.target}: {verdict[self.met]}." if self.target else "",
                 *(f"- {note}" for note in self.notes),
             ]
         )
