@@ -1,6 +1,7 @@
 -- Where inputs come from. These functions give the defaults; a driver replaces them.
 --
--- The runner adds `declare(test)`, and `on_early_input()` for as long as no path has begun.
+-- The runner adds `declare(test)`, and `on_early_input()` for as long as no path has begun. The
+-- engine adds `concrete_parts` and `occurs`, for strings that are symbolic.
 
 local backend = {}
 

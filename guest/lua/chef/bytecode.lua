@@ -160,7 +160,8 @@ function bytecode.lines_with_code(chunk)
       found[lines[index]] = true
     end
   end
-  format.read(setmetatable({ data = dump(chunk), at = format.header + 1 }, Reader), visit, format.read)
+  local reader = setmetatable({ data = dump(chunk), at = format.header + 1 }, Reader)
+  format.read(reader, visit, format.read)
   return found
 end
 

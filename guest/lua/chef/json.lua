@@ -81,7 +81,7 @@ end
 local function mend_sequence(bytes)
   local size, low, high = shape(byte(bytes))
   local second = byte(bytes, 2)
-  local valid = second and low <= second and second <= high and (#bytes < size and #bytes or size) or 1
+  local valid = second and low <= second and second <= high and math.min(#bytes, size) or 1
   local head = valid == size and sub(bytes, 1, size) or REPLACEMENT_CHARACTER
   return head .. string.rep(REPLACEMENT_CHARACTER, #bytes - valid)
 end

@@ -12,7 +12,8 @@ end
 
 -- Not through package.path, which cannot name every folder.
 local library = arg[0]:match("^(.*)/[^/]*$")
-package.preload["chef.native"] = assert(package.loadlib(library .. "/native.so", "luaopen_chef_native"))
+local open_native = assert(package.loadlib(library .. "/native.so", "luaopen_chef_native"))
+package.preload["chef.native"] = open_native
 table.insert(package.searchers, 2, function(name)
   local part = name == "chef" and "init" or string.match(name, "^chef%.([%w_]+)$")
   return part and loadfile(library .. "/" .. part .. ".lua")

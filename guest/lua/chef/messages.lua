@@ -1,24 +1,31 @@
 -- Reads an error value: its text, the positions that Lua put before that, and its type.
 
-local find, getmetatable, pcall = string.find, debug.getmetatable, pcall
-local rawget, tostring, type = rawget, tostring, type
+local backend = require "chef.backend"
+
+local byte, find, sub = string.byte, string.find, string.sub
+local getmetatable, rawget = debug.getmetatable, rawget
+local pcall, tostring, type = pcall, tostring, type
 
 local messages = {}
 
--- Loaded files have absolute names, which Lua may shorten to "...name". Asking for that first
--- character keeps the search out of the message, where bytes may be symbolic.
-local POSITION = "^([/.][^:]*%.lua):(%d+): "
-local SHORTEST_POSITION = #"/.lua:1: "
+local SLASH, DOT = byte("/.", 1, 2)
 
--- How Lua's own messages begin, and the type that each is reported as.
-local TYPES = {
-  { "^attempt to ", "runtime error" },
-  { "^bad argument ", "bad argument" },
-  { "^C? ?stack overflow", "stack overflow" },
-  { "^not enough memory", "memory error" },
-  { "^number[^:]- has no integer rep", "runtime error" },
-  { "^table index is ", "runtime error" },
-}
+-- How Lua's own messages begin, by their first byte, and the type that each is reported as.
+local TYPES = {}
+for beginning, type_name in pairs({
+  ["attempt to "] = "runtime error",
+  ["number has no integer"] = "runtime error",
+  ["table index is "] = "runtime error",
+  ["bad argument "] = "bad argument",
+  ["stack overflow"] = "stack overflow",
+  ["C stack overflow"] = "stack overflow",
+  ["not enough memory"] = "memory error",
+}) do
+  local first = byte(beginning)
+  TYPES[first] = { pattern = "^" .. beginning, name = type_name, other = TYPES[first] }
+end
+
+local PRINTABLE = { ["nil"] = true, boolean = true, number = true }
 
 local function metafield(value, name)
   local metatable = getmetatable(value)
@@ -29,7 +36,7 @@ local function text_of(value)
   local kind = type(value)
   if kind == "string" then
     return value
-  elseif kind == "number" or kind == "boolean" or kind == "nil" or metafield(value, "__tostring") then
+  elseif PRINTABLE[kind] or metafield(value, "__tostring") then
     local ok, text = pcall(tostring, value)
     return ok and type(text) == "string" and text or "<unprintable>"
   end
@@ -37,18 +44,32 @@ local function text_of(value)
   return type(message) == "string" and message or "a " .. kind .. " with no message"
 end
 
+-- Returns the file and line of a position at `start`, and the index that follows it. Loaded files
+-- have absolute names, which Lua may shorten to "...name".
+local function read_position(text, start)
+  local first = byte(text, start)
+  local dot = (first == SLASH or first == DOT) and find(text, ".lua:", start, true)
+  if dot then
+    local _, last, line = find(text, "^(%d+): ", dot + #".lua:")
+    if last and find(text, ": ", start, true) == last - 1 then
+      return sub(text, start, dot - 1 + #".lua"), line, last + 1
+    end
+  end
+end
+
 -- Returns the text, the index at which its message starts, and the file and line of the last
 -- position before that. An error that was caught and raised again has several.
 function messages.read(value)
   local text, start, file, line = text_of(value), 1, nil, nil
-  while #text - start + 1 >= SHORTEST_POSITION do
-    local _, last, next_file, next_line = find(text, POSITION, start)
-    if not last then
-      break
+  -- Symbolic bytes are no position, or the solver would forge one for each file and line.
+  local head = backend.is_symbolic(text) and backend.concrete_parts(text, 1)[1] or text
+  while true do
+    local next_file, next_line, after = read_position(head, start)
+    if not after then
+      return text, start, file, line
     end
-    start, file, line = last + 1, next_file, next_line
+    file, line, start = next_file, next_line, after
   end
-  return text, start, file, line
 end
 
 function messages.type_of(value, start)
@@ -56,12 +77,11 @@ function messages.type_of(value, start)
     local name = metafield(value, "__name")
     return type(name) == "string" and name or type(value) .. " error"
   end
-  for index = 1, #TYPES do
-    if find(value, TYPES[index][1], start) then
-      return TYPES[index][2]
-    end
+  local candidate = TYPES[byte(value, start)]
+  while candidate and not find(value, candidate.pattern, start) do
+    candidate = candidate.other
   end
-  return "error"
+  return candidate and candidate.name or "error"
 end
 
 return messages

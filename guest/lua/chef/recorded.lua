@@ -48,7 +48,7 @@ function decoders.boolean(value)
   end
 end
 
--- Returns the part of a driver that runs `current()`, a parsed test, and hands `deliver` its result.
+-- The part of a driver that runs `current()`, a parsed test, and hands `deliver` its result.
 function recorded.driver(current, deliver)
   local driver, used_names = {}, {}
 

@@ -12,7 +12,6 @@ local backend = require "chef.backend"
 local expectations = require "chef.expectations"
 local messages = require "chef.messages"
 local native = require "chef.native"
-local places = require "chef.places"
 
 local collectgarbage, pcall = collectgarbage, pcall
 local find, format, match, sub = string.find, string.format, string.match, string.sub
@@ -21,7 +20,7 @@ local find, format, match, sub = string.find, string.format, string.match, strin
 local HEADROOM = 2048
 
 local driver, script_file, script_name
-local tests = {}
+local tests, roots = {}, {}
 -- The test that this copy runs.
 local running
 
@@ -55,12 +54,12 @@ local function end_in_error(value, type_name)
     native.finish_path()
   end
   type_name = type_name or messages.type_of(value, start)
-  driver.finish(type_name, text, start, places.of_error(file, line), is_expected)
+  driver.finish(type_name, text, start, native.place_of_error(file, line), is_expected)
 end
 
 local function fail_to_load(value)
   local text, start, file, line = messages.read(value)
-  local place, message = places.of_error(file, line), sub(text, start)
+  local place, message = native.place_of_error(file, line), sub(text, start)
   local missing = match(message, "^(module '.-' not found):")
   if missing then
     message = missing .. "; add the folder that holds the module with --path"
@@ -137,12 +136,13 @@ local function add_to_module_path(folder)
   elseif find(root, "[;?]") then
     driver.fail(format("Lua cannot load modules from %s, whose name has a ';' or a '?'", root))
   end
-  places.roots[#places.roots + 1] = match(root, "^(.-)/?$") .. "/"
+  roots[#roots + 1] = match(root, "^(.-)/?$") .. "/"
+  native.add_root(roots[#roots])
 end
 
 local function search_path(...)
   local templates = {}
-  for _, root in ipairs(places.roots) do
+  for _, root in ipairs(roots) do
     for _, template in ipairs({ ... }) do
       templates[#templates + 1] = root .. template
     end

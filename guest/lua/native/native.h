@@ -6,13 +6,10 @@
 #include <lua.h>
 
 extern const luaL_Reg chef_engine_functions[];
-extern const luaL_Reg chef_error_functions[];
+extern const luaL_Reg chef_place_functions[];
 extern const luaL_Reg chef_process_functions[];
 extern const luaL_Reg chef_file_functions[];
 extern const luaL_Reg chef_coverage_functions[];
-
-/* How many frames of an error are kept. */
-#define CHEF_FRAMES 4
 
 /* Whether a chunk's source names a file of the program, and not one of this library. */
 int chef_is_program_file(const char *source);

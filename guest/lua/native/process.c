@@ -24,7 +24,8 @@ static struct mailbox {
 
 /* Readies the first process of a replay. Returns a descriptor for what was its error stream. */
 static int isolate(lua_State *L) {
-    mailbox = mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    mailbox =
+        mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const int errors = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), null = open("/dev/null", O_RDWR);
     if (mailbox == MAP_FAILED || errors < 0 || null < 0) {
         return luaL_error(L, "cannot prepare to replay: %s", strerror(errno));
