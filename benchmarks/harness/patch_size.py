@@ -29,17 +29,15 @@ def _row(name: str) -> list[object]:
     patches = _files(path for each in chain for path in each.get("patches", []))
     if strays := [str(patch) for patch in patches if patch.parent.name not in GROUPS]:
         raise BenchError(f"not in a folder named {', '.join(GROUPS)}: {', '.join(strays)}")
-    steps = (each.get(step, {}) for each in chain for step in ("build", "library"))
-    own = _files(path for step in steps for path in step.get("files", []))
-    in_c = {file for file in own if file.suffix in (".c", ".h")}
-    library = {file for file in own - in_c if file.suffix != ".sh"}
+    linked = _sources(chain, "build")
+    library = _sources(chain, "library") - linked
     title = next(each["description"] for each in chain if "source" in each).split(",")[0]
     return [
         title,
         *(_changed((p for p in patches if p.parent.name == group), "+") for group in GROUPS),
         f"**{_changed(patches, '+')}**",
         _changed(patches, "-"),
-        _lines(in_c),
+        _lines(linked),
         _lines(library),
     ]
 
@@ -48,6 +46,12 @@ def _lineage(name: str) -> list[dict[str, Any]]:
     """A descriptor, and then those that it extends."""
     descriptor = tomllib.loads((ROOT / f"interpreters/{name}.toml").read_text())
     return [descriptor, *(_lineage(descriptor["extends"]) if "extends" in descriptor else [])]
+
+
+def _sources(chain: list[dict[str, Any]], step: str) -> set[Path]:
+    """The files of a step, less its shell scripts."""
+    files = _files(path for each in chain for path in each.get(step, {}).get("files", []))
+    return {file for file in files if file.suffix != ".sh"}
 
 
 def _files(references: Iterable[str]) -> set[Path]:
