@@ -53,6 +53,20 @@ uint64_t chef_length(struct lua_State *L, struct Table *table);
 #define chef_node_after(t, n, limit) \
     ((n) + 1 == (limit) ? (t)->waiting : (n) + 1 == (t)->waiting + (t)->waiting_count ? NULL : (n) + 1)
 
+/* patterns.c: what a search can learn from its pattern before it starts. */
+struct chef_outline {
+    const char *text_end;
+    const char *pattern_end;                   /* of its usual items; null not to look ahead */
+    const char *first_class, *first_class_end; /* null unless every match starts with it */
+    int least_length, is_anchored;
+};
+struct chef_outline chef_outline(const char *text, size_t text_len, const char *pattern, size_t len);
+
+/* Lua's `singlematch`, which must not fork. */
+typedef int chef_class_test(void *state, const char *letter, const char *class, const char *end);
+int chef_may_match(const struct chef_outline *outline, const char *text, const char *pattern,
+                   chef_class_test *is_in_class, void *state);
+
 /* text.c: each returns 0 to leave the work to Lua. */
 int chef_compare_text(const char *left, size_t left_len, const char *right, size_t right_len,
                       int *order);
