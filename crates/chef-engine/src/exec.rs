@@ -8,6 +8,10 @@ pub struct Execution {
     pub ending: Ending,
     /// Only the instructions and what concerns system calls are filled in.
     pub statistics: Statistics,
+    /// Whether the guest called `chef_log_pc`.
+    pub has_logged_pc: bool,
+    /// The end of its output, if that was captured.
+    pub output: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,5 +56,10 @@ pub fn execute(launch: &Launch, jit: bool) -> Result<Execution, Error> {
     };
     statistics.note(process.kernel.take_notices());
     statistics.instructions = process.machine.counters();
-    Ok(Execution { ending, statistics })
+    Ok(Execution {
+        ending,
+        statistics,
+        has_logged_pc: process.tracked(Slot::PATH_HASH) != 0,
+        output: process.kernel.output_tail(),
+    })
 }

@@ -76,12 +76,20 @@ impl Explorer {
 
     /// Explores one pending ticket, for the test that has had least so far.
     pub fn step(&mut self) -> Result<Step, Error> {
-        let tests = self.tests.iter_mut().enumerate();
+        let tests = self.tests.iter().enumerate();
         let waiting = tests.filter(|(_, test)| test.frontier.len() > 0);
-        let test = waiting.min_by_key(|(_, test)| test.spent);
-        let Some((number, test)) = test.filter(|_| !self.runner.stop.is_requested()) else {
+        match waiting.min_by_key(|(_, test)| test.spent) {
+            Some((number, _)) => self.step_test(number),
+            None => Ok(Step::Done),
+        }
+    }
+
+    /// Explores one pending ticket of the test with this number.
+    pub fn step_test(&mut self, number: usize) -> Result<Step, Error> {
+        let test = &mut self.tests[number];
+        if test.frontier.len() == 0 || self.runner.stop.is_requested() {
             return Ok(Step::Done);
-        };
+        }
         let ticket = test
             .frontier
             .pop(&mut self.random, &mut self.runner.coverage.cfg)
@@ -162,6 +170,13 @@ impl Explorer {
     /// `None` without [`Options::profile`].
     pub fn profile(&self) -> Option<Vec<ProfiledPlace>> {
         self.runner.profiled_places()
+    }
+
+    /// Counts the profile from zero again.
+    pub fn clear_profile(&mut self) {
+        if let Some(profile) = &mut self.runner.profile {
+            profile.clear_counts();
+        }
     }
 
     /// All that it has done, in units that are the same in every run.

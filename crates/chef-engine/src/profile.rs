@@ -104,6 +104,13 @@ impl Profile {
         self.count(history.latest_site(), |counts| counts.paths += 1);
     }
 
+    pub fn clear_counts(&mut self) {
+        for site in &mut self.sites {
+            site.counts = ForkCounts::default();
+            site.forks_by_hlpc.clear();
+        }
+    }
+
     /// The most wasteful first.
     pub fn places(&self, sources: &SourceMap) -> Vec<ProfiledPlace> {
         let mut lines = BTreeMap::<_, Vec<&Site>>::new();

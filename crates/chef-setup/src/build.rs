@@ -4,6 +4,7 @@
 //! *prefix* is what `build` installs from a patched copy of the tree. The *library* holds the
 //! guest's files, apart from the prefix so that a change to them compiles nothing.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, slice};
@@ -38,11 +39,7 @@ impl Descriptor {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Interpreter, SetupError> {
         let prefix = self.prefix(cache);
-        if let Some(source) = self
-            .source
-            .as_ref()
-            .filter(|_| self.executable.is_relative())
-        {
+        if let Some(source) = self.source.as_ref().filter(|_| !self.is_prebuilt()) {
             ensure(&prefix, progress, |scratch, report| {
                 self.check_host(source, cache)?;
                 let tree = self.ensure_tree(source, cache, report)?;
@@ -50,8 +47,16 @@ impl Descriptor {
             })?;
         }
         let executable = prefix.join(&self.executable);
-        fs::metadata(&executable).context("find the interpreter", &executable)?;
-        let library = self.ensure_library(&executable, cache, progress)?;
+        let file = fs::metadata(&executable).context("find the interpreter", &executable)?;
+        if !file.is_file() {
+            return Err(self.error(format!("{} is not a program", executable.display())));
+        }
+        let mut key = Key::default().with(executable.as_os_str().as_encoded_bytes());
+        if self.is_prebuilt() {
+            // Its owner rebuilds it in place, and the library may be compiled for it.
+            key = key.with(format!("{}.{}", file.mtime(), file.mtime_nsec()));
+        }
+        let library = self.ensure_library(&executable, key, cache, progress)?;
         Ok(Interpreter::new(executable, library, self.run.clone()))
     }
 
@@ -68,6 +73,15 @@ impl Descriptor {
                 problem: "it names no source".into(),
             })?;
         source.fetch(&Cache::from_env()?, progress)
+    }
+
+    /// The folder of the unpacked `coverage_tool`, which is fetched on first use.
+    pub fn install_coverage_tool(
+        &self,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Option<PathBuf>, SetupError> {
+        let install = |tool: &Source| tool.install(&Cache::from_env()?, progress);
+        self.coverage_tool.as_ref().map(install).transpose()
     }
 
     fn tree_key(&self) -> Key {
@@ -160,10 +174,10 @@ impl Descriptor {
     fn ensure_library(
         &self,
         executable: &Path,
+        key: Key,
         cache: &Cache,
         report: Report,
     ) -> Result<PathBuf, SetupError> {
-        let key = Key::default().with(executable.as_os_str().as_encoded_bytes());
         let entry = cache.entry("libraries", self.name(), &self.library.add_to_key(key));
         ensure(&entry, report, |scratch, report| {
             let folder = scratch.join("library");

@@ -27,9 +27,10 @@ pub struct Descriptor {
     slow: bool,
     /// The script of probes for the conformance suite.
     pub(crate) probes: Option<NamedFile>,
-    /// Under the build's prefix, or absolute if there is no source to build.
+    /// Under the build's prefix, or absolute if it is built already.
     pub(crate) executable: PathBuf,
     pub(crate) source: Option<Source>,
+    pub(crate) coverage_tool: Option<Source>,
     pub(crate) patches: Vec<NamedFile>,
     pub(crate) needs: Needs,
     pub(crate) prepare: Recipe,
@@ -81,6 +82,14 @@ impl Descriptor {
         self.slow
     }
 
+    pub(crate) fn is_prebuilt(&self) -> bool {
+        self.executable.is_absolute()
+    }
+
+    pub fn replays(&self) -> bool {
+        self.run.replay.is_some()
+    }
+
     pub fn measures_coverage(&self) -> bool {
         self.run.coverage.is_some()
     }
@@ -128,6 +137,7 @@ impl Descriptor {
 
     /// Lists and tables add to what is inherited; any other value replaces it.
     fn extend(&mut self, manifest: Manifest, folder: &Path) -> Result<(), String> {
+        let (has_source, has_recipe) = (manifest.source.is_some(), manifest.has_recipe());
         self.description = manifest.description;
         self.vanilla = manifest
             .vanilla
@@ -139,19 +149,29 @@ impl Descriptor {
                 .map_err(|_| format!("`check` must name one script, and `{script}` is a folder"))?;
             self.probes = Some(file);
         }
-        if let Some(source) = manifest.source {
-            self.source = Some(Source {
-                path: source.path.map(|path| folder.join(path)),
-                ..source
-            });
-        }
+        let locate = |source: Source| Source {
+            path: source.path.map(|path| folder.join(path)),
+            ..source
+        };
+        self.source = manifest.source.map(locate).or(self.source.take());
+        self.coverage_tool = (manifest.coverage_tool.map(locate)).or(self.coverage_tool.take());
         if let Some(executable) = manifest.executable {
-            let is_prebuilt = self.source.is_none() || executable.is_absolute();
+            let beside = folder.join(&executable);
+            let is_beside = executable.starts_with(".") || executable.starts_with("..");
+            let is_prebuilt = self.source.is_none()
+                || (!has_source && is_beside)
+                || (!has_recipe && beside.is_file());
             self.executable = if is_prebuilt {
-                folder.join(executable)
+                absolute(&beside)
             } else {
                 executable
             };
+        }
+        if self.is_prebuilt() && !manifest.patches.is_empty() {
+            return Err(format!(
+                "`patches` would have no effect on {}, which is built already",
+                self.executable.display()
+            ));
         }
         for patch in &manifest.patches {
             self.patches.extend(files::read(patch, folder)?);
@@ -175,7 +195,9 @@ impl Descriptor {
             return Err("`executable` is missing".to_owned());
         }
         self.source.as_ref().map_or(Ok(()), Source::check)?;
-        check_templates(&self.run)
+        let tool = self.coverage_tool.as_ref().map_or(Ok(()), Source::check);
+        tool.map_err(|problem| problem.replace("`source.", "`coverage_tool."))?;
+        check_templates(&self.run, self.coverage_tool.is_some())
     }
 }
 

@@ -113,8 +113,11 @@ impl Interpreter {
     }
 
     /// The same interpreter, whose replays use `run.coverage` and leave their data in `folder`.
-    pub fn measuring_coverage(mut self, folder: &Path) -> Interpreter {
-        self.meter = Some(vec![("coverage", vec![absolute(folder).into()])]);
+    pub fn measuring_coverage(mut self, folder: &Path, tool: Option<PathBuf>) -> Interpreter {
+        self.meter = Some(vec![
+            ("coverage", vec![absolute(folder).into()]),
+            ("coverage_tool", Vec::from_iter(tool.map(Into::into))),
+        ]);
         self
     }
 
@@ -154,10 +157,11 @@ fn script_variables(script: &Path, module_paths: &[PathBuf]) -> Vec<Variable> {
 }
 
 /// Checks that each template mentions only the variables that its launch has.
-pub(crate) fn check_templates(run: &Run) -> Result<(), String> {
+pub(crate) fn check_templates(run: &Run, has_coverage_tool: bool) -> Result<(), String> {
     let env = Some(run.env.values().cloned().collect());
     let replay = ["script", "module_paths", "tests", "results", "timeout"];
-    let coverage = [replay.as_slice(), &["coverage"]].concat();
+    let mut coverage = [replay.as_slice(), &["coverage"]].concat();
+    coverage.extend(has_coverage_tool.then_some("coverage_tool"));
     let launches: [(_, _, &[&str]); 6] = [
         ("env", &env, &[]),
         ("exec", &run.exec, &["args"]),

@@ -27,6 +27,7 @@ pub(crate) struct Manifest {
     #[serde(default)]
     pub patches: Vec<String>,
     pub source: Option<Source>,
+    pub coverage_tool: Option<Source>,
     #[serde(default)]
     pub needs: Needs,
     #[serde(default)]
@@ -59,6 +60,15 @@ pub(crate) struct Run {
 }
 
 impl Manifest {
+    /// Whether it has a say in how an executable is made.
+    pub fn has_recipe(&self) -> bool {
+        let is_given = |step: &Step| step.script.is_some() || !step.files.is_empty();
+        self.source.is_some()
+            || !self.patches.is_empty()
+            || is_given(&self.prepare)
+            || is_given(&self.build)
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Manifest, String> {
         let text = str::from_utf8(bytes).map_err(|_| "a descriptor is a TOML file in UTF-8")?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");

@@ -36,7 +36,7 @@ pub enum Command {
     Replay(Replay),
     /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
     Compare(Compare),
-    /// List, build and locate interpreters
+    /// List, build, check and locate interpreters
     #[command(subcommand)]
     Interp(Interp),
 }
@@ -190,6 +190,12 @@ pub enum Interp {
     List,
     /// Download, patch and build an interpreter into the cache
     Build { name: String },
+    /// Say what an interpreter lacks for exploring, and how to mend it
+    #[command(
+        after_help = "Exit status: 0 every point passes; 1 it can explore, but some point \
+                            fails or is unchecked; 2 wrong call; 3 a required point fails."
+    )]
+    Check { name: String },
     /// Print the path of an interpreter's executable, building it if need be
     Path { name: String },
     /// Print the path of an interpreter's source archive, downloading it if need be

@@ -2,7 +2,7 @@
 
 use crate::arguments::Interp;
 use crate::status::Status;
-use crate::terminal;
+use crate::{check, terminal};
 use anyhow::Result;
 use chef_setup::{Descriptor, Interpreter};
 use std::os::unix::ffi::OsStrExt;
@@ -15,6 +15,7 @@ pub fn run(command: &Interp) -> Result<Status> {
             let executable = interpreter.executable().display();
             terminal::print(&format!("{name} is built: {executable}"));
         }
+        Interp::Check { name } => return check::run(name),
         Interp::Path { name } => {
             let interpreter = build(&Descriptor::find(name)?)?;
             terminal::print_bytes(interpreter.executable().as_os_str().as_bytes());

@@ -1,6 +1,7 @@
 //! The `chef-x86` command.
 
 mod arguments;
+mod check;
 mod compare;
 mod exec;
 mod explore;

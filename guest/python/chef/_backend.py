@@ -48,6 +48,9 @@ class Backend:
 class Driver(Backend):
     """A backend that also runs tests, by copying the process: once a test, then once an input."""
 
+    def begin_script(self) -> None:
+        """Comes before the first line of the script runs."""
+
     def begin_test(self, name: str, /) -> bool:
         """Return False to go on declaring tests, and True in a copy that sets this one up."""
         raise NotImplementedError

@@ -29,6 +29,17 @@ def replay() -> None:
     _runner.run(driver, script, module_paths)
 
 
+def coverage() -> None:
+    """Arguments: COVERAGE_PY FOLDER TESTS RESULTS TIMEOUT SCRIPT [MODULE_PATH...]"""
+    loaded = set(sys.modules)
+    from chef._coverage import MeasuredReplay
+
+    tool, folder, tests, results, timeout, script, *module_paths = sys.argv[1:]
+    driver = MeasuredReplay(tool, folder, tests, results, float(timeout))
+    _forget_all_but(loaded)
+    _runner.run(driver, script, module_paths)
+
+
 def confirm() -> None:
     """Arguments: SCRIPT [MODULE_PATH...]"""
     loaded = set(sys.modules)

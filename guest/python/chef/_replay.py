@@ -105,12 +105,12 @@ class Replay(RecordedInputs):
             for name in set(os.listdir(self.scratch)) - from_set_up:
                 _remove(os.path.join(self.scratch, name))
         self.mailbox.put(_ALL_DONE)
-        os._exit(0)
+        self._leave()
 
     def close(self) -> NoReturn:
         if self.pending:
             self.fail(f"the script has no test named {', '.join(sorted(self.pending))}")
-        os._exit(0)
+        self._leave()
 
     def fail(self, message: str, /) -> NoReturn:
         if os.getpid() == self.first_pid:
@@ -121,6 +121,10 @@ class Replay(RecordedInputs):
 
     def _end(self, outcome: Outcome, finding: bool) -> NoReturn:
         self.mailbox.put((outcome, finding))
+        self._leave()
+
+    def _leave(self) -> NoReturn:
+        """End a process that has done its work."""
         os._exit(0)
 
     def _tests(self) -> Iterator[RecordedTest]:

@@ -32,6 +32,7 @@ def run(driver: Driver, script: str, module_paths: list[str]) -> NoReturn:
     path = os.path.realpath(script)
     _imitate_python(driver, path, module_paths)
     loader = Script(driver, path, name=os.path.splitext(os.path.basename(script))[0])
+    driver.begin_script()
     for test_class in loader.load():
         if driver.begin_test(test_class.__name__):
             _run_test(driver, test_class)

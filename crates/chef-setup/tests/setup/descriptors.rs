@@ -158,3 +158,46 @@ fn templates_of_an_executable_that_is_already_built() {
     assert_eq!(replay.args, ["/t:/r:1.5"]);
     assert_eq!(ready.exec_command(&[OsString::from("-V")]).args, ["-V"]);
 }
+
+#[test]
+fn an_own_build_takes_the_place_of_the_one_that_it_extends() {
+    let fixture = Fixture::new();
+    for path in ["toy-1/toy.sh", "./toy-1/toy.sh"] {
+        let own = fixture.variant(&format!("executable = '{path}'")).unwrap();
+        let own = fixture.build(&own).unwrap();
+        assert_eq!(own.executable(), fixture.path("toy-1/toy.sh"));
+    }
+    let absent = fixture.variant("executable = './absent'").unwrap();
+    assert_error(fixture.build(&absent), &["cannot find the interpreter"]);
+    let folder = fixture.variant("executable = './toy-1'").unwrap();
+    assert_error(fixture.build(&folder), &["toy-1 is not a program"]);
+    assert_error(
+        fixture.variant("executable = './toy-1/toy.sh'\npatches = ['toy.toml']"),
+        &["`patches` would have no effect"],
+    );
+    assert!(fixture.steps().is_empty());
+}
+
+#[test]
+fn the_library_is_made_anew_for_an_own_build_that_has_changed() {
+    let fixture = Fixture::new();
+    let own = fixture.variant("executable = './toy-1/toy.sh'").unwrap();
+    let library = || fixture.build(&own).unwrap().library().to_owned();
+    let first = library();
+    assert_eq!(library(), first);
+    let executable = fs::File::open(fixture.path("toy-1/toy.sh")).unwrap();
+    executable.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_ne!(library(), first);
+}
+
+#[test]
+fn slowness_is_inherited_until_it_is_denied() {
+    let fixture = Fixture::new();
+    assert!(!fixture.variant("").unwrap().is_slow());
+    fixture.variant("slow = true").unwrap();
+    for (line, is_slow) in [("", true), ("slow = false", false)] {
+        let text = format!("format = 1\nextends = 'variant.toml'\n{line}");
+        fixture.write("child.toml", &text);
+        assert_eq!(fixture.find("child.toml").unwrap().is_slow(), is_slow);
+    }
+}

@@ -25,7 +25,7 @@ pub enum Verdict {
 }
 
 /// The thread sleeps until it is unparked for a new finding, and only then starts the interpreter.
-pub fn spawn(launch: Launch, options: Options, ledger: SharedLedger) -> Result<Thread> {
+pub(super) fn spawn(launch: Launch, options: Options, ledger: SharedLedger) -> Result<Thread> {
     let serve = move || {
         let mut rerunner = None;
         loop {
@@ -44,7 +44,7 @@ pub fn spawn(launch: Launch, options: Options, ledger: SharedLedger) -> Result<T
     Ok(thread.context("cannot start a thread")?.thread().clone())
 }
 
-fn judge(rerunner: &mut Rerunner, test: &Record, path_instructions: u64) -> Verdict {
+pub fn judge(rerunner: &mut Rerunner, test: &Record, path_instructions: u64) -> Verdict {
     let request = serde_json::to_vec(test).expect("a record is JSON");
     let (outcome, is_finding) =
         match rerunner.run(&request, path_instructions.saturating_mul(HANG_FACTOR)) {

@@ -1,7 +1,7 @@
 //! Exploration. A worker thread runs the engine and records its tests. The main thread keeps the
 //! budgets and shows progress, so a busy engine delays neither.
 
-mod confirm;
+pub mod confirm;
 mod findings;
 mod ledger;
 mod memory;

@@ -1,7 +1,7 @@
 //! `replay --coverage`: collects what a descriptor's `run.coverage` leaves, and sums it up.
 
 use crate::interp;
-use crate::terminal::{counted, escape};
+use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
 use chef_setup::{Descriptor, Interpreter};
 use serde::Deserialize;
@@ -30,10 +30,11 @@ impl Measurement {
             twin.name()
         );
         let interpreter = interp::build(twin)?;
+        let tool = twin.install_coverage_tool(&mut terminal::setup_progress)?;
         let staging = TempDir::with_prefix_in(".measuring-", run_folder)
             .with_context(|| format!("cannot write in {}", run_folder.display()))?;
         Ok(Measurement {
-            interpreter: interpreter.measuring_coverage(staging.path()),
+            interpreter: interpreter.measuring_coverage(staging.path(), tool),
             staging,
             run_folder: run_folder.to_owned(),
         })
@@ -41,7 +42,7 @@ impl Measurement {
 
     /// Moves the data into the run folder.
     pub fn keep(self) -> Result<Coverage> {
-        let files = read_lines(&self.staging.path().join(LINES))
+        let lines = read_lines(&self.staging.path().join(LINES))
             .with_context(|| format!("the descriptor's `run.coverage` left no usable {LINES}"))?;
         let mut data = Vec::new();
         for entry in fs::read_dir(self.staging.path())? {
@@ -52,28 +53,36 @@ impl Measurement {
             data.push(kept);
         }
         data.sort();
-        Ok(Coverage { files, data })
+        Ok(Coverage { lines, data })
     }
 }
 
 #[derive(Deserialize)]
 struct Lines {
+    files: BTreeMap<String, FileLines>,
+    /// Tests whose lines were lost with their process.
+    #[serde(default)]
+    unmeasured: u64,
+}
+
+#[derive(Deserialize)]
+struct FileLines {
     covered: BTreeSet<u64>,
     executable: BTreeSet<u64>,
 }
 
-fn read_lines(file: &Path) -> Result<BTreeMap<String, Lines>> {
-    let mut document: serde_json::Value = serde_json::from_slice(&fs::read(file)?)?;
+fn read_lines(file: &Path) -> Result<Lines> {
+    let document: serde_json::Value = serde_json::from_slice(&fs::read(file)?)?;
     let format = &document["format"];
     ensure!(
         *format == FORMAT,
         "its format is {format}, and this version reads format {FORMAT}"
     );
-    Ok(serde_json::from_value(document["files"].take())?)
+    Ok(serde_json::from_value(document)?)
 }
 
 pub(super) struct Coverage {
-    files: BTreeMap<String, Lines>,
+    lines: Lines,
     data: Vec<PathBuf>,
 }
 
@@ -81,7 +90,7 @@ pub(super) struct Coverage {
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let here = std::env::current_dir().unwrap_or_default();
-        let mut rows = Vec::from_iter(self.files.iter().map(|(name, lines)| {
+        let mut rows = Vec::from_iter(self.lines.files.iter().map(|(name, lines)| {
             let short = Path::new(name).strip_prefix(&here);
             let name = escape(short.ok().and_then(Path::to_str).unwrap_or(name));
             let covered = lines.covered.intersection(&lines.executable).count();
@@ -105,7 +114,12 @@ impl fmt::Display for Coverage {
             let share = (covered * 100).checked_div(executable).unwrap_or(100);
             writeln!(f, "{covered:7} {executable:7} {share:5}%  {name}")?;
         }
+        writeln!(f)?;
+        if self.lines.unmeasured > 0 {
+            let tests = counted(self.lines.unmeasured, "test");
+            writeln!(f, "The lines of {tests} that crashed or hung are left out.")?;
+        }
         let data = Vec::from_iter(self.data.iter().map(|file| file.display().to_string()));
-        write!(f, "\nCoverage data: {}", data.join(", "))
+        write!(f, "Coverage data: {}", data.join(", "))
     }
 }

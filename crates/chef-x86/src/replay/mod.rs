@@ -13,7 +13,7 @@ use crate::status::Status;
 use crate::target::Target;
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
-use chef_setup::{Command, Descriptor};
+use chef_setup::{Command, Descriptor, Interpreter};
 use coverage::Measurement;
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -117,15 +117,9 @@ pub fn run(arguments: &Replay) -> Result<Status> {
         }
     };
 
-    let results: HashMap<_, _> = results.iter().map(|result| (result.id, result)).collect();
-    let mut divergences = 0;
-    for test in &tests {
-        let result = results.get(&test.id).copied();
-        if !result.is_some_and(|result| matches(test, result)) {
-            divergences += 1;
-            terminal::print(&describe_divergence(test, result));
-        }
-    }
+    let divergences = describe_divergences(&tests, &results);
+    divergences.iter().for_each(|text| terminal::print(text));
+    let divergences = divergences.len() as u64;
     if let Some(coverage) = coverage {
         terminal::print(&coverage.to_string());
     }
@@ -139,6 +133,24 @@ pub fn run(arguments: &Replay) -> Result<Status> {
         counted(divergences, "divergence")
     ));
     Ok(Status::Findings)
+}
+
+/// Replays tests of a script that are in no run folder, and describes each one that diverges.
+pub fn divergences(twin: &Interpreter, script: &Path, tests: &[Record]) -> Result<Vec<String>> {
+    const TIMEOUT: Duration = Duration::from_secs(20);
+    let results = script::replay(&Session::begin(tests, TIMEOUT)?, 1, &|tests, results| {
+        twin.replay_command(script, &[], tests, results, TIMEOUT.as_secs_f64())
+    })?;
+    Ok(describe_divergences(tests, &results))
+}
+
+fn describe_divergences(tests: &[Record], results: &[Replayed]) -> Vec<String> {
+    let results: HashMap<_, _> = results.iter().map(|result| (result.id, result)).collect();
+    let describe = |test: &Record| match results.get(&test.id).copied() {
+        Some(result) if matches(test, result) => None,
+        result => Some(describe_divergence(test, result)),
+    };
+    tests.iter().filter_map(describe).collect()
 }
 
 fn matches(test: &Record, result: &Replayed) -> bool {

@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod budgets;
+mod check;
 mod confirm;
+mod coverage;
 mod examples;
 mod exec;
 mod outcomes;
