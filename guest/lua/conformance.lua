@@ -43,8 +43,14 @@ chef.test("PointersToInternedStrings", function(t)
   kept.text = t:getstring("text", "ab") .. "!"
 end)
 
+-- Many buckets, but only two keys that the input could equal.
+local words = { left = 1, down = 2 }
+for number = 1, 200 do
+  words["word " .. number] = number
+end
+
 chef.test("HashesInTables", function(t)
-  if ({ left = 1, down = 2 })[t:getstring("key", "????")] then
+  if words[t:getstring("key", "????")] then
     kept.found = true
   end
 end)

@@ -53,7 +53,12 @@ impl Measurement {
             data.push(kept);
         }
         data.sort();
-        Ok(Coverage { lines, data })
+        let prefix = self.interpreter.executable().ancestors().nth(2);
+        Ok(Coverage {
+            lines,
+            data,
+            prefix: prefix.unwrap_or(Path::new("")).to_owned(),
+        })
     }
 }
 
@@ -84,19 +89,26 @@ fn read_lines(file: &Path) -> Result<Lines> {
 pub(super) struct Coverage {
     lines: Lines,
     data: Vec<PathBuf>,
+    /// Where the interpreter is installed, with its standard library.
+    prefix: PathBuf,
 }
 
-/// A table of the files with the most covered lines.
+/// A table of the files with the most covered lines, the standard library's last.
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let here = std::env::current_dir().unwrap_or_default();
-        let mut rows = Vec::from_iter(self.lines.files.iter().map(|(name, lines)| {
-            let short = Path::new(name).strip_prefix(&here);
-            let name = escape(short.ok().and_then(Path::to_str).unwrap_or(name));
+        let mut files = Vec::from_iter(&self.lines.files);
+        files.sort_by_key(|(name, lines)| {
+            let is_standard = Path::new(name).starts_with(&self.prefix);
+            (is_standard, Reverse(lines.covered.len()))
+        });
+        let mut rows = Vec::from_iter(files.into_iter().map(|(name, lines)| {
+            let path = Path::new(name);
+            let short = path.strip_prefix(&self.prefix).or(path.strip_prefix(&here));
+            let name = escape(&short.unwrap_or(path).to_string_lossy());
             let covered = lines.covered.intersection(&lines.executable).count();
             (covered, lines.executable.len(), name)
         }));
-        rows.sort_by_key(|&(covered, ..)| Reverse(covered));
         let sum = |rows: &[(usize, usize, String)], name| {
             let covered = rows.iter().map(|row| row.0).sum();
             (covered, rows.iter().map(|row| row.1).sum(), name)
