@@ -2,7 +2,7 @@
 
 local chef = require "chef"
 
-local kept = {}
+local kept = {} -- luacheck: ignore (it keeps results alive, and nothing reads it)
 
 chef.test("Branches", function(t)
   local number = t:getint("number", 1000, 1002, 1000)

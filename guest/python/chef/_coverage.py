@@ -39,7 +39,7 @@ class MeasuredReplay(Replay):
         self.exit = os._exit
 
     def begin_script(self) -> None:
-        os._exit = self._exit_with_lines  # type: ignore[assignment]
+        os._exit = self._exit_with_lines
         self.tracing.start()
 
     def begin_test(self, name: str, /) -> bool:
