@@ -15,7 +15,7 @@ Checks = Mapping[str, Callable[[Bench], Table]]
 
 
 def parse_arguments(verb: str, checks: Checks, cases: list[str]) -> argparse.Namespace:
-    listing = "\n".join(f"  {name:13} {check.__doc__}" for name, check in checks.items())
+    listing = "\n".join(f"  {name:17} {check.__doc__}" for name, check in checks.items())
     parser = argparse.ArgumentParser(
         prog=f"cargo xtask {verb}",
         epilog=f"names:\n{listing}",

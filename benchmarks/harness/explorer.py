@@ -61,8 +61,10 @@ def explore(bench: Bench, case: Case, folder: Path, seconds: float, *options: st
     return explore_script(bench, SCRIPT.format(length=case.length), folder, seconds, *options)
 
 
-def explore_script(bench: Bench, source: str, folder: Path, seconds: float, *options: str) -> Run:
-    script = folder / "explore.py"
+def explore_script(
+    bench: Bench, source: str, folder: Path, seconds: float, *options: str, suffix: str = ".py"
+) -> Run:
+    script = folder / f"explore{suffix}"
     script.write_text(source)
     budget = ("--path", str(TARGETS), "--time", str(seconds))
     run = finish(launch(bench, script, folder, *budget, *options), folder)

@@ -137,7 +137,7 @@ def soundness(bench: Bench) -> Table:
         total += divergences
     header = ["Benchmark", "Runs", "Tests", "Divergences"]
     met = bench.judge(True) if total == 0 else False
-    return Table("Replay on python-vanilla", header, rows, "every test matches", met)
+    return Table("Replay on the vanilla builds", header, rows, "every test matches", met)
 
 
 def _divergences(bench: Bench, run: Path) -> int:
