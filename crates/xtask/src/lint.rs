@@ -5,8 +5,11 @@ use crate::venv;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// It needs CPython's headers, and the interpreters' build compiles it with the same warnings.
-const BUILT_WITH_CPYTHON: &str = "guest/cpython";
+/// They need an interpreter's own headers, and its build compiles them with the same warnings.
+const BUILT_WITH_INTERPRETER: [&str; 2] = ["guest/cpython", "guest/lua-vm"];
+/// It needs Lua's public headers, and is checked against those of each version.
+const LUA_LIBRARY: &str = "guest/lua";
+const C_WARNINGS: &[&str] = &["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-Iguest"];
 
 /// Runs every check, so that one failure does not hide the next.
 pub fn all() -> Result {
@@ -29,9 +32,22 @@ pub fn all() -> Result {
     shellcheck.args(sources(root(), "sh")?);
 
     let mut c_files = sources(root(), "c")?;
-    c_files.retain(|file| !file.starts_with(root().join(BUILT_WITH_CPYTHON)));
-    let mut cc = tool("cc", &["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]);
-    cc.arg("-Iguest").args(c_files);
+    for folder in BUILT_WITH_INTERPRETER.iter().chain([&LUA_LIBRARY]) {
+        c_files.retain(|file| !file.starts_with(root().join(folder)));
+    }
+    let mut cc = tool("cc", C_WARNINGS);
+    cc.args(c_files);
+
+    let lua_c_files = sources(&root().join(LUA_LIBRARY), "c")?;
+    let cc_with_lua = |headers| {
+        let mut cc = tool("cc", C_WARNINGS);
+        cc.args(["-D_GNU_SOURCE", "-Iguest/runtime", headers]);
+        cc.args(&lua_c_files);
+        cc
+    };
+
+    let mut luacheck = tool("luacheck", &["--quiet", "--no-color"]);
+    luacheck.args(sources(root(), "lua")?);
 
     let checks = [
         ("rustfmt", cargo(&["fmt", "--all", "--check"])),
@@ -44,7 +60,10 @@ pub fn all() -> Result {
         ("mypy", tool(&mypy, &[])),
         ("mypy on the Python library", library_mypy),
         ("shellcheck", shellcheck),
+        ("luacheck", luacheck),
         ("C warnings", cc),
+        ("C with Lua 5.2", cc_with_lua("-I/usr/include/lua5.2")),
+        ("C with Lua 5.4", cc_with_lua("-I/usr/include/lua5.4")),
     ];
     let mut failed = Vec::new();
     for (name, mut command) in checks {

@@ -103,6 +103,7 @@ fn test() -> Result {
             "--quick",
             "regression",
             "completeness",
+            "lua-completeness",
             "determinism",
             "soundness",
         ],

@@ -7,6 +7,7 @@ enum Need {
     Program(&'static str),
     Header(&'static str),
     PythonModule(&'static str),
+    File(&'static str),
 }
 
 /// Each with its package on Debian and Ubuntu.
@@ -21,6 +22,17 @@ const NEEDS: &[(Need, &str)] = &[
     (Need::Header("sqlite3.h"), "libsqlite3-dev"),
     (Need::PythonModule("pip"), "python3-pip"),
     (Need::PythonModule("ensurepip"), "python3-venv"),
+    (Need::Program("luacheck"), "lua-check"),
+    (Need::Header("lua5.2/lua.h"), "liblua5.2-dev"),
+    (Need::Header("lua5.4/lua.h"), "liblua5.4-dev"),
+    (
+        Need::File("/usr/lib/x86_64-linux-gnu/lua/5.4/lpeg.so"),
+        "lua-lpeg",
+    ),
+    (
+        Need::File("/usr/lib/x86_64-linux-gnu/lua/5.4/cjson.so"),
+        "lua-cjson",
+    ),
 ];
 
 impl Need {
@@ -29,6 +41,7 @@ impl Need {
             Need::Program(name) => tool(name, &["--version"]),
             Need::Header(name) => tool("cc", &["-E", "-include", name, "-x", "c", "/dev/null"]),
             Need::PythonModule(name) => tool("python3", &["-c", &format!("import {name}")]),
+            Need::File(path) => tool("test", &["-e", path]),
         })
     }
 }

@@ -117,6 +117,7 @@ fn no_example_is_left_out() {
     let entries = std::fs::read_dir(project("examples")).unwrap().flatten();
     for entry in entries.filter(|entry| entry.path().is_file()) {
         let name = entry.file_name().into_string().unwrap();
-        assert!(include_str!("examples.rs").contains(&name), "{name}");
+        let tests = [include_str!("examples.rs"), include_str!("lua.rs")];
+        assert!(tests.iter().any(|test| test.contains(&name)), "{name}");
     }
 }

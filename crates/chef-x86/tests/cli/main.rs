@@ -7,6 +7,8 @@ mod confirm;
 mod coverage;
 mod examples;
 mod exec;
+mod lua;
+mod lua_library;
 mod outcomes;
 mod real_programs;
 mod replay;
