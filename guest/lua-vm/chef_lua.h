@@ -14,8 +14,8 @@ void chef_name_chunk(struct lua_State *L, struct Proto *chunk);
 
 /* Reports the instruction at `pc`. Code has no HLPC if it is no part of high-level paths: the chef
  * library's own, and all code outside the engine. */
-#define chef_log_instruction(proto, pc) \
-    ((proto)->hlpc ? chef_log_pc((proto)->hlpc + ((pc) - (proto)->code), GET_OPCODE(*(pc))) : (void)0)
+#define chef_log_instruction(f, pc) \
+    ((f)->hlpc ? chef_log_pc((f)->hlpc + ((pc) - (f)->code), GET_OPCODE(*(pc))) : (void)0)
 
 /* In `extra`, marks a short string that has symbolic bytes and so is not interned. */
 #define CHEF_LOOSE 0x80
@@ -34,7 +34,7 @@ const void *chef_read(struct Table *table, const void *key);
 void *chef_defer(struct lua_State *L, struct Table *table, const void *key);
 /* Gives each waiting key its real place. */
 void chef_settle(struct lua_State *L, struct Table *table);
-/* Readies a step of `next`, and returns the number of the node of `key`, or -1 to leave that to Lua. */
+/* Readies a step of `next`, and returns the number of the node of `key`, or -1 to ask Lua. */
 int chef_position(struct lua_State *L, struct Table *table, const void *key);
 /* `luaH_getn`, with the waiting keys. */
 uint64_t chef_length(struct lua_State *L, struct Table *table);
@@ -50,8 +50,9 @@ uint64_t chef_length(struct lua_State *L, struct Table *table);
 /* A table's nodes are those of its hash part, which ends at `limit`, and then those that wait. */
 #define chef_node_count(t) (sizenode(t) + (t)->waiting_count)
 #define chef_node(t, i) ((int)(i) < sizenode(t) ? gnode(t, i) : &(t)->waiting[(i)-sizenode(t)])
-#define chef_node_after(t, n, limit) \
-    ((n) + 1 == (limit) ? (t)->waiting : (n) + 1 == (t)->waiting + (t)->waiting_count ? NULL : (n) + 1)
+#define chef_node_after(t, n, limit)   \
+    ((n) + 1 == (limit) ? (t)->waiting \
+                        : (n) + 1 == (t)->waiting + (t)->waiting_count ? NULL : (n) + 1)
 
 /* patterns.c: what a search can learn from its pattern before it starts. */
 struct chef_outline {
@@ -60,7 +61,8 @@ struct chef_outline {
     const char *first_class, *first_class_end; /* null unless every match starts with it */
     int least_length, is_anchored;
 };
-struct chef_outline chef_outline(const char *text, size_t text_len, const char *pattern, size_t len);
+struct chef_outline chef_outline(const char *text, size_t text_len, const char *pattern,
+                                 size_t len);
 
 /* Lua's `singlematch`, which must not fork. */
 typedef int chef_class_test(void *state, const char *letter, const char *class, const char *end);

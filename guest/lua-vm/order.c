@@ -25,7 +25,7 @@ static void drop_removed_keys(Table *table) {
     }
 }
 
-/* The list is not Lua's memory, since a collection must not start while a table is being resized. */
+/* The list is not Lua's memory, since no collection may start while a table is being resized. */
 static TValue *append(lua_State *L, Table *table, const TValue *key) {
     Node *nodes = realloc(table->waiting, ((size_t)table->waiting_count + 1) * sizeof *nodes);
     if (nodes == NULL) {
@@ -125,7 +125,7 @@ int chef_position(lua_State *L, Table *table, const void *previous) {
         return -1;
     }
     int found = chef_search_nodes(table, 0, key);
-    /* A traversal may remove the key that it has reached, and the collector may then mark it dead. */
+    /* A traversal may remove the key that it has reached, and the collector then mark it dead. */
     for (int i = 0; found < 0 && i < chef_node_count(table); i++) {
         Node *node = chef_node(table, i);
         if ((iscollectable(key) && has_dead_key(node, key)) ||

@@ -42,7 +42,8 @@ static const char *after_suffix(const char *suffix) {
     return suffix + (is_repetition(*suffix) || is_optional(*suffix));
 }
 
-struct chef_outline chef_outline(const char *text, size_t text_len, const char *pattern, size_t len) {
+struct chef_outline chef_outline(const char *text, size_t text_len, const char *pattern,
+                                 size_t len) {
     struct chef_outline outline = {.text_end = text + text_len};
     if (len < 2 || len > LONGEST_PATTERN || !chef_is_symbolic(text, text_len) ||
         chef_is_symbolic(pattern, len)) {
@@ -101,7 +102,8 @@ static int is_surely_not(int condition) {
 }
 
 /* Whether `from` holds and the byte at `index` is in the class. */
-static int step(const struct search *search, int from, int index, const char *item, const char *end) {
+static int step(const struct search *search, int from, int index, const char *item,
+                const char *end) {
     if (is_surely_not(from)) {
         return 0;
     }

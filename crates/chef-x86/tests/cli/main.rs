@@ -9,6 +9,7 @@ mod examples;
 mod exec;
 mod lua;
 mod lua_library;
+mod lua_patches;
 mod outcomes;
 mod real_programs;
 mod replay;
