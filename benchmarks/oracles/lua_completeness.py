@@ -11,7 +11,7 @@ FUNCTIONS = re.findall(r"^function cases\.(\w+)", (TARGETS / "short_inputs.lua")
 SECONDS = 3600
 
 # Each build's twin, and its input lengths. The quick form tries only the last. To intern an input,
-# `lua-base` forks on its hash, and for two bytes that means a solver query for nearly each value.
+# `lua-base` forks on its hash, which for two bytes is too slow to exhaust.
 BUILDS = {
     "lua-base": ("lua-vanilla", (1,)),
     "lua-ptr": ("lua-vanilla", (1, 2)),

@@ -14,4 +14,6 @@ chef.test("cliargs", function(t)
   parser:option(text("option", 8), "an option")
   parser:flag(text("flag", 8), "a flag")
   parser:parse(words)
-end, { expected = { "Duplicate argument", "Duplicate option", "flag type option cannot have a value" } })
+end, {
+  expected = { "Duplicate argument", "Duplicate option", "flag type option cannot have a value" },
+})

@@ -6,4 +6,6 @@ local cosmo = require "cosmo"
 
 chef.test("cosmo", function(t)
   cosmo.compile(t:getstring("template", ("*"):rep(10)))({ x = "y" })
-end, { expected = { "syntax error in template", "syntax error when compiling", "is not callable" } })
+end, {
+  expected = { "syntax error in template", "syntax error when compiling", "is not callable" },
+})
