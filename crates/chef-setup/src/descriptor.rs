@@ -63,6 +63,11 @@ impl Descriptor {
         Ok(descriptor)
     }
 
+    /// As [`Descriptor::find`], with a relative path starting at `folder`.
+    pub fn find_from(name_or_path: &str, folder: &Path) -> Result<Descriptor, SetupError> {
+        Descriptor::find(&resolve(name_or_path, folder))
+    }
+
     /// The built-in name, or the file's name without its extension.
     pub fn name(&self) -> &str {
         &self.name

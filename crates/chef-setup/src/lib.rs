@@ -20,6 +20,7 @@ mod recipe;
 mod source;
 mod suggest;
 mod tool;
+mod versioned;
 mod wheel;
 mod z3;
 
@@ -30,5 +31,6 @@ pub use error::SetupError;
 pub use interpreter::{Command, Interpreter};
 pub use progress::Progress;
 pub use source::Source;
+pub use versioned::parse_versioned;
 pub use wheel::Wheel;
 pub use z3::z3_library;

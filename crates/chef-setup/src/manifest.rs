@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::error::did_you_mean;
 use crate::needs::Needs;
 use crate::source::Source;
-use crate::suggest::nearest;
+use crate::versioned::parse_versioned;
 
 const FORMAT: i64 = 1;
 
@@ -70,36 +69,6 @@ impl Manifest {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Manifest, String> {
-        let text = str::from_utf8(bytes).map_err(|_| "a descriptor is a TOML file in UTF-8")?;
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        // The format comes first: a later one may have keys that this version does not know.
-        let table: toml::Table = toml::from_str(&text).map_err(|error| explain(&error, &text))?;
-        match table.get("format").map(toml::Value::as_integer) {
-            Some(Some(FORMAT)) => toml::from_str(&text).map_err(|error| explain(&error, &text)),
-            Some(_) => Err(format!(
-                "this version of chef-x86 reads only `format = {FORMAT}`"
-            )),
-            None => Err(format!("a descriptor must begin with `format = {FORMAT}`")),
-        }
+        parse_versioned(bytes, "a descriptor", FORMAT)
     }
-}
-
-fn explain(error: &toml::de::Error, text: &str) -> String {
-    let before = error.span().and_then(|span| text.get(..span.start));
-    let place = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
-    let message = error.message();
-    // serde says "unknown field `x`, expected one of `a`, `b`".
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let problem = match (message.starts_with("unknown field"), quoted.next()) {
-        (true, Some(key)) => {
-            let known: Vec<_> = quoted.collect();
-            let hint = did_you_mean(&nearest(key, known.iter().copied()));
-            format!(
-                "unknown key `{key}`{hint}; the keys here are {}",
-                known.join(", ")
-            )
-        }
-        _ => message.to_owned(),
-    };
-    place.unwrap_or_default() + &problem
 }

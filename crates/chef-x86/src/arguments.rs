@@ -36,6 +36,8 @@ pub enum Command {
     Replay(Replay),
     /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
     Compare(Compare),
+    /// Explore targets × builds × strategies × seeds, and report on them
+    Bench(Bench),
     /// List, build, check and locate interpreters
     #[command(subcommand)]
     Interp(Interp),
@@ -166,6 +168,28 @@ pub struct Replay {
     /// Replay only the tests that were the first to reach some code
     #[arg(long)]
     pub new_code: bool,
+    /// Write the number of tests, and the ids of those that diverge, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// The TOML file that lists the cells
+    #[arg(value_name = "PORTFOLIO.toml")]
+    pub portfolio: PathBuf,
+    /// The folder for cells and the report [default: chef-out/bench-<portfolio name>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Cells at a time [default: one for each core, as far as memory goes]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// Run nothing, and write the report from the cells that are there
+    #[arg(long, conflicts_with_all = ["jobs", "keep_tests"])]
+    pub report_only: bool,
+    /// Keep all of a cell's tests, not only those that reach new code
+    #[arg(long)]
+    pub keep_tests: bool,
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! The `chef-x86` command.
 
 mod arguments;
+mod bench;
 mod check;
 mod compare;
 mod exec;
@@ -25,6 +26,7 @@ fn main() {
         Some(Command::Exec(arguments)) => exec::run(&arguments),
         Some(Command::Replay(arguments)) => replay::run(&arguments),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
+        Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Interp(command)) => interp::run(&command),
     };
     let status = result.unwrap_or_else(|error| {

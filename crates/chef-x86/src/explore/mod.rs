@@ -23,6 +23,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use worker::Worker;
 
+pub use memory::default_limit as default_memory_limit;
+
 /// Memory can grow by gigabytes a second.
 const TICK: Duration = Duration::from_millis(4);
 const REDRAW_INTERVAL: Duration = Duration::from_millis(50);

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 use tempfile::TempDir;
 
-const LINES: &str = "coverage.json";
+pub const LINES: &str = "coverage.json";
 const FORMAT: u64 = 1;
 const MAX_ROWS: usize = 15;
 
@@ -63,20 +63,20 @@ impl Measurement {
 }
 
 #[derive(Deserialize)]
-struct Lines {
-    files: BTreeMap<String, FileLines>,
+pub struct Lines {
+    pub files: BTreeMap<String, FileLines>,
     /// Tests whose lines were lost with their process.
     #[serde(default)]
-    unmeasured: u64,
+    pub unmeasured: u64,
 }
 
 #[derive(Deserialize)]
-struct FileLines {
-    covered: BTreeSet<u64>,
-    executable: BTreeSet<u64>,
+pub struct FileLines {
+    pub covered: BTreeSet<u64>,
+    pub executable: BTreeSet<u64>,
 }
 
-fn read_lines(file: &Path) -> Result<Lines> {
+pub fn read_lines(file: &Path) -> Result<Lines> {
     let document: serde_json::Value = serde_json::from_slice(&fs::read(file)?)?;
     let format = &document["format"];
     ensure!(

@@ -15,13 +15,23 @@ use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
 use chef_setup::{Command, Descriptor, Interpreter};
 use coverage::Measurement;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Stdio};
 use std::time::Duration;
 use tempfile::TempDir;
+
+pub use coverage::{LINES, read_lines};
+
+/// The content of the `--json` file.
+#[derive(Serialize, Deserialize)]
+pub struct Verdict {
+    format: u32,
+    pub tests: usize,
+    pub divergences: Vec<u64>,
+}
 
 /// What one test did natively.
 #[derive(Debug, Deserialize)]
@@ -118,19 +128,29 @@ pub fn run(arguments: &Replay) -> Result<Status> {
     };
 
     let divergences = describe_divergences(&tests, &results);
-    divergences.iter().for_each(|text| terminal::print(text));
-    let divergences = divergences.len() as u64;
+    divergences
+        .iter()
+        .for_each(|(_, text)| terminal::print(text));
     if let Some(coverage) = coverage {
         terminal::print(&coverage.to_string());
     }
     let replayed = format!("Replayed {} {place}", counted(tests.len() as u64, "test"));
-    if divergences == 0 {
+    if let Some(file) = &arguments.json {
+        let verdict = Verdict {
+            format: 1,
+            tests: tests.len(),
+            divergences: divergences.iter().map(|&(id, _)| id).collect(),
+        };
+        std::fs::write(file, serde_json::to_string(&verdict)? + "\n")
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    if divergences.is_empty() {
         terminal::print(&format!("{replayed}: every outcome matches."));
         return Ok(Status::Clean);
     }
     terminal::print(&format!(
         "{replayed}: {}.",
-        counted(divergences, "divergence")
+        counted(divergences.len() as u64, "divergence")
     ));
     Ok(Status::Findings)
 }
@@ -141,14 +161,16 @@ pub fn divergences(twin: &Interpreter, script: &Path, tests: &[Record]) -> Resul
     let results = script::replay(&Session::begin(tests, TIMEOUT)?, 1, &|tests, results| {
         twin.replay_command(script, &[], tests, results, TIMEOUT.as_secs_f64())
     })?;
-    Ok(describe_divergences(tests, &results))
+    let divergences = describe_divergences(tests, &results).into_iter();
+    Ok(divergences.map(|(_, text)| text).collect())
 }
 
-fn describe_divergences(tests: &[Record], results: &[Replayed]) -> Vec<String> {
+/// The id and the description of each test that diverges.
+fn describe_divergences(tests: &[Record], results: &[Replayed]) -> Vec<(u64, String)> {
     let results: HashMap<_, _> = results.iter().map(|result| (result.id, result)).collect();
     let describe = |test: &Record| match results.get(&test.id).copied() {
         Some(result) if matches(test, result) => None,
-        result => Some(describe_divergence(test, result)),
+        result => Some((test.id, describe_divergence(test, result))),
     };
     tests.iter().filter_map(describe).collect()
 }

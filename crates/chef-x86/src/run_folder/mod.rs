@@ -14,5 +14,5 @@ pub use writer::RunFolder;
 
 pub const FORMAT: u32 = 1;
 
-const TESTS: &str = "tests.jsonl";
-const SUMMARY: &str = "summary.json";
+pub const TESTS: &str = "tests.jsonl";
+pub const SUMMARY: &str = "summary.json";

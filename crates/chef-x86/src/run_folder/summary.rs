@@ -4,7 +4,7 @@ use super::FORMAT;
 use crate::arguments::Strategy;
 use crate::target::Target;
 use chef_engine::{Cause, Statistics};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// How a run was started.
@@ -44,7 +44,7 @@ pub struct Member {
     pub ll_paths: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     NothingPending,

@@ -1,6 +1,7 @@
 //! End-to-end tests: the built command, on the examples and on the guests in `tests/`.
 
 mod bad_input;
+mod bench;
 mod budgets;
 mod check;
 mod confirm;
