@@ -2,6 +2,11 @@
 
 from chef import SymbolicTest
 
+# Many slots, but only two keys that an input could equal.
+WORDS = ["left", "down", *(f"word {number}" for number in range(100))]
+DICT = dict.fromkeys(WORDS)
+SET = {word.encode() for word in WORDS}
+
 
 class Branches(SymbolicTest):
     def runTest(self) -> None:
@@ -56,13 +61,13 @@ class PointersToCharacters(SymbolicTest):
 
 class HashesInDicts(SymbolicTest):
     def runTest(self) -> None:
-        if self.getString("key", "????") in {"left": 1, "down": 2}:
+        if self.getString("key", "????") in DICT:
             self.found = True
 
 
 class HashesInSets(SymbolicTest):
     def runTest(self) -> None:
-        if self.getBytes("key", b"????") in {b"left", b"down"}:
+        if self.getBytes("key", b"????") in SET:
             self.found = True
 
 

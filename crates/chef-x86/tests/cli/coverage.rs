@@ -76,6 +76,27 @@ fn coverage_py_reads_the_lines_of_every_test_that_ends() {
 }
 
 #[test]
+fn a_plain_script_is_measured_on_both_sides_of_its_input() {
+    let sandbox = Sandbox::new();
+    // A module of the script must not take the place of one that coverage.py needs.
+    sandbox.write("sqlite3.py", "LIMIT = 5\n");
+    let source =
+        "import chef, sqlite3\nif chef.symbolize(0) > sqlite3.LIMIT:\n  a = 1\nelse:\n  a = 2\n";
+    sandbox.write("plain.py", source);
+    sandbox
+        .explore(
+            "run",
+            &["--interp", "python-symbex", "--script", "plain.py"],
+        )
+        .expect(0);
+    let replay = sandbox.run(&["replay", "run", "--coverage"]);
+    replay
+        .expect(0)
+        .says("4   100%  plain.py")
+        .says("1   100%  sqlite3.py");
+}
+
+#[test]
 fn what_cannot_be_measured_is_refused_and_loses_no_data() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("tests/programs/declared.c");

@@ -78,4 +78,10 @@ fn interp_lists_what_it_has_built() {
     assert_eq!(state_of_base(&mut list), "built");
     list.env("CHEF_X86_CACHE", sandbox.path("empty"));
     assert_eq!(state_of_base(&mut list), "not");
+
+    // `cargo xtask test` goes by this column.
+    let list = finish(spawn(&mut list)).stdout;
+    for (line, descriptor) in list.lines().zip(chef_setup::Descriptor::builtin()) {
+        assert_eq!(line.contains("  slow  "), descriptor.is_slow(), "{line}");
+    }
 }
