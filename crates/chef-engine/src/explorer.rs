@@ -98,14 +98,17 @@ impl Explorer {
         let verdict = self.runner.explore(ticket)?;
         let work = PICK_COST + self.runner.work() - before;
         test.spent += work;
-        test.frontier.charge(work);
+        let is_test = match &verdict {
+            Verdict::Finished { hl_path, outcome } => test.tree.add(*hl_path, outcome),
+            Verdict::Nothing => false,
+        };
+        test.frontier.charge(work, is_test);
         self.runner
             .new_tickets
             .drain(..)
             .for_each(|ticket| test.frontier.push(ticket));
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.runner.statistics.ll_paths += 1;
-            let is_test = test.tree.add(hl_path, &outcome);
             if let Some(profile) = &mut self.runner.profile {
                 profile.note_path((number, hl_path), &self.runner.path.state.history, is_test);
             }

@@ -100,7 +100,8 @@ impl Frontier {
 
     /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each
     /// lane of retries half of what the one before it gets.
-    pub fn charge(&mut self, work: u64) {
+    pub fn charge(&mut self, work: u64, is_test: bool) {
+        self.lanes[self.current].searcher.learn(is_test);
         self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
     }
 

@@ -56,7 +56,8 @@ pub(crate) fn tiering(jit: bool) -> Tiering {
 /// Which pending branch is explored next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
-    /// `CupaPath`, taking turns with a search for the branches that were tried least.
+    /// `CupaPath` and `CupaCoverage`, taking turns with a search for the branches that have lately
+    /// given new tests.
     Auto,
     /// Uniform over places in the high-level tree, then over machine instructions.
     CupaPath,

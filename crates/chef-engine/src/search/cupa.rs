@@ -8,8 +8,10 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
-/// How many classes a pick compares to find the least picked.
-const TOURNAMENT: usize = 8;
+/// How much of a class's yield is that of its latest pick.
+const LATEST_PICK_SHARE: f32 = 0.25;
+/// A class that has stopped yielding still gets a turn now and then.
+const LEAST_YIELD_WEIGHT: f32 = 1e-3;
 /// What each later fork at the same instruction leaves of a ticket's weight.
 const FORK_WEIGHT: f64 = 0.75;
 /// Tickets with this many later forks or more weigh alike, at 1e-8, so that classes stay few.
@@ -23,8 +25,8 @@ pub(super) struct Level {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Weight {
     Uniform,
-    /// Favours classes whose tickets have been picked least.
-    LeastPicked,
+    /// Favours classes whose latest picks have given new tests.
+    Yield,
     /// For keys that are HLPCs: [`HlCfg::closeness`].
     Closeness,
     /// For the last level, with keys that count later forks: the sum of the tickets' fork weights.
@@ -56,8 +58,11 @@ pub(super) struct Cupa {
     lookup: FxHashMap<(u32, u64), u32>,
     /// By ticket.
     seats: Vec<Seat>,
-    /// By depth and key, for weighted levels; it outlives the classes.
-    picks: FxHashMap<(usize, u64), u32>,
+    /// By depth and key: the share of a class's picks that gave a test, the latest counting most. It
+    /// outlives the classes.
+    yields: FxHashMap<(usize, u64), f32>,
+    /// The entries of `yields` that the latest pick belongs to.
+    latest: Vec<(usize, u64)>,
 }
 
 impl Cupa {
@@ -68,7 +73,8 @@ impl Cupa {
             vacant: Vec::new(),
             lookup: FxHashMap::default(),
             seats: Vec::new(),
-            picks: FxHashMap::default(),
+            yields: FxHashMap::default(),
+            latest: Vec::new(),
         }
     }
 
@@ -106,9 +112,13 @@ impl Cupa {
         for (depth, level) in self.levels.iter().enumerate() {
             let chosen = match level.weight {
                 Weight::Uniform => members.choose(random)?,
-                Weight::LeastPicked => (0..TOURNAMENT)
-                    .filter_map(|_| members.choose(random))
-                    .min_by_key(|rival| self.picks.get(&(depth, class(rival).key)))?,
+                Weight::Yield => {
+                    let weight = |member: &u32| {
+                        let known = self.yields.get(&(depth, class(member).key));
+                        known.map_or(1.0, |share| share.powi(3).max(LEAST_YIELD_WEIGHT))
+                    };
+                    members.choose_weighted(random, weight).ok()?
+                }
                 Weight::Closeness => {
                     cfg.refresh();
                     let weight = |member: &u32| cfg.closeness(class(member).key);
@@ -145,8 +155,8 @@ impl Cupa {
             let Some(level) = depth.checked_sub(1) else {
                 break;
             };
-            if self.levels[level].weight == Weight::LeastPicked {
-                *self.picks.entry((level, key)).or_default() += 1;
+            if self.levels[level].weight == Weight::Yield {
+                self.latest.push((level, key));
             }
             if leaving {
                 self.lookup.remove(&(own_seat.class, key));
@@ -173,6 +183,13 @@ impl Searcher for Cupa {
         let ticket = self.choose(random, cfg)?;
         self.remove(ticket);
         Some(ticket)
+    }
+
+    fn learn(&mut self, is_test: bool) {
+        for class in self.latest.drain(..) {
+            let share = self.yields.entry(class).or_insert(1.0);
+            *share += (f32::from(is_test) - *share) * LATEST_PICK_SHARE;
+        }
     }
 }
 
@@ -216,13 +233,20 @@ mod tests {
     }
 
     #[test]
-    fn a_weighted_level_favours_the_class_picked_least() {
-        let mut cupa = two_levels(Weight::LeastPicked);
+    fn a_class_loses_weight_while_its_picks_give_no_test_and_wins_it_back() {
+        let mut cupa = two_levels(Weight::Yield);
         cupa.insert(0, &at(1, 1));
         cupa.insert(1, &at(2, 1));
-        cupa.insert(2, &at(2, 1));
-        cupa.remove(2);
-        assert!(share_of_ticket_zero(&cupa) > 0.98);
+        let mut share_after = |is_test| {
+            for _ in 0..20 {
+                cupa.insert(2, &at(2, 1));
+                cupa.remove(2);
+                cupa.learn(is_test);
+            }
+            share_of_ticket_zero(&cupa)
+        };
+        assert!(share_after(false) > 0.99);
+        assert!((share_after(true) - 0.5).abs() < 0.03);
     }
 
     #[test]

@@ -20,41 +20,40 @@ pub(crate) trait Searcher {
     fn insert(&mut self, ticket: TicketId, place: &Place);
     /// Takes a ticket out; `None` only if there is none.
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId>;
+    /// Says whether the latest pick gave a new test.
+    fn learn(&mut self, _is_test: bool) {}
+}
+
+fn level(classify: fn(&Place) -> u64, weight: Weight) -> Level {
+    Level { classify, weight }
+}
+
+fn by_path() -> Cupa {
+    Cupa::new(vec![
+        level(|place| place.hl_node, Weight::Uniform),
+        level(|place| place.pc, Weight::Uniform),
+    ])
+}
+
+fn by_coverage() -> Cupa {
+    let later_forks = |place: &Place| place.later_forks.min(MOST_LATER_FORKS).into();
+    Cupa::new(vec![
+        level(|place| place.hlpc, Weight::Closeness),
+        level(later_forks, Weight::Fork),
+    ])
+}
+
+fn by_yield() -> Cupa {
+    let branch = |place: &Place| FxBuildHasher.hash_one((place.hlpc, place.pc, place.side));
+    Cupa::new(vec![level(branch, Weight::Yield)])
 }
 
 pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
-    let uniform = |classify| Level {
-        classify,
-        weight: Weight::Uniform,
-    };
-    let by_path = || {
-        Cupa::new(vec![
-            uniform(|place| place.hl_node),
-            uniform(|place| place.pc),
-        ])
-    };
-    let by_coverage = || {
-        let level = |classify, weight| Level { classify, weight };
-        Cupa::new(vec![
-            level(|place| place.hlpc, Weight::Closeness),
-            level(
-                |place| place.later_forks.min(MOST_LATER_FORKS).into(),
-                Weight::Fork,
-            ),
-        ])
-    };
     match strategy {
-        Strategy::Auto => {
-            let branch = |place: &Place| FxBuildHasher.hash_one((place.hlpc, place.pc, place.side));
-            let by_rarity = Cupa::new(vec![Level {
-                classify: branch,
-                weight: Weight::LeastPicked,
-            }]);
-            Box::new(Interleaved {
-                members: vec![by_path(), by_rarity],
-                turn: 0,
-            })
-        }
+        Strategy::Auto => Box::new(Interleaved {
+            members: vec![by_path(), by_yield(), by_coverage()],
+            turn: 0,
+        }),
         Strategy::CupaPath => Box::new(by_path()),
         Strategy::CupaCoverage => Box::new(by_coverage()),
         Strategy::Random => Box::new(Cupa::new(Vec::new())),
@@ -88,5 +87,9 @@ impl Searcher for Interleaved {
             .iter_mut()
             .for_each(|member| member.remove(ticket));
         Some(ticket)
+    }
+
+    fn learn(&mut self, is_test: bool) {
+        (self.members.iter_mut()).for_each(|member| member.learn(is_test));
     }
 }

@@ -1,7 +1,7 @@
 //! The calls of `guest/chef.h`.
 
 use crate::support::{explore, guest, input};
-use chef_engine::{Cause, Error, Outcome};
+use chef_engine::{Cause, Error, InputValue, Outcome};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -24,6 +24,17 @@ fn upper_bound_is_exact_under_the_path_condition() {
         explore("hypercalls", "bounds").exhausted().statuses(),
         [120]
     );
+}
+
+#[test]
+fn a_float_is_a_number_or_a_plain_nan_and_a_bool_has_two_values() {
+    let run = explore("hypercalls", "float_and_bool").exhausted();
+    assert_eq!(run.statuses(), [0, 10, 11, 20]);
+    let values =
+        |status| Vec::from_iter(run.with_status(status).inputs.iter().map(|i| i.1.clone()));
+    let float = |number: f64| InputValue::Float(number.to_bits());
+    assert_eq!(values(11), [float(-2.5), InputValue::Bool(true)]);
+    assert!([float(f64::NAN), float(-f64::NAN)].contains(&values(20)[0]));
 }
 
 #[test]

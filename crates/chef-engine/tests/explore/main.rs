@@ -1,5 +1,6 @@
 //! Explores the C programs in `guests/`, whose paths are known from their source.
 
+mod coverage;
 mod endings;
 mod hypercalls;
 mod paths;

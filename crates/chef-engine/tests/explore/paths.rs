@@ -7,7 +7,7 @@ use chef_engine::Strategy;
 fn every_strategy_finds_each_path_with_an_input_that_takes_it() {
     use Strategy::*;
     let mut guest = guest("paths", "three_bytes");
-    for strategy in [Auto, CupaPath, Random, Dfs, Bfs] {
+    for strategy in [Auto, CupaPath, CupaCoverage, Random, Dfs, Bfs] {
         guest.options.strategy = strategy;
         let run = guest.explore().exhausted();
         assert_eq!(run.statuses(), Vec::from_iter(0..8));

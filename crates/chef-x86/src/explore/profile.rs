@@ -41,7 +41,7 @@ impl<'a> Place<'a> {
                 ForkKind::Address => "address",
                 ForkKind::Value => "value",
             },
-            caller: caller.map(|frame| format!("{} ({})", frame.function, frame.location)),
+            caller: caller.map(|frame| in_words(&frame.function, &frame.location)),
             program: place.program.as_deref(),
             forks: counts.forks,
             paths: counts.paths,
@@ -54,7 +54,7 @@ impl<'a> Place<'a> {
     /// Two lines, the second of which begins under the end of `figures`.
     fn row(&self, figures: String) -> String {
         let (kind, indent) = (self.kind, " ".repeat(figures.len()));
-        let place = escape(&format!("{} ({})", self.function, self.location));
+        let place = escape(&in_words(self.function, self.location));
         let mut row = format!("{figures}  {kind:7}  {place}");
         let origins = [("from", self.caller.as_deref()), ("for", self.program)];
         let origins = origins.map(|(word, origin)| Some(format!("{word} {}", escape(origin?))));
@@ -63,6 +63,13 @@ impl<'a> Place<'a> {
             row += &format!("\n{indent}  {:7}    {}", "", origins.join(", "));
         }
         row
+    }
+}
+
+fn in_words(function: &str, location: &str) -> String {
+    match location {
+        "" => function.to_owned(),
+        _ => format!("{function} ({location})"),
     }
 }
 

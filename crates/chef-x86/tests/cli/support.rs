@@ -50,7 +50,9 @@ impl Sandbox {
     pub fn compile<'a>(&self, source: &'a str) -> &'a str {
         let name = Path::new(source).file_stem().unwrap().to_str().unwrap();
         let mut cc = Command::new("cc");
-        cc.args(["-O1", "-Wall", "-Wextra", "-Werror", "-pthread", "-I"]);
+        cc.args([
+            "-O1", "-g1", "-Wall", "-Wextra", "-Werror", "-pthread", "-I",
+        ]);
         cc.args([project("guest"), project(source)]);
         finish(spawn(cc.arg("-o").arg(self.path(name)))).expect(0);
         name

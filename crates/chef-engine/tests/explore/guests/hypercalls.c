@@ -55,3 +55,13 @@ TEST(any_call) {
     }
     return 0;
 }
+
+TEST(float_and_bool) {
+    double number = 0;
+    uint8_t flag = 0;
+    chef_make_input(&number, sizeof number, "number", CHEF_FLOAT);
+    chef_make_input(&flag, sizeof flag, "flag", CHEF_BOOL);
+    IF(number == -2.5) { return 10 + (int)chef_enumerate(flag); }
+    IF(number != number) { return 20; }
+    return 0;
+}
