@@ -167,11 +167,12 @@ impl Panel<'_> {
     fn timeline(&self) -> String {
         let end = self.data.portfolio.time.0.as_secs_f64();
         let series = self.configurations.iter().map(|(configuration, color)| {
-            let runs = Vec::from_iter(
+            let mut runs = Vec::from_iter(
                 self.targets
                     .iter()
                     .map(|t| self.data.runs(t, configuration)),
             );
+            runs.retain(|runs| runs.hl_percent().is_some());
             let point = |step| {
                 let time = end * f64::from(step) / f64::from(TIME_STEPS);
                 // A run's last sample comes just after its time is up.
@@ -180,8 +181,9 @@ impl Panel<'_> {
                 } else {
                     time
                 };
-                let targets =
-                    Vec::from_iter(runs.iter().filter_map(|runs| percent_at(runs, latest)));
+                // A line begins once every target has a path, so all its points compare.
+                let targets = runs.iter().map(|runs| percent_at(runs, latest));
+                let targets = targets.collect::<Option<Vec<_>>>()?;
                 let mean = spread(targets.iter().map(|target| target.mean))?.mean;
                 let deviation = spread(targets.iter().map(|target| target.deviation))?.mean;
                 Some((time, Spread { mean, deviation }))

@@ -50,12 +50,15 @@ fn seen<'a>(data: &'a Data, target: &'a Target) -> Vec<Seen<'a>> {
 pub fn outcomes(data: &Data) -> String {
     let (mut rows, mut examples) = (Vec::new(), Vec::new());
     for target in &data.portfolio.targets {
-        let seen = seen(data, target);
-        rows.push(row(data, target, &seen));
         let cells = data
             .of_target(target)
             .filter(|(_, result)| result.counts().is_some())
             .count();
+        if cells == 0 {
+            continue;
+        }
+        let seen = seen(data, target);
+        rows.push(row(data, target, &seen));
         for seen in seen.iter().filter(|seen| seen.finding) {
             examples.extend(seen.example.map(|example| {
                 vec![
