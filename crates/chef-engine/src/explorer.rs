@@ -33,6 +33,7 @@ struct Test {
     spent: u64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is returned, never stored")]
 pub enum Step {
     /// A path with a new high-level path or a new outcome.
     Test(TestCase),
