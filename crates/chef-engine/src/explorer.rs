@@ -104,10 +104,10 @@ impl Explorer {
             Verdict::Nothing => false,
         };
         test.frontier.charge(work, is_test);
-        self.runner
-            .new_tickets
-            .drain(..)
-            .for_each(|ticket| test.frontier.push(ticket));
+        for mut ticket in self.runner.new_tickets.drain(..) {
+            ticket.place.is_on_repeat |= !is_test && matches!(verdict, Verdict::Finished { .. });
+            test.frontier.push(ticket);
+        }
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.runner.statistics.ll_paths += 1;
             if let Some(profile) = &mut self.runner.profile {

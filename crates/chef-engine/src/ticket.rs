@@ -43,4 +43,6 @@ pub(crate) struct Place {
     pub side: bool,
     /// How often in a row its path went on to fork at the same instruction.
     pub later_forks: u32,
+    /// Whether its path went on to repeat a test.
+    pub is_on_repeat: bool,
 }

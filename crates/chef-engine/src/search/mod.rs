@@ -13,6 +13,9 @@ use rand::rngs::SmallRng;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
+/// Of the picks, for tickets that were left by a path which gave no new test.
+const REPEAT_SHARE: f64 = 0.05;
+
 /// A small number that names a ticket while it is pending.
 pub(crate) type TicketId = u32;
 
@@ -28,34 +31,48 @@ fn level(classify: fn(&Place) -> u64, weight: Weight) -> Level {
     Level { classify, weight }
 }
 
-fn by_path() -> Cupa {
-    Cupa::new(vec![
+fn by_path() -> Vec<Level> {
+    vec![
         level(|place| place.hl_node, Weight::Uniform),
         level(|place| place.pc, Weight::Uniform),
-    ])
+    ]
 }
 
-fn by_coverage() -> Cupa {
+fn by_coverage() -> Vec<Level> {
     let later_forks = |place: &Place| place.later_forks.min(MOST_LATER_FORKS).into();
-    Cupa::new(vec![
+    vec![
         level(|place| place.hlpc, Weight::Closeness),
         level(later_forks, Weight::Fork),
-    ])
+    ]
 }
 
-fn by_yield() -> Cupa {
+fn by_yield() -> Vec<Level> {
     let branch = |place: &Place| FxBuildHasher.hash_one((place.hlpc, place.pc, place.side));
-    Cupa::new(vec![level(branch, Weight::Yield)])
+    vec![level(branch, Weight::Yield)]
+}
+
+/// A path that repeats a test leaves much the same tickets as the first one did.
+fn repeats_last(mut levels: Vec<Level>) -> Vec<Level> {
+    let weight = Weight::Rarely(REPEAT_SHARE);
+    levels.insert(0, level(|place| place.is_on_repeat.into(), weight));
+    levels
 }
 
 pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
     match strategy {
+        // Inside a C extension every path is a repeat, so one of the three treats all alike.
         Strategy::Auto => Box::new(Interleaved {
-            members: vec![by_path(), by_yield(), by_coverage()],
+            members: [
+                by_path(),
+                repeats_last(by_yield()),
+                repeats_last(by_coverage()),
+            ]
+            .map(Cupa::new)
+            .into(),
             turn: 0,
         }),
-        Strategy::CupaPath => Box::new(by_path()),
-        Strategy::CupaCoverage => Box::new(by_coverage()),
+        Strategy::CupaPath => Box::new(Cupa::new(by_path())),
+        Strategy::CupaCoverage => Box::new(Cupa::new(by_coverage())),
         Strategy::Random => Box::new(Cupa::new(Vec::new())),
         Strategy::Dfs => Box::new(Ordered::newest_first()),
         Strategy::Bfs => Box::new(Ordered::oldest_first()),
