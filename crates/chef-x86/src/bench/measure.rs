@@ -8,6 +8,7 @@ use crate::replay::{LINES, Verdict, read_lines};
 use crate::run_folder::{Kind, Record, RecordedRun, SUMMARY, TESTS};
 use anyhow::{Context, Result, ensure};
 use glob::Pattern;
+use serde_json::Value;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -47,14 +48,21 @@ pub fn sift(folder: &Path, keep_tests: bool) -> Result<Vec<OutcomeType>> {
         }
     }
     let second = folder.join(WITNESSES);
-    fs::create_dir(&second)
-        .and_then(|()| fs::copy(run.join(SUMMARY), second.join(SUMMARY)))
-        .with_context(|| format!("cannot write {}", second.display()))?;
-    super::replace(&second.join(TESTS), witnesses)?;
+    fs::create_dir(&second).with_context(|| format!("cannot write {}", second.display()))?;
+    write_selection(&run, &second, witnesses)?;
     if !keep_tests {
-        super::replace(&file, new_code)?;
+        write_selection(&run, &run, new_code)?;
     }
     Ok(types)
+}
+
+/// Makes `folder` a run folder with some of the tests of `run`, which is no longer exhaustive.
+fn write_selection(run: &Path, folder: &Path, tests: String) -> Result<()> {
+    let mut summary: Value = serde_json::from_slice(&fs::read(run.join(SUMMARY))?)?;
+    summary["tests"] = tests.lines().count().into();
+    summary["exhausted"] = false.into();
+    super::replace(&folder.join(SUMMARY), format!("{summary:#}\n"))?;
+    super::replace(&folder.join(TESTS), tests)
 }
 
 fn classify(test: &Record, types: &mut Vec<OutcomeType>) -> usize {
@@ -132,13 +140,9 @@ fn add_own_lines(folder: &Path, patterns: &[String], replay: &mut Replay) -> Res
             .find_map(|pattern| matching_end(&path, pattern))
         {
             let covered = lines.covered.intersection(&lines.executable).count();
-            own.insert(
-                name,
-                Lines {
-                    covered,
-                    executable: lines.executable.len(),
-                },
-            );
+            let alike: &mut Lines = own.entry(name).or_default();
+            alike.covered += covered;
+            alike.executable += lines.executable.len();
         }
     }
     ensure!(

@@ -68,13 +68,13 @@ pub struct Replay {
     pub tests: usize,
     /// The ids of the tests that ended otherwise natively.
     pub divergences: Vec<u64>,
-    /// Of the target's own files, by the ends of their paths.
+    /// Of the target's own files, by the ends of their paths. Files that end alike are summed.
     pub lines: BTreeMap<String, Lines>,
     /// Tests whose lines were lost with their process.
     pub unmeasured: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Lines {
     pub covered: usize,
     pub executable: usize,

@@ -227,3 +227,25 @@ fn the_shipped_portfolios_have_the_sizes_that_they_state() {
         report.expect(1).says(&format!("Of {cells} cells"));
     }
 }
+
+#[test]
+fn files_that_end_alike_are_all_counted_and_a_sifted_run_is_not_exhaustive() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a/init.lua", "return 1");
+    sandbox.write("b/init.lua", "local two = 2\nreturn two");
+    sandbox.write(
+        "t.lua",
+        "require 'a.init'\nrequire 'b.init'\nsymbex.symint(0, 'n')",
+    );
+    let portfolio = "format = 1\ntime = '60s'\nseeds = 1\nbuilds = ['lua-symbex']\n\
+        strategies = ['dfs']\n[[targets]]\nname = 't'\nscript = 't.lua'\nfiles = ['init.lua']";
+    sandbox.write("t.toml", portfolio);
+    sandbox.run(&["bench", "t.toml", "--out", "out"]).expect(0);
+    let cell = sandbox.json("out/cells/t/lua-symbex/dfs/1/cell.json");
+    assert_eq!(cell["replay"]["lines"]["init.lua"]["covered"], 3);
+    assert_eq!(cell["summary"]["exhausted"], true);
+    assert_eq!(
+        sandbox.summary("out/cells/t/lua-symbex/dfs/1/run")["exhausted"],
+        false
+    );
+}

@@ -69,10 +69,12 @@ impl<'a> Data<'a> {
             .of_target(target)
             .filter_map(|(_, result)| result.replay.as_ref());
         let files = replays.flat_map(|replay| &replay.lines);
-        let files: HashMap<_, _> = files
-            .map(|(name, lines)| (name, lines.executable))
-            .collect();
-        files.values().sum()
+        let mut most = HashMap::new();
+        for (name, lines) in files {
+            let known = most.entry(name).or_default();
+            *known = lines.executable.max(*known);
+        }
+        most.values().sum()
     }
 
     /// High-level paths over the mean of those of `reference`, which counts as at least 1.
