@@ -66,7 +66,7 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    /// `frames` are the instruction's address and that of the call to its function.
+    /// `frames` are the instruction's address and that of a call which led to it.
     pub fn site(&mut self, kernel: &Kernel, frames: Vec<u64>, kind: ForkKind) -> SiteId {
         let entry = self.ids.entry((frames, kind));
         *entry.or_insert_with_key(|(frames, _)| {

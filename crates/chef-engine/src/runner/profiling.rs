@@ -16,7 +16,14 @@ impl Runner {
 
     fn current_site(&mut self, kind: ForkKind) -> Option<SiteId> {
         let (profile, kernel) = (self.profile.as_mut()?, &self.process.kernel);
-        let frames = kernel.innermost_frames(&self.process.machine, 2);
+        let mut frames = kernel.innermost_frames(&self.process.machine, 2);
+        // Deep in a library, what matters is the interpreter's call into it.
+        if !frames.iter().any(|&frame| kernel.is_in_program(frame)) {
+            let mut callers = self.process.frames().into_iter();
+            if let Some(own) = callers.find(|&frame| kernel.is_in_program(frame)) {
+                frames = vec![frames[0], own];
+            }
+        }
         Some(profile.site(kernel, frames, kind))
     }
 

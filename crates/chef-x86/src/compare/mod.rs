@@ -5,7 +5,7 @@ mod inputs;
 mod report;
 
 use crate::arguments::Compare;
-use crate::run_folder::{Kind, Outcome, Record, RecordedRun};
+use crate::run_folder::{Outcome, Record, RecordedRun};
 use crate::status::{EngineFailure, Status};
 use crate::{target, terminal};
 use anyhow::{Result, bail};
@@ -43,22 +43,31 @@ struct Remark {
 
 /// What makes a path a test of its own.
 #[derive(PartialEq, Eq, Hash)]
-struct Behaviour(String, String, Kind, Option<String>, Option<String>);
+struct Behaviour {
+    test: String,
+    hl_path: String,
+    is_finding: bool,
+    /// Without what quotes the input.
+    outcome: Outcome,
+}
 
 impl Behaviour {
-    fn new(test: &str, hl_path: &str, outcome: &Outcome) -> Behaviour {
-        let (type_name, location) = (outcome.type_name.clone(), outcome.location.clone());
-        Behaviour(
-            test.into(),
-            hl_path.into(),
-            outcome.kind,
-            type_name,
-            location,
-        )
+    fn new(test: &str, hl_path: &str, is_finding: bool, outcome: &Outcome) -> Behaviour {
+        Behaviour {
+            test: test.into(),
+            hl_path: hl_path.into(),
+            is_finding,
+            outcome: Outcome {
+                message: None,
+                backtrace: Vec::new(),
+                ..outcome.clone()
+            },
+        }
     }
 
     fn of(test: &Record) -> Behaviour {
-        Behaviour::new(&test.test, &test.hl_path, &test.outcome)
+        let is_finding = test.finding || test.divergence.is_some();
+        Behaviour::new(&test.test, &test.hl_path, is_finding, &test.outcome)
     }
 }
 
@@ -124,14 +133,16 @@ fn compare(
         };
         let traced = match test {
             Some(test) => (explorer.trace(test, &candidate.inputs.0)?)
-                .map(|(hl_path, outcome)| (&names[test], hl_path, Outcome::from(outcome)))
+                .map(|(hl_path, outcome)| (&names[test], hl_path, outcome))
                 .map_err(|misfit| misfit.to_string()),
             None => Err("it is for another test".into()),
         };
         let (list, reason) = match traced {
             Err(reason) => (&mut comparison.rejected, reason),
             Ok((name, hl_path, outcome)) => {
-                let behaviour = Behaviour::new(name, &format!("{hl_path:016x}"), &outcome);
+                let (is_finding, outcome) = (outcome.is_finding(), Outcome::from(outcome));
+                let behaviour =
+                    Behaviour::new(name, &format!("{hl_path:016x}"), is_finding, &outcome);
                 let is_known = known.contains(&behaviour);
                 match *first_takers.entry(behaviour).or_insert(number) {
                     first if first < number => (

@@ -42,7 +42,7 @@ pub enum Kind {
     Assumption,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Outcome {
     pub kind: Kind,
     /// An exception's class or a crash's signal.

@@ -91,6 +91,17 @@ fn inputs_of_any_allowed_size_are_followed_and_others_are_explained() {
 }
 
 #[test]
+fn a_finding_is_missed_by_an_input_with_an_expected_error_on_its_path() {
+    let sandbox = Sandbox::new();
+    let script = r#"require("chef").test("q", function(t) error("bad " .. t:getstring("s", "a")) end,
+        { expected = "bad a" })"#;
+    sandbox.write("q.lua", script);
+    sandbox.explore("run", &["--interp", "lua-symbex", "--script", "q.lua"]);
+    let result = compare(&sandbox, r#"{"s": "a"}"#, 1);
+    assert_eq!(column(&result["missed"], "/finding"), json!([true]));
+}
+
+#[test]
 fn a_file_that_holds_no_inputs_is_refused() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("tests/programs/needless_forks.c");

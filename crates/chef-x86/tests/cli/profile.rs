@@ -42,3 +42,19 @@ fn an_interpreter_is_profiled_by_its_own_lines_and_the_scripts() {
     let location = worst["location"].as_str().unwrap();
     assert!(location.starts_with("Objects/stringlib/"), "{worst}");
 }
+
+#[test]
+fn a_fork_deep_in_a_library_names_the_interpreters_call() {
+    let sandbox = Sandbox::new();
+    sandbox.write("n.lua", "local _ = tostring(symbex.symint(0, 'n'))");
+    let guest = ["--interp", "lua-base", "--script", "n.lua"];
+    sandbox.explore(
+        "run",
+        &[&guest[..], &["--profile", "--max-paths", "20"]].concat(),
+    );
+    let profile = sandbox.json("run/profile.json");
+    let mut places = profile["places"].as_array().unwrap().iter();
+    let in_libc = places.find(|place| place["function"].as_str().unwrap().contains("libc.so"));
+    let caller = in_libc.expect("printf forks")["caller"].as_str().unwrap();
+    assert!(caller.contains("lobject.c:"), "{caller}");
+}
