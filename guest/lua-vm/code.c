@@ -1,7 +1,7 @@
 /* Gives each Lua function its HLPCs and tells the engine their file and lines.
  *
  * An address differs between paths for code that is required or loaded late, so the id is a hash of
- * the file's name and of the code itself. */
+ * the file's name and of the code itself, with its constants. */
 
 #include "internals.h"
 
@@ -10,6 +10,8 @@
 
 #define OFFSET_BITS 24
 #define LAUNCHER "/chef/main.lua"
+/* How the launcher begins the chunk names of the rest of the chef library. */
+#define LIBRARY "[chef]/"
 
 /* Null unless `table` is one. Runs no metamethod. */
 static const TValue *field(lua_State *L, const TValue *table, const char *name) {
@@ -39,16 +41,13 @@ static size_t module_folder_length(lua_State *L, const char *file) {
     return longest;
 }
 
-/* The chef library is the folder of the first file that is loaded, if that is its launcher. So a
- * program's own folder named `chef` is not hidden. */
-static int is_library(const char *file) {
-    static char *folder;
-    if (folder == NULL) {
-        size_t len = strlen(file);
-        int launches = len >= strlen(LAUNCHER) && !strcmp(file + len - strlen(LAUNCHER), LAUNCHER);
-        folder = strndup(file, launches ? (size_t)(strrchr(file, '/') + 1 - file) : 0);
-    }
-    return folder != NULL && *folder != 0 && strncmp(file, folder, strlen(folder)) == 0;
+/* Only the first file that is loaded can be, so a program's own chef/main.lua is not hidden. */
+static int is_launcher(const char *file) {
+    static int files_seen;
+    const size_t len = strlen(file);
+    const int is_first = !files_seen;
+    files_seen = 1;
+    return is_first && len >= strlen(LAUNCHER) && !strcmp(file + len - strlen(LAUNCHER), LAUNCHER);
 }
 
 /* A name that does not depend on where a package is installed. Null for the chef library. */
@@ -59,9 +58,9 @@ static const char *chunk_name(lua_State *L, const TString *source) {
     const char *name = getstr(source) + 1;
     switch (getstr(source)[0]) {
     case '=':
-        return name;
+        return strncmp(name, LIBRARY, strlen(LIBRARY)) == 0 ? NULL : name;
     case '@':
-        return is_library(name) ? NULL : name + module_folder_length(L, name);
+        return is_launcher(name) ? NULL : name + module_folder_length(L, name);
     default:
         return "[string]";
     }
@@ -70,6 +69,26 @@ static const char *chunk_name(lua_State *L, const TString *source) {
 static uint64_t mix(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
     return hash ^ (hash >> 29);
+}
+
+/* What is symbolic counts only by its type and length, or each value would be other code. */
+static uint64_t mix_constant(uint64_t hash, const TValue *constant) {
+    hash = mix(hash, chef_enumerate((uint64_t)ttisstring(constant)));
+    if (ttisboolean(constant)) {
+        return mix(hash, chef_enumerate(l_isfalse(constant) ? 1 : 2));
+    }
+    if (ttisnil(constant) || !chef_is_concrete(bits_of(constant))) {
+        return hash;
+    }
+    if (!ttisstring(constant)) {
+        return mix(mix(hash, (uint64_t)rttype(constant)), bits_of(constant));
+    }
+    const TString *text = string_of(constant);
+    const size_t len = chef_enumerate(length_of(text));
+    for (size_t i = 0, end = is_concrete(text) ? len : 0; i < end; i++) {
+        hash = mix(hash, (unsigned char)getstr(text)[i]);
+    }
+    return mix(hash, len);
 }
 
 static void describe(const Proto *function, const char *file) {
@@ -91,6 +110,13 @@ static void name_function(Proto *function, uint64_t id, const char *file) {
         /* A numeral in symbolic source becomes a symbolic operand. */
         Instruction word = function->code[pc];
         id = mix(id, chef_is_concrete(word) ? word : chef_enumerate(GET_OPCODE(word)));
+    }
+    for (int i = 0; i < function->sizek; i++) {
+        id = mix_constant(id, &function->k[i]);
+    }
+    for (int i = 0; i < function->sizeupvalues; i++) {
+        const Upvaldesc *upvalue = &function->upvalues[i];
+        id = mix(id, chef_enumerate((uint64_t)upvalue->idx << 8 | upvalue->instack));
     }
     /* The top bit stays clear, so that adding an offset cannot wrap. */
     function->hlpc = ((id >> (OFFSET_BITS + 1)) | 1) << OFFSET_BITS;

@@ -2,7 +2,6 @@
  * work rather than on what they return. */
 
 #include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ int chef_write_float(char *buffer, double *number) {
     const long long whole = (long long)*number;
     if (chef_branch((*number > -1e14) & (*number < 1e14) & ((double)whole == *number) &
                     (bits != (uint64_t)1 << 63))) {
-        return sprintf(buffer, "%lld", whole);
+        return chef_write_integer(buffer, "%lld", whole);
     }
     bits = chef_enumerate(bits);
     memcpy(number, &bits, sizeof bits);

@@ -20,7 +20,8 @@ chef.test("Errors", function(t)
   if number == 1001 then
     error("documented")
   elseif number == 1002 then
-    error("surprise") -- probe: error
+    -- Replay on a twin of another version gives another message.
+    error("surprise from " .. _VERSION) -- probe: error
   end
 end, { expected = { "documented" } })
 

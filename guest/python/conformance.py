@@ -1,6 +1,11 @@
 """The probes of `chef-x86 interp check`. docs/interpreters.md says what each must do."""
 
+import sys
+
 from chef import SymbolicTest
+
+# Replay on a twin of another version gives another message.
+SURPRISE = f"surprise from Python {sys.version_info.major}.{sys.version_info.minor}"
 
 # Many slots, but only two keys that an input could equal.
 WORDS = ["left", "down", *(f"word {number}" for number in range(100))]
@@ -27,7 +32,7 @@ class Errors(SymbolicTest):
         if number == 1001:
             raise KeyError("documented")
         if number == 1002:
-            raise ValueError("surprise")  # probe: error
+            raise ValueError(SURPRISE)  # probe: error
 
 
 class LateCode(SymbolicTest):

@@ -1,7 +1,7 @@
 -- Where inputs come from. These functions give the defaults; a driver replaces them.
 --
 -- The runner adds `declare(test)`, and `on_early_input()` for as long as no path has begun. The
--- engine adds `concrete_parts` and `occurs`, for strings that are symbolic.
+-- engine adds `concrete_parts`, `mask` and `occurs`, for strings that are symbolic.
 
 local backend = {}
 
@@ -36,8 +36,23 @@ function backend.fail(message)
   error(message, 0)
 end
 
-local getinfo, match = debug.getinfo, string.match
+local getinfo, match, sub = debug.getinfo, string.match, string.sub
 local OWN_FOLDER = match(getinfo(1, "S").source, "^.*[/\\]")
+
+-- If the name of a chunk on the error's stack and a colon are at `start`, returns the index of that
+-- colon. This one is for a message handler. The runner's also says whether the chunk is a file.
+function backend.find_chunk_name(text, start)
+  for level = 2, 200 do
+    local frame = getinfo(level, "S")
+    if not frame then
+      break
+    end
+    local colon = start + #frame.short_src
+    if sub(text, start, colon) == frame.short_src .. ":" then
+      return colon
+    end
+  end
+end
 
 -- Fails with the script's line that called into this library.
 function backend.misuse(problem)

@@ -6,6 +6,7 @@
 local backend = require "chef.backend"
 local expectations = require "chef.expectations"
 local inputs = require "chef.inputs"
+local messages = require "chef.messages"
 local values = require "chef.values"
 
 local format, next, type = string.format, next, type
@@ -57,8 +58,12 @@ backend.declare = backend.declare or function(test)
     test.body(t)
     return
   end
-  local ok, failure = pcall(test.body, t)
-  if not (ok or expectations.allow(test.expected, failure)) then
+  local text, start
+  local ok, failure = xpcall(test.body, function(value)
+    text, start = messages.read(value)
+    return value
+  end, t)
+  if not (ok or expectations.allow(test.expected, failure, text, start)) then
     error(failure, 0)
   end
 end

@@ -14,9 +14,18 @@ end
 local library = arg[0]:match("^(.*)/[^/]*$")
 local open_native = assert(package.loadlib(library .. "/native.so", "luaopen_chef_native"))
 package.preload["chef.native"] = open_native
+
+-- A traceback shows chunk names, so these must not say where the library is. native/places.c and
+-- guest/lua-vm/code.c know the library by them.
+local load, match, open = load, string.match, io.open
 table.insert(package.searchers, 2, function(name)
-  local part = name == "chef" and "init" or string.match(name, "^chef%.([%w_]+)$")
-  return part and loadfile(library .. "/" .. part .. ".lua")
+  local part = name == "chef" and "init" or match(name, "^chef%.([%w_]+)$")
+  local file = part and open(library .. "/" .. part .. ".lua", "rb")
+  if file then
+    local source = file:read("*a")
+    file:close()
+    return load(source, "=[chef]/" .. part .. ".lua")
+  end
 end)
 
 local native = require "chef.native"
@@ -25,6 +34,10 @@ native.hide_folder(library)
 local drivers = {}
 
 function drivers.explore()
+  if not native.can_log_pc() then
+    native.engine.fail("this interpreter is not instrumented: it has no log_pc; "
+      .. "explore with lua-symbex")
+  end
   return native.engine
 end
 
@@ -41,4 +54,5 @@ function drivers.coverage()
 end
 
 local driver = drivers[take()]()
-require "chef.runner"(driver, take(), arguments)
+-- A tail call, which takes this file off the stack.
+return require "chef.runner"(driver, take(), arguments)

@@ -8,7 +8,7 @@ local pcall, tostring, type = pcall, tostring, type
 
 local messages = {}
 
-local SLASH, DOT = byte("/.", 1, 2)
+local SLASH, DOT, BRACKET, QUERY = byte("/.[?", 1, 4)
 
 -- How Lua's own messages begin, by their first byte, and the type that each is reported as.
 local TYPES = {}
@@ -44,31 +44,51 @@ local function text_of(value)
   return type(message) == "string" and message or "a " .. kind .. " with no message"
 end
 
--- Returns the file and line of a position at `start`, and the index that follows it. Loaded files
--- have absolute names, which Lua may shorten to "...name".
-local function read_position(text, start)
-  local first = byte(text, start)
-  local dot = (first == SLASH or first == DOT) and find(text, ".lua:", start, true)
-  if dot then
-    local _, last, line = find(text, "^(%d+): ", dot + #".lua:")
-    if last and find(text, ": ", start, true) == last - 1 then
-      return sub(text, start, dot - 1 + #".lua"), line, last + 1
+-- Like `backend.find_chunk_name`, for a chunk that has left the stack, as when an error is raised
+-- again. Files have absolute names, which Lua may shorten to "...name".
+local function guess_chunk_name(text, start)
+  local first, _, colon = byte(text, start)
+  if first == SLASH or first == DOT then
+    _, colon = find(text, ".lua:", start, true)
+    local space = colon and find(text, ": ", start, true)
+    return space and space > colon and colon, true
+  elseif first == BRACKET then
+    _, colon = find(text, '^%[string ".-"%]:%f[%d]', start)
+    if not colon then
+      _, colon = find(text, "^%[chef%]/%a+%.lua:", start)
     end
+  elseif first == QUERY then -- Stripped code has no name.
+    _, colon = find(text, "^%?:%f[-]", start)
+  end
+  return colon, false
+end
+
+-- Returns the index that follows a position at `start`, and its file and line if it is in a file.
+local function read_position(text, start)
+  local colon, is_file = backend.find_chunk_name(text, start)
+  if not colon then
+    colon, is_file = guess_chunk_name(text, start)
+  end
+  if colon then
+    local _, last, line = find(text, "^(%-?%d+): ", colon + 1)
+    return last and last + 1, is_file and sub(text, start, colon - 1), line
   end
 end
 
 -- Returns the text, the index at which its message starts, and the file and line of the last
--- position before that. An error that was caught and raised again has several.
+-- position before that which is in a file. An error that was caught and raised again has several.
 function messages.read(value)
   local text, start, file, line = text_of(value), 1, nil, nil
-  -- Symbolic bytes are no position, or the solver would forge one for each file and line.
-  local head = backend.is_symbolic(text) and backend.concrete_parts(text, 1)[1] or text
+  -- Symbolic bytes make no position, or the solver would forge one for each file and line.
+  local known = backend.is_symbolic(text) and backend.mask(text) or text
   while true do
-    local next_file, next_line, after = read_position(head, start)
+    local after, next_file, next_line = read_position(known, start)
     if not after then
       return text, start, file, line
+    elseif next_file then
+      file, line = next_file, next_line
     end
-    file, line, start = next_file, next_line, after
+    start = after
   end
 end
 

@@ -13,7 +13,7 @@ local expectations = require "chef.expectations"
 local messages = require "chef.messages"
 local native = require "chef.native"
 
-local collectgarbage, pcall = collectgarbage, pcall
+local collectgarbage, ipairs, pcall, select = collectgarbage, ipairs, pcall, select
 local find, format, match, sub = string.find, string.format, string.match, string.sub
 
 -- What a path may allocate before the collector first runs, in KiB.
@@ -25,12 +25,13 @@ local tests, roots = {}, {}
 local running
 
 local function begin_paths(test)
-  running, backend.on_early_input = test, nil
+  backend.on_early_input = nil
   -- A collection would write to every object from set-up, and so copy its page on each path.
   collectgarbage()
   collectgarbage("step", -HEADROOM)
   native.settle_heap()
   driver.start()
+  running = test
 end
 
 local function end_in_success()
@@ -68,6 +69,24 @@ local function fail_to_load(value)
   driver.fail(place == "" and message or place .. ": " .. message)
 end
 
+local function report_escaped(value)
+  local text, start = messages.read(value)
+  if not running then
+    driver.fail("the chef library was interrupted by an error: " .. sub(text, start))
+  end
+  native.finish_path()
+  driver.finish("error in the chef library", text, start, "", false)
+end
+
+-- Calls a function that ends the process. The program can still make it fail, as by a finalizer or
+-- by using up the memory. Lua would then exit with a status, which is no finding.
+local function run_to_the_end(work, ...)
+  local failure = select(2, pcall(work, ...))
+  native.suspend_hook()
+  pcall(report_escaped, failure)
+  native.abort()
+end
+
 local function declare(test)
   if running and running.body then
     backend.misuse("a test cannot be declared inside another")
@@ -90,6 +109,12 @@ local function become_test()
     driver.close()
   end
   begin_paths({ name = script_name })
+end
+
+local function on_early_input()
+  native.suspend_hook()
+  become_test()
+  native.resume_hook()
 end
 
 -- Comes when the script, or the test that is running, has ended well. Never returns.
@@ -115,8 +140,7 @@ local function after_script()
 end
 
 -- Stands in for `os.exit`. As there, no `pcall` can catch it.
-local function exit(code)
-  local status = native.exit_status(code)
+local function exit(status)
   if status == 0 then
     after_script()
   end
@@ -158,16 +182,27 @@ local function imitate_lua(path, module_paths)
   end
   package.path, package.cpath = search_path("?.lua", "?/init.lua"), search_path("?.so")
   rawset(_G, "arg", { [0] = path })
-  rawset(os, "exit", exit)
+  rawset(os, "exit", native.make_exit(function(status)
+    run_to_the_end(exit, status)
+  end))
   math.randomseed(0)
 end
 
-return function(chosen_driver, script, module_paths)
-  driver = chosen_driver
-  for name, replacement in pairs(driver) do
+local function install(chosen_driver)
+  for name, replacement in pairs(chosen_driver) do
     backend[name] = replacement
   end
-  backend.declare, backend.on_early_input = declare, become_test
+  if chosen_driver ~= native.engine then
+    for name, call in pairs(backend) do
+      backend[name] = name == "misuse" and call or native.unseen(call)
+    end
+  end
+  backend.declare, backend.on_early_input = declare, on_early_input
+  backend.find_chunk_name = native.find_chunk_name
+  driver = backend
+end
+
+local function run_script(script, module_paths)
   require "chef"
 
   local path, problem = native.real_path(script)
@@ -189,4 +224,9 @@ return function(chosen_driver, script, module_paths)
     end_in_error(failure)
   end
   fail_to_load(failure)
+end
+
+return function(chosen_driver, script, module_paths)
+  install(chosen_driver)
+  run_to_the_end(run_script, script, module_paths)
 end

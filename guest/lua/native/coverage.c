@@ -72,6 +72,10 @@ static void count_line(lua_State *L, lua_Debug *info) {
     }
 }
 
+lua_Hook chef_coverage_hook(void) {
+    return counts != NULL ? count_line : NULL;
+}
+
 /* A coroutine inherits the hook from the thread that creates it. */
 static int start_counting(lua_State *L) {
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE,

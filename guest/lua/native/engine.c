@@ -157,6 +157,20 @@ static int concrete_parts(lua_State *L) {
     return 1;
 }
 
+/* (text): a copy with a zero in place of each symbolic byte. */
+static int mask(lua_State *L) {
+    size_t len;
+    const char *text = lua_tolstring(L, 1, &len);
+    len = chef_enumerate(len);
+    luaL_Buffer buffer;
+    char *copy = luaL_buffinitsize(L, &buffer, len);
+    for (size_t at = 0; at < len; at++) {
+        copy[at] = chef_has_symbolic_byte(text + at, 1) ? '\0' : text[at];
+    }
+    luaL_pushresultsize(&buffer, len);
+    return 1;
+}
+
 /* (text, needle, start): a plain search that forks once at most. */
 static int occurs(lua_State *L) {
     size_t len, needle_len;
@@ -221,6 +235,7 @@ const luaL_Reg chef_engine_functions[] = {
     {"concretize", concretize},
     {"is_symbolic", is_symbolic},
     {"concrete_parts", concrete_parts},
+    {"mask", mask},
     {"occurs", occurs},
     {"log", log_message},
     {"fail", fail},

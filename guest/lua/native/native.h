@@ -10,6 +10,14 @@ extern const luaL_Reg chef_place_functions[];
 extern const luaL_Reg chef_process_functions[];
 extern const luaL_Reg chef_file_functions[];
 extern const luaL_Reg chef_coverage_functions[];
+extern const luaL_Reg chef_hook_functions[];
+
+/* The hook that counts lines, or null if none are counted. */
+lua_Hook chef_coverage_hook(void);
+
+/* Takes the program's own hook off, and puts it back. */
+int chef_suspend_hook(lua_State *L);
+int chef_resume_hook(lua_State *L);
 
 /* Whether a chunk's source names a file of the program, and not one of this library. */
 int chef_is_program_file(const char *source);

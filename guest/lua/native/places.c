@@ -5,13 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "chef_patch.h"
 #include "native.h"
 
 #define KEPT_FRAMES 4
+#define KEPT_CHUNKS 16
 /* Finding a frame takes time in proportion to its depth, so the search has to end somewhere. */
 #define DEEPEST_LEVEL 200
 /* What Lua puts in place of the start of a long name. */
 #define DOTS "..."
+/* How chef/main.lua begins the names of the chunks that it loads. */
+#define LIBRARY "=[chef]/"
 
 static char hidden_source[PATH_MAX + 2];
 static size_t hidden_len;
@@ -30,6 +34,14 @@ static struct frame {
 } frames[KEPT_FRAMES];
 static int frame_count;
 
+/* The chunks on the stack, files or not: a position in the message names one of them. */
+static struct chunk {
+    const char *source; /* only to tell chunks apart */
+    char shown_name[LUA_IDSIZE];
+    int is_file;
+} chunks[KEPT_CHUNKS];
+static int chunk_count;
+
 static int hide_folder(lua_State *L) {
     snprintf(hidden_source, sizeof hidden_source, "@%s/", luaL_checkstring(L, 1));
     hidden_len = strlen(hidden_source);
@@ -38,6 +50,15 @@ static int hide_folder(lua_State *L) {
 
 int chef_is_program_file(const char *source) {
     return source[0] == '@' && strncmp(source, hidden_source, hidden_len) != 0;
+}
+
+static int is_library(const char *source) {
+    for (size_t i = 0; i < strlen(LIBRARY); i++) {
+        if (!chef_is_surely(source[i] == LIBRARY[i])) {
+            return 0;
+        }
+    }
+    return 1;
 }
 
 static int add_root(lua_State *L) {
@@ -63,36 +84,97 @@ static void keep_frame(const lua_Debug *info) {
     frame->line = info->currentline;
 }
 
+static void keep_chunk(const lua_Debug *info, int is_file) {
+    for (int i = 0; i < chunk_count; i++) {
+        if (chunks[i].source == info->source) {
+            return;
+        }
+    }
+    if (chunk_count < KEPT_CHUNKS) {
+        struct chunk *chunk = &chunks[chunk_count++];
+        chunk->source = info->source;
+        memcpy(chunk->shown_name, info->short_src, sizeof chunk->shown_name);
+        chunk->is_file = is_file;
+    }
+}
+
 /* Keeps the program's innermost frames. As a message handler it returns its argument. It allocates
  * nothing, and so works on a stack that has overflowed. */
 static int capture_frames(lua_State *L) {
     lua_Debug info;
-    frame_count = 0;
+    frame_count = chunk_count = 0;
     for (int level = 1; frame_count < KEPT_FRAMES && level < DEEPEST_LEVEL; level++) {
         if (!lua_getstack(L, level, &info)) {
             break;
         }
         lua_getinfo(L, "Sl", &info);
-        if (info.currentline > 0 && chef_is_program_file(info.source)) {
+        if (info.currentline <= 0) {
+            continue;
+        }
+        const int is_file = chef_is_program_file(info.source);
+        keep_chunk(&info, is_file);
+        if (is_file) {
             keep_frame(&info);
-        } else if (info.source[0] == '@' && frame_count > 0) {
+        } else if (frame_count > 0 && is_library(info.source)) {
             break; /* The library has called the program. */
         }
     }
     return lua_gettop(L);
 }
 
-/* Like `pcall`, without the function's results. It captures the frames of an error. */
+/* Like `pcall`, without the function's results. It captures the frames of an error, and the
+ * program's hook is set only while it lasts. */
 static int attempt(lua_State *L) {
     lua_pushcfunction(L, capture_frames);
     lua_insert(L, 1);
+    chef_resume_hook(L);
     const int status = lua_pcall(L, lua_gettop(L) - 2, 0, 1);
+    chef_suspend_hook(L);
     if (status == LUA_ERRMEM) {
-        frame_count = 0; /* Lua calls no handler for it. */
+        frame_count = chunk_count = 0; /* Lua calls no handler for it. */
     }
     lua_pushboolean(L, status == LUA_OK);
     lua_replace(L, 1);
     return lua_gettop(L);
+}
+
+/* The length of `name` if `text` begins with it and then a colon, or else -1. The name of a chunk
+ * that is loaded from symbolic source has symbolic bytes, which stand for any. */
+static int length_as_prefix(const char *name, const char *text, size_t text_len) {
+    for (size_t at = 0; at < text_len && at < LUA_IDSIZE; at++) {
+        if (chef_has_symbolic_byte(name + at, 1)) {
+            continue;
+        }
+        if (name[at] == '\0') {
+            return text[at] == ':' ? (int)at : -1;
+        }
+        if (name[at] != text[at]) {
+            break;
+        }
+    }
+    return -1;
+}
+
+/* (text, start): if the name of a captured chunk and a colon are at `start` of the concrete `text`,
+ * the index of that colon and whether the chunk is a file of the program. */
+static int find_chunk_name(lua_State *L) {
+    size_t len;
+    const size_t skipped = (size_t)lua_tointeger(L, 2) - 1;
+    const char *text = lua_tolstring(L, 1, &len) + skipped;
+    int longest = -1, is_file = 0;
+    for (int i = 0; i < chunk_count; i++) {
+        const int name_len = length_as_prefix(chunks[i].shown_name, text, len - skipped);
+        if (name_len > longest) {
+            longest = name_len;
+            is_file = chunks[i].is_file;
+        }
+    }
+    if (longest < 0) {
+        return 0;
+    }
+    lua_pushinteger(L, (lua_Integer)skipped + longest + 1);
+    lua_pushboolean(L, is_file);
+    return 2;
 }
 
 /* Strips the longest root that holds `file`. If `file` has lost its start, so may the root. */
@@ -151,6 +233,7 @@ const luaL_Reg chef_place_functions[] = {
     {"add_root", add_root},
     {"capture_frames", capture_frames},
     {"attempt", attempt},
+    {"find_chunk_name", find_chunk_name},
     {"place_of_error", place_of_error},
     {NULL, NULL},
 };

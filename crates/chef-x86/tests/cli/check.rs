@@ -136,10 +136,18 @@ fn each_group_of_python_patches_mends_its_point() {
 #[test]
 fn each_group_of_lua_patches_mends_its_point() {
     assert_builds_fail(&[
-        ("lua-vanilla", 3, &["log_pc"]),
+        ("lua-vanilla", 3, &["log_pc", "declared tests"]),
         ("lua-base", 1, &[POINTERS, HASHES, FAST_PATHS]),
         ("lua-ptr", 1, &[HASHES, FAST_PATHS]),
         ("lua-hash", 1, &[FAST_PATHS]),
         ("lua-symbex", 0, &[]),
     ]);
+}
+
+#[test]
+fn a_twin_of_another_version_fails_replay() {
+    let descriptor = "format = 1\nextends = 'lua-symbex'\nvanilla = 'lua5.2-vanilla'";
+    let ran = check(&Sandbox::new(), descriptor);
+    ran.expect(REQUIRED_FAILS).says("surprise from Lua 5.2");
+    assert!(failures(&ran).contains(&"replay"), "{}", ran.stdout);
 }

@@ -19,7 +19,7 @@ pub fn explore(interp: &str, script: &str, options: &[&str]) -> (Sandbox, Ran) {
 }
 
 /// For a script with findings, all of which must hold on the vanilla build.
-fn exhaust(interp: &str, script: &str, options: &[&str]) -> Sandbox {
+pub fn exhaust(interp: &str, script: &str, options: &[&str]) -> Sandbox {
     let (sandbox, ran) = explore(interp, script, options);
     ran.expect(1).says("Exhausted: every behaviour");
     for doubt in ["diverge", "confirm"] {
@@ -104,7 +104,7 @@ fn each_ending_has_its_type_line_and_message() {
         Some(("nil error", 29, "nil", true)),
         Some(("error", 32, "in a coroutine", true)),
         Some(("error", 37, "raised twice", true)),
-        Some(("error", 41, "chunk:1: in a chunk", true)),
+        Some(("error", 41, "in a chunk", true)),
         Some(("stack overflow", 15, "stack overflow", true)),
         None,
         Some(("exit", 44, "exit status 3", true)),

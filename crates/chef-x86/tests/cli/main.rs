@@ -11,6 +11,7 @@ mod examples;
 mod exec;
 mod lua;
 mod lua_library;
+mod lua_outcomes;
 mod lua_patches;
 mod outcomes;
 mod portfolio;

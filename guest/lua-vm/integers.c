@@ -1,0 +1,58 @@
+/* Writes a symbolic integer as text, with one path for each sign and number of digits. libc would
+ * look each digit up in a table, and fork on its address. */
+
+#include <stdio.h>
+#include <string.h>
+
+#include "chef_lua.h"
+
+static uint64_t base_of(char conversion) {
+    if (chef_branch((conversion | 0x20) == 'x')) {
+        return 16;
+    }
+    return chef_branch(conversion == 'o') ? 8 : 10;
+}
+
+/* Takes the leading digit off `rest` by long division, which the solver finds far easier than the
+ * wide product that a compiler makes of `/`. Never forks. */
+static unsigned take_digit(uint64_t *rest, uint64_t weight) {
+    unsigned digit = 0;
+    for (int bit = 3; bit >= 0; bit--) {
+        uint64_t fits = *rest >> bit >= weight;
+        __asm__("" : "+r"(fits)); /* Or the compiler may branch on it. */
+        *rest -= weight << bit & -fits;
+        digit |= (unsigned)fits << bit;
+    }
+    return digit;
+}
+
+int chef_write_integer(char *buffer, const char *format, long long value) {
+    if (chef_is_concrete((uint64_t)value)) {
+        return sprintf(buffer, format, value);
+    }
+    /* With a precision or a `#`, zero is laid out unlike the other digits. */
+    if (strpbrk(format, ".#") != NULL && chef_branch(value == 0)) {
+        return sprintf(buffer, format, 0LL);
+    }
+    const char conversion = format[strlen(format) - 1];
+    const int is_negative = chef_branch(((conversion == 'd') | (conversion == 'i')) & (value < 0));
+    const uint64_t base = base_of(conversion);
+    uint64_t rest = is_negative ? -(uint64_t)value : (uint64_t)value, weight = 1;
+    int count = 1;
+    for (; weight <= UINT64_MAX / base && chef_branch(rest >= weight * base); count++) {
+        weight *= base;
+    }
+
+    /* libc lays out a concrete number of the same shape, whose digits are then replaced. */
+    const int len = sprintf(buffer, format, (long long)(is_negative ? -weight : weight));
+    char *end = buffer + len;
+    while (end[-1] == ' ') {
+        end--;
+    }
+    const unsigned to_letters = base == 16 ? (conversion == 'x' ? 'a' : 'A') - ('9' + 1) : 0;
+    for (char *place = end - count; place < end; place++, weight /= base) {
+        const unsigned digit = take_digit(&rest, weight);
+        *place = (char)('0' + digit + (to_letters & -((digit + 6) >> 4)));
+    }
+    return len;
+}
