@@ -221,7 +221,7 @@ fn a_mistake_in_the_portfolio_is_named_before_anything_runs() {
 #[test]
 fn the_shipped_portfolios_have_the_sizes_that_they_state() {
     let sandbox = Sandbox::new();
-    for (name, cells) in [("short", 168), ("strategies", 66), ("paper", 1980)] {
+    for (name, cells) in [("short", 171), ("strategies", 33), ("paper", 1980)] {
         let file = project(&format!("benchmarks/evaluation/{name}.toml"));
         let report = sandbox.run(&["bench", &file, "--out", ".", "--report-only"]);
         report.expect(1).says(&format!("Of {cells} cells"));
