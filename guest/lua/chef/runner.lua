@@ -54,6 +54,10 @@ local function end_in_error(value, type_name)
     is_expected = answer
     native.finish_path()
   end
+  if file and find(file, "\0", 1, true) then
+    -- The chunk's name was symbolic, and so was masked. By now it has a value.
+    file, line = select(3, messages.read(text))
+  end
   type_name = type_name or messages.type_of(value, start)
   driver.finish(type_name, text, start, native.place_of_error(file, line), is_expected)
 end

@@ -112,3 +112,15 @@ fn a_build_without_log_pc_refuses_to_explore() {
         ran.expect(2).complains("is not instrumented");
     }
 }
+
+#[test]
+fn an_error_is_placed_in_a_file_whose_name_is_symbolic() {
+    let source = r#"require("chef").test("named", function(t)
+          load("error 'no'", "@" .. t:getstring("name", "ab"))()
+        end, { expected = "other" })"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("my.lua", source);
+    let ran = sandbox.explore("run", &["--interp", "lua-symbex", "--script", "my.lua"]);
+    ran.expect(1).says("error at ab:1: no");
+    sandbox.assert_replays("run", &[]);
+}
