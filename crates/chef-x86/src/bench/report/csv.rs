@@ -88,7 +88,7 @@ fn row(data: &Data, cell: &Cell, result: Option<&CellResult>) -> Row {
     let names = |kind, finding| {
         let mut names = Vec::from_iter(confirmed(kind, finding).map(|outcome| &*outcome.name));
         names.sort_unstable();
-        names.join(" ")
+        names.join(";")
     };
     Row {
         status: match (replay, &problem) {
