@@ -18,6 +18,8 @@ pub(crate) struct HlCfg {
     /// Nodes hold opcodes.
     graph: DiGraph<Option<u32>, ()>,
     by_hlpc: FxHashMap<u64, NodeIndex>,
+    /// Those of the nodes, so that a report need not walk the graph.
+    opcodes: BTreeSet<u32>,
     /// By node; `None` where no potential branch point can be reached.
     distances: Vec<Option<u32>>,
     is_stale: bool,
@@ -36,6 +38,7 @@ impl HlCfg {
     pub fn add(&mut self, edge: Edge) {
         let to = self.node(edge.to);
         self.graph[to] = self.graph[to].or(edge.opcode);
+        self.opcodes.extend(self.graph[to]);
         // A path begins at HLPC zero.
         if edge.from != 0 {
             let (from, before) = (self.node(edge.from), self.graph.edge_count());
@@ -52,7 +55,7 @@ impl HlCfg {
         CfgSize {
             instructions: self.graph.node_count(),
             edges: self.graph.edge_count(),
-            opcodes: BTreeSet::from_iter(self.graph.node_weights().flatten()).len(),
+            opcodes: self.opcodes.len(),
         }
     }
 

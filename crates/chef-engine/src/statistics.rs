@@ -75,9 +75,8 @@ impl Statistics {
         self.pending == 0 && self.narrowed.is_empty()
     }
 
-    /// Two runs as one. High-level paths and CFGs overlap, so the larger stands for both.
+    /// Two runs as one. The larger CFG stands for both, and `hl_paths` is left to the caller.
     pub(crate) fn plus(mut self, other: Statistics) -> Statistics {
-        self.hl_paths = self.hl_paths.max(other.hl_paths);
         self.cfg = std::cmp::max_by_key(self.cfg, other.cfg, |cfg| cfg.edges);
         self.ll_paths += other.ll_paths;
         self.pending += other.pending;

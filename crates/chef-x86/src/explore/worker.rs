@@ -44,9 +44,9 @@ impl Worker {
         };
         self.ledger.lock().begin(&portfolio);
         let result = self.explore(&mut portfolio);
-        let is_finished = portfolio.statistics().pending == 0;
         let profile = portfolio.explorers().find_map(Explorer::profile);
         self.ledger.lock().end_search(&portfolio, profile);
+        let is_finished = self.ledger.lock().statistics().pending == 0;
         self.await_confirmations();
         // A budget that ran out on the very last path has cut nothing short.
         result.map(|ending| is_finished.then_some(Ending::NothingPending).or(ending))
