@@ -1,5 +1,6 @@
 //! How to explore.
 
+use crate::Optimization;
 use chef_solver::Interrupter;
 use chef_vm::Tiering;
 use std::path::PathBuf;
@@ -11,6 +12,8 @@ pub struct Options {
     pub strategy: Strategy,
     pub seed: u64,
     pub jit: bool,
+    /// Those that are turned off.
+    pub without: Vec<Optimization>,
     /// Explore only the test of this name.
     pub test: Option<String>,
     /// A path that runs this many instructions is a hang.
@@ -33,6 +36,7 @@ impl Options {
             strategy: Strategy::Auto,
             seed: 0,
             jit: true,
+            without: Vec::new(),
             test: None,
             path_instructions: 1_000_000_000,
             path_bytes: usize::MAX,
@@ -42,6 +46,10 @@ impl Options {
             z3_library,
             stop: Stop::default(),
         }
+    }
+
+    pub fn uses(&self, optimization: Optimization) -> bool {
+        !self.without.contains(&optimization)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The command line's grammar and help.
 
 use crate::units::{parse_duration, parse_size};
+use chef_engine::Optimization;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
 use serde::Serialize;
 use std::ffi::OsString;
@@ -95,6 +97,9 @@ pub struct Explore {
     /// Use the IR interpreter only
     #[arg(long)]
     pub no_jit: bool,
+    /// Turn optimizations off, with commas between them
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = optimization())]
+    pub without: Vec<Optimization>,
     /// Call a path a hang after this many machine instructions
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub path_instructions: Option<u64>,
@@ -104,6 +109,13 @@ pub struct Explore {
     /// The arguments of the --binary program
     #[arg(last = true, conflicts_with = "interp")]
     pub args: Vec<String>,
+}
+
+fn optimization() -> impl TypedValueParser<Value = Optimization> {
+    let all = || Optimization::ALL.iter().copied();
+    let names = all().map(|each| PossibleValue::new(each.name()).help(each.summary()));
+    PossibleValuesParser::new(names)
+        .map(move |name| (all().find(|each| each.name() == name)).expect("a possible value"))
 }
 
 #[derive(Clone, Copy, Default, Serialize, ValueEnum)]

@@ -19,7 +19,7 @@ use crate::process::{Event, Process};
 use crate::profile::Profile;
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
-use crate::{Cause, Error, Launch, Options, Outcome, Statistics, Stop};
+use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, Stop};
 use chef_expr::{Expr, Width};
 use chef_linux::Notice;
 use chef_solver::{Answer, Solver};
@@ -99,7 +99,10 @@ impl Runner {
             anchor: None,
             replay: Vec::new(),
             new_from: 0,
-            checkpoint_interval: options.checkpoint_interval,
+            checkpoint_interval: match options.uses(Optimization::Checkpoints) {
+                true => options.checkpoint_interval,
+                false => u64::MAX,
+            },
         })
     }
 

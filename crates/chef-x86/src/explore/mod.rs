@@ -69,6 +69,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         seed: options.seed,
         jobs: 1,
         jit: options.jit,
+        without: options.without.iter().map(|each| each.name()).collect(),
         path_instructions: options.path_instructions,
         checkpoint_interval: options.checkpoint_interval,
     };
@@ -112,6 +113,7 @@ fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
         strategy: arguments.strategy.into(),
         seed: arguments.seed,
         jit: !arguments.no_jit,
+        without: arguments.without.clone(),
         test: arguments.test.clone(),
         profile: arguments.profile,
         path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),

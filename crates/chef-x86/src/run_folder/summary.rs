@@ -17,6 +17,7 @@ pub struct Settings {
     pub seed: u64,
     pub jobs: u32,
     pub jit: bool,
+    pub without: Vec<&'static str>,
     pub path_instructions: u64,
     pub checkpoint_interval: u64,
 }

@@ -1,0 +1,39 @@
+//! The optimizations that can be turned off, to measure one or to rule it out as a cause.
+
+macro_rules! optimizations {
+    ($($variant:ident $name:literal $summary:literal,)*) => {
+        /// Turning one off changes speed, or the order of the search, and never the tests of an
+        /// exhausted run.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Optimization {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Optimization {
+            pub const ALL: &[Optimization] = &[$(Optimization::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Optimization::$variant => $name,)*
+                }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self {
+                    $(Optimization::$variant => $summary,)*
+                }
+            }
+        }
+    };
+}
+
+optimizations! {
+    // Execution
+    Checkpoints "checkpoints" "Start a path from a saved state near its branch",
+
+    // Solving
+
+    // Search
+
+    // Workers
+}
