@@ -32,6 +32,7 @@ optimizations! {
     Checkpoints "checkpoints" "Start a path from a saved state near its branch",
 
     // Solving
+    RecentExpressions "recent-expressions" "Find an expression that was built lately in one look-up",
 
     // Search
 

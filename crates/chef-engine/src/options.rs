@@ -27,6 +27,8 @@ pub struct Options {
     /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
     pub profile: bool,
     pub z3_library: PathBuf,
+    /// Write each query that reaches Z3 to this folder, as SMT-LIB.
+    pub record_queries: Option<PathBuf>,
     pub stop: Stop,
 }
 
@@ -44,6 +46,7 @@ impl Options {
             checkpoint_bytes: 512 << 20,
             profile: false,
             z3_library,
+            record_queries: None,
             stop: Stop::default(),
         }
     }

@@ -3,6 +3,7 @@
 use crate::inputs::Inputs;
 use crate::profile::SiteId;
 use crate::report::Report;
+use crate::{Optimization, Options};
 use chef_expr::{Evaluator, Expr, Model, Pool};
 use chef_solver::Constraints;
 use chef_vm::{Bytes, Context};
@@ -122,9 +123,12 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    pub fn new() -> Path {
+    pub fn new(options: &Options) -> Path {
         Path {
-            pool: Pool::new(),
+            pool: match options.uses(Optimization::RecentExpressions) {
+                true => Pool::new(),
+                false => Pool::new().without_recent_requests(),
+            },
             state: PathState::default(),
             model: Rc::default(),
             evaluator: Evaluator::new(),

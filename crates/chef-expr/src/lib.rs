@@ -7,6 +7,7 @@ mod byte_set;
 mod display;
 mod eval;
 mod facts;
+mod memo;
 mod node;
 mod one_byte;
 mod ops;

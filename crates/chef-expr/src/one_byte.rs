@@ -23,6 +23,8 @@ pub(crate) struct OneByteCache {
     partitions: FxHashMap<Expr, Rc<[(u64, ByteSet)]>>,
     partition_bytes: usize,
     facts: FxHashMap<(Expr, ByteSet), Facts>,
+    /// The value that an expression was last asked about, with the bytes that give it.
+    classes: FxHashMap<Expr, (u64, ByteSet)>,
 }
 
 impl OneByteCache {
@@ -31,7 +33,10 @@ impl OneByteCache {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.value_bytes() + self.partition_bytes + map_bytes(&self.facts)
+        self.value_bytes()
+            + self.partition_bytes
+            + map_bytes(&self.facts)
+            + map_bytes(&self.classes)
     }
 }
 
@@ -102,13 +107,37 @@ impl Pool {
         }
     }
 
+    /// The value of an expression over one byte, if it is the same for all of `bytes`.
+    pub fn value_over(&self, e: Expr, bytes: ByteSet) -> Option<u64> {
+        if let Some(&(value, class)) = self.one_byte.borrow().classes.get(&e)
+            && !(bytes & class).is_empty()
+        {
+            return bytes.is_subset(&class).then_some(value);
+        }
+        let (first, last, values) = (bytes.first()?, bytes.last()?, self.byte_values(e));
+        let value = values[usize::from(first)];
+        if first == last || value != values[usize::from(last)] {
+            return (first == last).then_some(value);
+        }
+        let class = ByteSet::from_fn(|byte| values[usize::from(byte)] == value);
+        let classes = &mut self.one_byte.borrow_mut().classes;
+        if classes.len() >= MAX_CACHED_FACTS {
+            classes.clear();
+        }
+        classes.insert(e, (value, class));
+        bytes.is_subset(&class).then_some(value)
+    }
+
     /// Tabulates an expression over at most one byte.
-    pub fn byte_values(&self, root: Expr) -> ByteValues {
+    #[inline]
+    pub fn byte_values(&self, e: Expr) -> ByteValues {
+        let known = self.one_byte.borrow().values.get(&e).cloned();
+        known.unwrap_or_else(|| self.tabulate_chain(e))
+    }
+
+    fn tabulate_chain(&self, root: Expr) -> ByteValues {
         debug_assert_ne!(self.support(root), crate::Support::Many);
         let cache = &mut *self.one_byte.borrow_mut();
-        if let Some(values) = cache.values.get(&root) {
-            return values.clone();
-        }
         if cache.value_bytes() > MAX_CACHE_BYTES {
             cache.values.clear();
         }

@@ -1,13 +1,12 @@
 //! The arena that interns nodes and remembers what is known about each.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::memo::{Builder, Memo, Request};
 use crate::one_byte::OneByteCache;
-use crate::simplify::Memo;
-use crate::{ByteSet, Expr, Facts, Node, SetId, Support, TableId, Var, Width};
+use crate::{BinOp, ByteSet, Expr, Facts, Node, SetId, Support, TableId, Var, Width};
 
 /// Owns expressions. It only grows, so a handle stays valid for as long as its pool lives.
 #[derive(Default)]
@@ -20,7 +19,8 @@ pub struct Pool {
     sets: Vec<ByteSet>,
     set_ids: FxHashMap<ByteSet, SetId>,
     tables: Vec<Table>,
-    table_ids: FxHashMap<(Rc<[u64]>, Width), TableId>,
+    /// By a hash of the values. A table whose hash is taken has the next one that is free.
+    table_ids: FxHashMap<u64, TableId>,
     table_words: usize,
     pub(crate) memo: Memo,
     pub(crate) one_byte: RefCell<OneByteCache>,
@@ -33,12 +33,14 @@ struct Entry {
     width: Width,
     /// See [`Pool::constant_leaves`].
     constant_leaves: u8,
+    /// See [`Pool::is_one_to_one`].
+    is_one_to_one: bool,
     /// The negation of a condition, once it has been built: every branch asks for it.
     negation: Option<Expr>,
 }
 
 struct Table {
-    values: Rc<[u64]>,
+    values: Box<[u64]>,
     facts: Facts,
 }
 
@@ -48,6 +50,13 @@ const MAX_CONSTANT_LEAVES: u8 = 65;
 impl Pool {
     pub fn new() -> Pool {
         Pool::default()
+    }
+
+    /// Sends each request past the table of recent ones. Only speed changes.
+    pub fn without_recent_requests(mut self) -> Pool {
+        self.memo = Memo::default();
+        self.memo.fills_recent = false;
+        self
     }
 
     /// The number of expressions, which is also the greatest index.
@@ -126,6 +135,12 @@ impl Pool {
         self.entry(e).constant_leaves
     }
 
+    /// Whether `e` is over one byte and plainly has another value for each value of that byte.
+    #[inline]
+    pub fn is_one_to_one(&self, e: Expr) -> bool {
+        self.entry(e).is_one_to_one
+    }
+
     #[inline]
     pub(crate) fn known_negation(&self, e: Expr) -> Option<Expr> {
         self.entry(e).negation
@@ -139,10 +154,13 @@ impl Pool {
     #[inline]
     pub fn constant(&mut self, width: Width, value: u64) -> Expr {
         let value = value & width.mask();
-        match self.constants.get(&(value, width)) {
-            Some(&e) => e,
-            None => self.new_constant(width, value),
-        }
+        let request = Request::new(Builder::Constant as u8, width.bits(), value);
+        self.abridged(request, move |pool| {
+            match pool.constants.get(&(value, width)) {
+                Some(&e) => e,
+                None => pool.new_constant(width, value),
+            }
+        })
     }
 
     fn new_constant(&mut self, width: Width, value: u64) -> Expr {
@@ -160,8 +178,12 @@ impl Pool {
         self.constant(Width::BOOL, value.into())
     }
 
+    #[inline]
     pub fn var(&mut self, var: Var) -> Expr {
-        self.leaf(Node::Var(var), var, Width::W8)
+        let request = Request::new(Builder::Var as u8, 0, var.0.into());
+        self.abridged(request, move |pool| {
+            pool.leaf(Node::Var(var), var, Width::W8)
+        })
     }
 
     /// The condition that `var` is in `set`.
@@ -186,16 +208,25 @@ impl Pool {
     }
 
     pub(crate) fn intern_table(&mut self, width: Width, values: &[u64]) -> TableId {
-        let key: (Rc<[u64]>, _) = (values.iter().map(|v| v & width.mask()).collect(), width);
-        *self.table_ids.entry(key).or_insert_with_key(|(values, _)| {
-            let facts = Facts::of_values(width, values.iter().copied());
-            self.table_words += values.len();
-            self.tables.push(Table {
-                values: values.clone(),
-                facts,
-            });
-            TableId(self.tables.len() as u32 - 1)
-        })
+        let mask = width.mask();
+        let mut hash = hash_table(width, values);
+        while let Some(&id) = self.table_ids.get(&hash) {
+            let table = &self.tables[id.0 as usize];
+            let pairs = table.values.iter().zip(values);
+            if (table.facts.width(), table.values.len()) == (width, values.len())
+                && pairs.fold(0, |differences, (a, b)| differences | a ^ b) & mask == 0
+            {
+                return id;
+            }
+            hash = hash.wrapping_add(1);
+        }
+        let id = TableId(self.tables.len() as u32);
+        let values: Box<[u64]> = values.iter().map(|value| value & mask).collect();
+        let facts = Facts::of_values(width, values.iter().copied());
+        self.table_words += values.len();
+        self.tables.push(Table { values, facts });
+        self.table_ids.insert(hash, id);
+        id
     }
 
     /// Interns a node with operands as it is, unless it is a constant or a condition on one byte.
@@ -237,17 +268,41 @@ impl Pool {
             _ if facts.width() == Width::BOOL => 2,
             _ => 0,
         };
+        let is_one_to_one = support != Support::Many
+            && match node {
+                Node::Var(_) => true,
+                Node::Cast(op, a) => op.is_extension() && self.is_one_to_one(a),
+                Node::Concat(a, b) => self.is_one_to_one(a) || self.is_one_to_one(b),
+                Node::Binary(BinOp::Add | BinOp::Xor, a, b) => {
+                    self.is_one_to_one(a) && self.as_constant(b).is_some()
+                }
+                _ => false,
+            };
         let width = facts.width();
         self.entries.push(Entry {
             node,
             support,
             width,
             constant_leaves,
+            is_one_to_one,
             negation: None,
         });
         self.facts.push(facts);
         Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB")
     }
+}
+
+/// In eight independent lanes, since a path may read a table for each character.
+fn hash_table(width: Width, values: &[u64]) -> u64 {
+    let mix =
+        |hash: u64, value: u64| (hash.rotate_left(26) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (rows, rest) = values.as_chunks::<8>();
+    let mut lanes = [values.len() as u64; 8];
+    for row in rows {
+        lanes = std::array::from_fn(|lane| mix(lanes[lane], row[lane] & width.mask()));
+    }
+    let rest = rest.iter().map(|value| value & width.mask());
+    rest.chain(lanes).fold(width.bits().into(), mix)
 }
 
 pub(crate) fn map_bytes<K, V>(map: &FxHashMap<K, V>) -> usize {

@@ -145,3 +145,48 @@ fn no_loop_body_deepens_the_stack() {
         .join()
         .unwrap();
 }
+
+/// One pool for all, so that requests compete for the slots of the memo.
+#[test]
+fn short_cuts_build_what_the_long_way_does() {
+    let (mut pool, mut evaluator) = (Pool::new(), Evaluator::new());
+    for seed in seeds(20_000) {
+        let mut random = Generator::new(seed % 10_000, 3);
+        let (width, op) = (random.width(), random.pick(&INTEGER_OPS));
+        let (tree, number) = (random.tree(width, 2), random.number(width));
+        let (e, constant) = (tree.build(&mut pool), pool.constant(width, number));
+        let right = pool.binary_constant(op, e, number);
+        assert_eq!(right, pool.binary(op, e, constant), "seed {seed}");
+        let left = pool.constant_binary(op, number, e);
+        assert_eq!(left, pool.binary(op, constant, e), "seed {seed}");
+
+        let (word, low_bit) = (random.number(Width::W64), random.below(65 - width.bits()));
+        let inserted = pool.insert_into_word(word, e, low_bit);
+        let model = Model::from_bytes(random.input());
+        evaluator.reset();
+        assert_eq!(
+            evaluator.eval(&pool, &model, inserted),
+            word & !(width.mask() << low_bit) | tree.value(model.bytes()) << low_bit,
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn the_only_value_over_a_set_of_bytes_is_found() {
+    let mut pool = Pool::new();
+    for seed in seeds(1000) {
+        let mut random = Generator::new(seed, 1);
+        let width = random.width();
+        let tree = random.tree(width, 3);
+        let e = tree.build(&mut pool);
+        assert!(!pool.is_one_to_one(e) || pool.partition(e).len() == 256);
+        for size in [1, 2, 3, 2, 9, 1, 2] {
+            let bytes: ByteSet = (0..size).map(|_| random.below(256) as u8).collect();
+            let mut values: Vec<u64> = bytes.iter().map(|byte| tree.value(&[byte])).collect();
+            values.dedup();
+            let expected = (values.len() == 1).then(|| values[0]);
+            assert_eq!(pool.value_over(e, bytes), expected, "seed {seed}");
+        }
+    }
+}

@@ -34,6 +34,11 @@ pub enum SolverError {
     Load { path: PathBuf, reason: String },
     #[error("{} is Z3 {found}, but 4.13.3 or later is needed", path.display())]
     TooOld { path: PathBuf, found: String },
+    #[error("cannot record a query in {}: {source}", path.display())]
+    Record {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     #[error("Z3 failed: {0}")]
     Z3(String),
     #[error("the solver found an input that does not satisfy {0}")]

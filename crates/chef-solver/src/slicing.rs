@@ -86,7 +86,7 @@ impl Slicer {
             .collect();
         let var_count = relations.iter().filter_map(|(_, vars)| vars.last()).max();
         let mut groups = Groups((0..=var_count.map_or(0, |var| var.0)).collect());
-        let is_free = |var: &&Var| constraints.domain(**var).single().is_none();
+        let is_free = |var: &&Var| constraints.pinned(**var).is_none();
         for (_, vars) in &relations {
             let mut free = vars.iter().filter(is_free);
             if let Some(&first) = free.next() {

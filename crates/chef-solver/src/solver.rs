@@ -117,6 +117,11 @@ impl Solver {
         }
     }
 
+    /// From now on, each query that reaches Z3 is also written to this folder, as SMT-LIB.
+    pub fn record_queries(&mut self, folder: PathBuf) {
+        self.z3.record_in = Some(folder);
+    }
+
     pub fn interrupter(&self) -> Interrupter {
         self.z3.interrupter()
     }
@@ -168,7 +173,10 @@ impl Solver {
             return Ok(Answer::Unsat);
         };
         let mut failing = self.last_failing(pool, &goal, &model);
-        self.meter.count(Layer::ValueSets, failing.is_none());
+        let is_answered = failing.is_none();
+        if !is_answered {
+            self.meter.count(Layer::ValueSets, false);
+        }
 
         // Solving a slice leaves the others as they are, so none comes up twice.
         while let Some(seed) = failing {
@@ -185,22 +193,22 @@ impl Solver {
             }
         }
 
-        let in_domains = constraints
-            .domains()
-            .all(|(var, domain)| domain.contains(model.get(var)));
+        let in_domains = constraints.misfits(&model).next().is_none();
         let mut conditions = constraints.relations().chain([condition]);
         if !in_domains || conditions.any(|e| self.evaluator.eval(pool, &model, e) == 0) {
             return Err(SolverError::WrongModel(pool.display(condition).to_string()));
         }
-        self.meter.charge(Layer::ValueSets);
+        match is_answered {
+            true => self.meter.count(Layer::ValueSets, true),
+            false => self.meter.charge(Layer::ValueSets),
+        }
         Ok(Answer::Sat(model))
     }
 
     fn last_failing(&mut self, pool: &Pool, goal: &Constraints, model: &Model) -> Option<Expr> {
         self.evaluator.reset();
         goal.relations()
-            .filter(|&e| self.evaluator.eval(pool, model, e) == 0)
-            .last()
+            .rfind(|&e| self.evaluator.eval(pool, model, e) == 0)
     }
 
     fn solve_problem(
@@ -315,7 +323,7 @@ fn apply_value_sets(
     }
     let (mut goal, mut model) = (constraints.clone(), hint.clone());
     goal.add(pool, condition);
-    for (var, domain) in goal.domains() {
+    for (var, domain) in goal.misfits(hint) {
         model.set(var, choose(domain, hint.get(var))?);
     }
     (!goal.is_contradictory()).then_some((goal, model))

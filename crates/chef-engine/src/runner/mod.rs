@@ -77,13 +77,13 @@ impl<E: Into<Error>> From<E> for End {
 
 impl Runner {
     pub fn new(launch: &Launch, options: &Options) -> Result<Runner, Error> {
-        let solver = Solver::new(options.z3_library.clone());
+        let solver = solving::solver(options);
         options.stop.also_interrupt(solver.interrupter());
         let process = Process::boot(launch, options.jit)?;
         let pages = process.machine.memory.page_usage();
         Ok(Runner {
             process,
-            path: Path::new(),
+            path: Path::new(options),
             solver,
             checkpoints: Checkpoints::new(options.checkpoint_bytes, pages),
             statistics: Statistics::default(),

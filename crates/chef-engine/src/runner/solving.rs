@@ -3,17 +3,25 @@
 use super::{Runner, Verdict};
 use crate::checkpoint::SavedState;
 use crate::ticket::{Errand, Ticket};
-use crate::{Cause, Error};
+use crate::{Cause, Error, Options};
 use chef_expr::Model;
-use chef_solver::{Answer, Effort};
+use chef_solver::{Answer, Effort, Solver};
 use std::time::Instant;
 
 /// The solver's last try at one ticket.
 const HIGHEST_EFFORT: u32 = 4;
 
+pub(super) fn solver(options: &Options) -> Solver {
+    let mut solver = Solver::new(options.z3_library.clone());
+    if let Some(folder) = &options.record_queries {
+        solver.record_queries(folder.clone());
+    }
+    solver
+}
+
 impl Runner {
     pub(super) fn solve(&mut self, ticket: &Ticket, saved: &SavedState) -> Result<Answer, Error> {
-        let began = Instant::now();
+        let began = self.profile.is_some().then(Instant::now);
         let mut conditions = self
             .replay
             .iter()
@@ -32,7 +40,9 @@ impl Runner {
             Errand::Retry(effort) => solver.solve(pool, &constraints, wanted, &hint, effort)?,
             _ => solver.solve_quickly(pool, &constraints, wanted, &hint)?,
         };
-        self.profile_query(&ticket.history, began, &answer);
+        if let Some(began) = began {
+            self.profile_query(&ticket.history, began, &answer);
+        }
         Ok(answer)
     }
 

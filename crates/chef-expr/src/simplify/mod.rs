@@ -27,41 +27,8 @@ mod choice;
 mod compare;
 mod slices;
 
-use rustc_hash::FxHashMap;
-
-use crate::pool::map_bytes;
+use crate::memo::{Builder, Request};
 use crate::{BinOp, CastOp, Expr, Node, Pool, UnOp, Width};
-
-/// The memo starts afresh at this size, which is just short of a doubling of its table.
-const MAX_MEMO_ENTRIES: usize = 900_000;
-
-#[derive(Default)]
-pub(crate) struct Memo {
-    results: FxHashMap<u64, Expr>,
-    choices: FxHashMap<[Expr; 3], Expr>,
-}
-
-impl Memo {
-    pub(crate) fn heap_bytes(&self) -> usize {
-        map_bytes(&self.results) + map_bytes(&self.choices)
-    }
-}
-
-/// A builder, as the low byte of a memo key. Binary operators take the numbers below these.
-#[derive(Clone, Copy)]
-enum Request {
-    Unary = 0x80,
-    Cast,
-    Extract,
-    Slice,
-    Concat,
-    Table,
-}
-
-#[inline]
-fn memo_key(request: u8, operand: Expr, detail: u32) -> u64 {
-    (u64::from(detail) << Expr::INDEX_BITS | u64::from(operand.index())) << 8 | u64::from(request)
-}
 
 impl CastOp {
     pub const fn is_extension(self) -> bool {
@@ -70,36 +37,63 @@ impl CastOp {
 }
 
 impl Pool {
-    #[inline]
-    fn memoized(&mut self, key: u64, build: impl FnOnce(&mut Pool) -> Expr) -> Expr {
-        match self.memo.results.get(&key) {
-            Some(&e) => e,
-            None => self.build_and_remember(key, build),
+    #[inline(always)]
+    fn memoized(&mut self, request: Request, build: impl FnOnce(&mut Pool) -> Expr) -> Expr {
+        self.abridged(request, move |pool| {
+            pool.memo.older(request).unwrap_or_else(|| {
+                let e = build(pool);
+                pool.memo.keep(request, e);
+                e
+            })
+        })
+    }
+
+    /// For a builder that is only a few look-ups itself, and so is not worth keeping for long.
+    #[inline(always)]
+    pub(crate) fn abridged(
+        &mut self,
+        request: Request,
+        build: impl FnOnce(&mut Pool) -> Expr,
+    ) -> Expr {
+        match self.memo.recent(request) {
+            Some(e) => e,
+            None => self.build_and_note(request, build),
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn build_and_remember(&mut self, key: u64, build: impl FnOnce(&mut Pool) -> Expr) -> Expr {
+    fn build_and_note(&mut self, request: Request, build: impl FnOnce(&mut Pool) -> Expr) -> Expr {
         let e = build(self);
-        if self.memo.results.len() >= MAX_MEMO_ENTRIES {
-            self.memo.results.clear();
-        }
-        self.memo.results.insert(key, e);
+        self.memo.note(request, e);
         e
     }
 
     #[inline]
     pub fn binary(&mut self, op: BinOp, a: Expr, b: Expr) -> Expr {
-        self.memoized(memo_key(op as u8, a, b.index()), |pool| {
-            pool.rewrite_binary(op, a, b)
-        })
+        let builder = Builder::Binary as u8 + op as u8;
+        let request = Request::new(builder, a.index(), b.index().into());
+        self.memoized(request, move |pool| pool.rewrite_binary(op, a, b))
     }
 
     /// `binary` with a constant on the right.
     #[inline]
     pub fn binary_constant(&mut self, op: BinOp, a: Expr, b: u64) -> Expr {
-        let b = self.constant(self.width(a), b);
-        self.binary(op, a, b)
+        let request = Request::new(Builder::ConstantRight as u8 + op as u8, a.index(), b);
+        self.abridged(request, move |pool| {
+            let b = pool.constant(pool.width(a), b);
+            pool.binary(op, a, b)
+        })
+    }
+
+    /// `binary` with a constant on the left.
+    #[inline]
+    pub fn constant_binary(&mut self, op: BinOp, a: u64, b: Expr) -> Expr {
+        let request = Request::new(Builder::ConstantLeft as u8 + op as u8, b.index(), a);
+        self.abridged(request, move |pool| {
+            let a = pool.constant(pool.width(b), a);
+            pool.binary(op, a, b)
+        })
     }
 
     fn rewrite_binary(&mut self, op: BinOp, a: Expr, b: Expr) -> Expr {
@@ -142,7 +136,8 @@ impl Pool {
         if op == UnOp::Not {
             return self.not(a);
         }
-        self.memoized(memo_key(Request::Unary as u8, a, op as u32), |pool| {
+        let request = Request::new(Builder::Unary as u8, a.index(), op as u64);
+        self.memoized(request, move |pool| {
             let width = pool.width(a);
             let rewritten = pool.map_leaves(a, width, &|value| op.apply(width, value));
             let rewritten = rewritten.or_else(|| match op {
@@ -156,39 +151,39 @@ impl Pool {
 
     #[inline]
     pub fn not(&mut self, a: Expr) -> Expr {
-        self.known_negation(a).unwrap_or_else(|| {
-            let negation = self.rewrite_not(a);
-            self.remember_negation(a, negation);
-            negation
-        })
+        self.known_negation(a).unwrap_or_else(|| self.negate(a))
+    }
+
+    #[cold]
+    fn negate(&mut self, a: Expr) -> Expr {
+        let negation = self.rewrite_not(a);
+        self.remember_negation(a, negation);
+        negation
     }
 
     #[inline]
     pub fn cast(&mut self, op: CastOp, a: Expr, to: Width) -> Expr {
-        let from = self.width(a);
-        match op {
-            CastOp::Truncate => self.extract(a, 0, to),
-            _ if op.is_extension() && from == to => a,
-            _ => {
-                let key = memo_key(Request::Cast as u8, a, (op as u32) << 8 | to.bits());
-                self.memoized(key, |pool| pool.rewrite_cast(op, a, to))
-            }
-        }
+        let detail = (op as u64) << 8 | u64::from(to.bits());
+        let request = Request::new(Builder::Cast as u8, a.index(), detail);
+        self.memoized(request, move |pool| match op {
+            CastOp::Truncate => pool.extract(a, 0, to),
+            _ if op.is_extension() && pool.width(a) == to => a,
+            _ => pool.rewrite_cast(op, a, to),
+        })
     }
 
     /// The `width` bits of `a` from `low_bit` up.
     #[inline]
     pub fn extract(&mut self, a: Expr, low_bit: u32, width: Width) -> Expr {
-        if low_bit == 0 && width == self.width(a) {
-            return a;
-        }
-        let key = memo_key(Request::Extract as u8, a, low_bit << 8 | width.bits());
-        self.memoized(key, |pool| {
+        let detail = u64::from(low_bit) << 8 | u64::from(width.bits());
+        let request = Request::new(Builder::Extract as u8, a.index(), detail);
+        self.memoized(request, move |pool| {
             assert!(
                 low_bit + width.bits() <= pool.width(a).bits(),
                 "extract past the end"
             );
             match (low_bit, width) {
+                _ if width == pool.width(a) => a,
                 (0, Width::W32) => pool.narrow(a, width),
                 (_, Width::BOOL) => pool.test_bit(a, low_bit),
                 _ => pool.slice(a, low_bit, width),
@@ -198,27 +193,55 @@ impl Pool {
 
     #[inline]
     pub fn concat(&mut self, high: Expr, low: Expr) -> Expr {
-        self.memoized(memo_key(Request::Concat as u8, high, low.index()), |pool| {
-            pool.join(&[low, high])
+        let request = Request::new(Builder::Concat as u8, high.index(), low.index().into());
+        self.memoized(request, move |pool| pool.join(&[low, high]))
+    }
+
+    /// `into` with its bits from `low_bit` up replaced by `value`.
+    #[inline]
+    pub fn insert(&mut self, into: Expr, value: Expr, low_bit: u32) -> Expr {
+        let detail = u64::from(low_bit) << 32 | u64::from(value.index());
+        let request = Request::new(Builder::Insert as u8, into.index(), detail);
+        self.abridged(request, move |pool| {
+            let (top, mut result) = (low_bit + pool.width(value).bits(), value);
+            if low_bit > 0 {
+                let below = pool.extract(into, 0, Width::new(low_bit));
+                result = pool.concat(result, below);
+            }
+            let rest = pool.width(into).bits() - top;
+            if rest > 0 {
+                let above = pool.extract(into, top, Width::new(rest));
+                result = pool.concat(above, result);
+            }
+            result
         })
     }
 
+    /// `insert` into a constant of 64 bits.
+    #[inline]
+    pub fn insert_into_word(&mut self, word: u64, value: Expr, low_bit: u32) -> Expr {
+        // What is overwritten would only make equal requests look different.
+        let word = word & !(self.width(value).mask() << low_bit);
+        let builder = Builder::InsertIntoWord as u8 + low_bit as u8;
+        self.abridged(Request::new(builder, value.index(), word), move |pool| {
+            let into = pool.constant(Width::W64, word);
+            pool.insert(into, value, low_bit)
+        })
+    }
+
+    #[inline]
     pub fn ite(&mut self, condition: Expr, a: Expr, b: Expr) -> Expr {
-        if let Some(&e) = self.memo.choices.get(&[condition, a, b]) {
-            return e;
-        }
-        assert_eq!(
-            self.width(condition),
-            Width::BOOL,
-            "a condition is one bit wide"
-        );
-        assert_eq!(self.width(a), self.width(b), "the arms differ in width");
-        let e = self.rewrite_ite(condition, a, b);
-        if self.memo.choices.len() >= MAX_MEMO_ENTRIES {
-            self.memo.choices.clear();
-        }
-        self.memo.choices.insert([condition, a, b], e);
-        e
+        let arms = u64::from(a.index()) << 32 | u64::from(b.index());
+        let request = Request::new(Builder::Ite as u8, condition.index(), arms);
+        self.memoized(request, move |pool| {
+            assert_eq!(
+                pool.width(condition),
+                Width::BOOL,
+                "a condition is one bit wide"
+            );
+            assert_eq!(pool.width(a), pool.width(b), "the arms differ in width");
+            pool.rewrite_ite(condition, a, b)
+        })
     }
 
     /// See [`divide_wide`](crate::divide_wide). All three operands are 64 bits wide.
@@ -232,7 +255,8 @@ impl Pool {
     /// The entry of `values` at `index`, which may have any width; zero past the end.
     pub fn table(&mut self, width: Width, values: &[u64], index: Expr) -> Expr {
         let table = self.intern_table(width, values);
-        self.memoized(memo_key(Request::Table as u8, index, table.0), |pool| {
+        let request = Request::new(Builder::Table as u8, index.index(), table.0.into());
+        self.memoized(request, |pool| {
             let entry = |index: u64| values.get(index as usize).map_or(0, |&value| value);
             let index = match pool.node(index) {
                 Node::Cast(CastOp::ZeroExtend, narrow) => narrow,

@@ -1,6 +1,6 @@
 //! Rules for moving bits: slices, concatenations, extensions and shifts by a constant.
 
-use super::{Request, memo_key};
+use crate::memo::{Builder, Request};
 use crate::{BinOp, CastOp, Expr, Facts, Node, Pool, Width};
 
 impl Pool {
@@ -10,8 +10,9 @@ impl Pool {
         if width == self.width(e) {
             return e;
         }
-        let key = memo_key(Request::Slice as u8, e, low_bit << 8 | width.bits());
-        self.memoized(key, |pool| pool.rewrite_slice(e, low_bit, width))
+        let detail = u64::from(low_bit << 8 | width.bits());
+        let request = Request::new(Builder::Slice as u8, e.index(), detail);
+        self.memoized(request, |pool| pool.rewrite_slice(e, low_bit, width))
     }
 
     /// The bits of `e` from `low_bit` up.

@@ -1,5 +1,7 @@
 //! Adds a condition: splits it, narrows value sets, and propagates through disjunctions.
 
+use std::rc::Rc;
+
 use chef_expr::{BinOp, ByteSet, Expr, Node, Pool, UnOp, Var};
 
 use super::analysis::Analysis;
@@ -30,12 +32,16 @@ pub(super) struct Agenda {
 
 impl Constraints {
     pub fn add(&mut self, pool: &mut Pool, condition: Expr) {
+        self.add_literal(pool, condition, true);
+    }
+
+    pub(super) fn add_literal(&mut self, pool: &mut Pool, e: Expr, truth: bool) {
         let mut agenda = Agenda::default();
-        self.assume(pool, (condition, true), &mut agenda);
+        self.assume(pool, (e, truth), &mut agenda);
         while !self.is_contradictory {
             if let Some(literal) = agenda.literals.pop() {
                 self.assume(pool, literal, &mut agenda);
-            } else if agenda.narrowed != 0 {
+            } else if agenda.narrowed & self.watched != 0 {
                 self.revisit_relations(pool, &mut agenda);
             } else {
                 break;
@@ -69,26 +75,23 @@ impl Constraints {
         self.values.insert(e, truth.into());
         if let Some(watched) = watched {
             let condition = if truth { e } else { pool.not(e) };
-            self.relations.push(Relation { condition, watched });
+            Rc::make_mut(&mut self.relations).push(Relation { condition, watched });
+            self.watched |= watched;
         }
     }
 
     pub(super) fn narrow(&mut self, var: Var, set: ByteSet, agenda: &mut Agenda) {
-        let index = var.0 as usize;
-        if index >= self.domains.len() {
-            self.domains.resize(index + 1, ByteSet::FULL);
-        }
-        let domain = &mut self.domains[index];
+        let domain = self.domain(var);
         if !domain.is_subset(&set) {
-            *domain &= set;
+            self.domains.set(var, domain & set);
             agenda.narrowed |= watch_bit(var);
-            self.is_contradictory |= domain.is_empty();
+            self.is_contradictory |= (domain & set).is_empty();
         }
     }
 
     fn revisit_relations(&mut self, pool: &Pool, agenda: &mut Agenda) {
         let narrowed = std::mem::take(&mut agenda.narrowed);
-        let mut relations = std::mem::take(&mut self.relations);
+        let mut relations = std::mem::take(Rc::make_mut(&mut self.relations));
         relations.retain_mut(|relation| {
             if relation.watched & narrowed == 0 {
                 return true;
@@ -105,7 +108,8 @@ impl Constraints {
             };
             watched.map(|watched| relation.watched = watched).is_some()
         });
-        self.relations = relations;
+        self.watched = (relations.iter()).fold(0, |all, relation| all | relation.watched);
+        *Rc::make_mut(&mut self.relations) = relations;
     }
 
     /// Acts on a disjunction. Returns the bytes to watch if it has to be kept.

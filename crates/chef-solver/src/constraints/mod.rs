@@ -6,24 +6,29 @@
 mod analysis;
 mod bounds;
 mod learn;
+mod shared;
 
-use chef_expr::{BinOp, ByteSet, CastOp, Expr, Facts, Node, Pool, Range, Support, Var, Width};
-use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+use chef_expr::{BinOp, ByteSet, Expr, Facts, Model, Node, Pool, Range, Support, Var, Width};
 
 use analysis::Analysis;
+use shared::{Domains, SharedMap};
 
 /// How many nodes `known_value` looks at: enough for an address made from a loaded word.
 const KNOWN_VALUE_NODES: u32 = 32;
 
+/// A copy costs a few reference counts.
 #[derive(Clone, Debug, Default)]
 pub struct Constraints {
-    /// By variable. A byte past the end is unconstrained.
-    domains: Vec<ByteSet>,
+    domains: Domains,
     /// With `domains`, these are the whole condition.
-    relations: Vec<Relation>,
+    relations: Rc<Vec<Relation>>,
+    /// Holds the watch bits of every relation.
+    watched: u64,
     /// Consequences, about expressions over several bytes. Conditions are keyed without a `Not`.
-    values: FxHashMap<Expr, u64>,
-    bounds: FxHashMap<Expr, Facts>,
+    values: SharedMap<u64>,
+    bounds: SharedMap<Facts>,
     is_contradictory: bool,
 }
 
@@ -47,18 +52,22 @@ impl Constraints {
     /// The values that a byte may take. Conditions on several bytes may rule out more.
     #[inline]
     pub fn domain(&self, var: Var) -> ByteSet {
-        self.domains
-            .get(var.0 as usize)
-            .copied()
-            .unwrap_or(ByteSet::FULL)
+        self.domains.get(var)
     }
 
-    pub(crate) fn domains(&self) -> impl Iterator<Item = (Var, ByteSet)> {
-        (0..).map(Var).zip(self.domains.iter().copied())
+    /// The value of a byte whose set has no other.
+    #[inline]
+    pub fn pinned(&self, var: Var) -> Option<u8> {
+        self.domains.single(var)
+    }
+
+    /// The bytes of `model` that are outside their value sets.
+    pub(crate) fn misfits(&self, model: &Model) -> impl Iterator<Item = (Var, ByteSet)> {
+        self.domains.misfits(|var| model.get(var))
     }
 
     /// The conditions that the value sets do not capture, oldest first.
-    pub fn relations(&self) -> impl Iterator<Item = Expr> {
+    pub fn relations(&self) -> impl DoubleEndedIterator<Item = Expr> {
         self.relations.iter().map(|relation| relation.condition)
     }
 
@@ -70,10 +79,12 @@ impl Constraints {
     /// Adds `e == value`. Unlike `add`, this makes `known_value(e)` succeed whatever the
     /// simplifier turns the equation into.
     pub fn add_value(&mut self, pool: &mut Pool, e: Expr, value: u64) {
+        if pool.width(e) == Width::BOOL {
+            return self.add_literal(pool, e, value & 1 != 0);
+        }
         let equation = pool.binary_constant(BinOp::Eq, e, value);
         self.add(pool, equation);
-        // The equation of a condition is that condition or its negation, which `add` records.
-        if pool.support(e) == Support::Many && pool.width(e) != Width::BOOL {
+        if pool.support(e) == Support::Many {
             self.values.insert(e, value & pool.width(e).mask());
         }
     }
@@ -129,22 +140,13 @@ impl Constraints {
 
     #[inline]
     fn one_byte_value(&self, pool: &Pool, e: Expr, var: Var) -> Option<u64> {
-        let domain = self.domains.get(var.0 as usize)?;
-        let is_var = |e| matches!(pool.node(e), Node::Var(_));
         match pool.node(e) {
-            Node::Var(_) => domain.single().map(u64::from),
             Node::Member(_, set) => self.decide_member(var, pool.set(set)).map(u64::from),
-            Node::Cast(_, a) if is_var(a) => domain.single().map(|byte| pool.value_at(e, byte)),
-            Node::Cast(CastOp::ZeroExtend, a) => self.one_byte_value(pool, a, var),
-            _ if *domain == ByteSet::FULL => None,
-            _ => {
-                let values = pool.byte_values(e);
-                let value = values[usize::from(domain.last()?)];
-                domain
-                    .iter()
-                    .all(|byte| values[usize::from(byte)] == value)
-                    .then_some(value)
-            }
+            _ => match self.pinned(var) {
+                Some(byte) => Some(pool.value_at(e, byte)),
+                None if pool.is_one_to_one(e) => None,
+                None => pool.value_over(e, self.domain(var)),
+            },
         }
     }
 
@@ -182,10 +184,12 @@ impl Constraints {
         }))
     }
 
+    /// An estimate of what a copy adds to the memory of those that it shares with.
     pub fn heap_bytes(&self) -> usize {
-        self.domains.capacity() * size_of::<ByteSet>()
-            + self.relations.capacity() * size_of::<Relation>()
-            + self.values.capacity() * size_of::<(Expr, u64)>()
-            + self.bounds.capacity() * size_of::<(Expr, Facts)>()
+        let sharers = (Rc::strong_count(&self.relations) - 1).max(1);
+        self.domains.heap_bytes()
+            + self.relations.capacity() * size_of::<Relation>() / sharers
+            + self.values.heap_bytes()
+            + self.bounds.heap_bytes()
     }
 }

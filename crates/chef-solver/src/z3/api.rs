@@ -18,6 +18,7 @@ pub(super) type Ternary = unsafe extern "C" fn(Handle, Handle, Handle, Handle) -
 pub(super) type Variadic = unsafe extern "C" fn(Handle, c_uint, *const Handle) -> Handle;
 pub(super) type Nullary = unsafe extern "C" fn(Handle) -> Handle;
 pub(super) type Extension = unsafe extern "C" fn(Handle, c_uint, Handle) -> Handle;
+type Text = *const c_char;
 type Action = unsafe extern "C" fn(Handle, Handle);
 
 macro_rules! functions {
@@ -48,6 +49,9 @@ functions! {
     get_error_msg: unsafe extern "C" fn(Handle, c_uint) -> *const c_char;
     mk_string_symbol: unsafe extern "C" fn(Handle, *const c_char) -> Handle;
     mk_int_symbol: unsafe extern "C" fn(Handle, c_int) -> Handle;
+    benchmark_to_smtlib_string: unsafe extern "C" fn(
+        Handle, Text, Text, Text, Text, c_uint, *const Handle, Handle
+    ) -> Text;
     mk_bv_sort: unsafe extern "C" fn(Handle, c_uint) -> Handle;
     mk_unsigned_int64: unsafe extern "C" fn(Handle, u64, Handle) -> Handle;
     mk_extract: unsafe extern "C" fn(Handle, c_uint, c_uint, Handle) -> Handle;

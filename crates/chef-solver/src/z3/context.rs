@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::rc::Rc;
 
 use super::api::{Api, Binary, Extension, Handle, Nullary, Ternary, Unary, Variadic};
@@ -194,6 +194,23 @@ impl Context {
             .borrow()
             .clone()
             .map_or(Ok(verdict), |message| Err(SolverError::Z3(message)))
+    }
+
+    /// The query as an SMT-LIB script; `None` after an error.
+    pub fn script(&self, query: &Query) -> Option<String> {
+        let all = self.variadic(self.api.mk_and, &query.assertions);
+        let logic = if query.has_floats {
+            c"QF_BVFP"
+        } else {
+            c"QF_BV"
+        };
+        let [empty, logic, status] = [c"", logic, c"unknown"].map(CStr::as_ptr);
+        // SAFETY: see `guarded`; no assumptions are passed.
+        let text = self.guarded(|api, raw| unsafe {
+            (api.benchmark_to_smtlib_string)(raw, empty, logic, status, empty, 0, null(), all.0)
+        })?;
+        // SAFETY: Z3 reported no error, and keeps the text until it is asked for another.
+        Some(unsafe { CStr::from_ptr(text) }.to_string_lossy().into())
     }
 
     fn limit(&self, solver: Handle, resources: u32) {

@@ -4,6 +4,7 @@ mod api;
 mod context;
 mod floats;
 mod interrupt;
+mod record;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ pub(crate) struct Z3 {
     api: Option<Rc<Api>>,
     translator: Option<Translator>,
     interrupter: Interrupter,
+    pub record_in: Option<PathBuf>,
 }
 
 impl Z3 {
@@ -39,6 +41,7 @@ impl Z3 {
             api: None,
             translator: None,
             interrupter: Interrupter::default(),
+            record_in: None,
         }
     }
 
@@ -79,6 +82,11 @@ impl Z3 {
             let translation = translator.translate(pool, condition);
             query.assertions.push(translation.term);
             query.has_floats |= translation.has_floats;
+        }
+        if let Some(folder) = &self.record_in
+            && let Some(script) = translator.context.script(&query)
+        {
+            record::write(folder, &script)?;
         }
         match translator.context.check(&query, &self.interrupter) {
             // An interrupt that arrives late makes the calls after the check fail.

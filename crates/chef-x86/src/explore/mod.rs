@@ -116,6 +116,7 @@ fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
         without: arguments.without.clone(),
         test: arguments.test.clone(),
         profile: arguments.profile,
+        record_queries: arguments.record_queries.clone(),
         path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),
         checkpoint_interval: (arguments.checkpoint_interval)
             .unwrap_or(defaults.checkpoint_interval),
