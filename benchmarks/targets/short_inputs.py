@@ -192,6 +192,16 @@ def re_bytes(s):
         observe(part)
 
 
+WORDS = re.compile(r"<=|>>|[0-9]x|if|<|\u20ac|in|\s|=|(?:ab|cd|\0e)+")
+
+
+@case
+def re_alternatives(s):
+    for match in WORDS.finditer(s):
+        count_to(match.end())
+        observe(match[0] == "in", match[0] == "cd")
+
+
 @case
 def int_decimal(s):
     number = int(s)
@@ -240,6 +250,20 @@ def dict_large(s):
     observe("c3" in codes, len(codes) == len(CODES))
 
 
+PAIRS = {first + second: first == second for first in "0123456abc" for second in "012ac"}
+PAIRS |= {"a": True, "abc": True, "\xe9a": True}
+PAIRS_OF_BYTES = {key.encode(): value for key, value in PAIRS.items()}
+
+
+@case
+def dict_many_keys(s):
+    observe(PAIRS.get(s[1]), PAIRS.get("a" + s), PAIRS_OF_BYTES.get(s[::-1].encode()))
+    table = dict(PAIRS)
+    del table["3c"]
+    table[s] = table.get(s.lower(), 2)
+    observe(table[s] == 2, len(table) == len(PAIRS), "3c" in table, "zz" in table.copy())
+
+
 @case
 def dict_symbolic_keys(s):
     counts = dict(CODES, a=1)
@@ -261,6 +285,12 @@ def dict_int_keys(s):
 def set_members(s):
     letters = set(s)
     observe(len(letters) == 1, letters <= set("aeiou"), letters & {"0", "x"}, s in {"no", "on"})
+
+
+@case
+def set_of_characters(s):
+    observe(frozenset("\0?@_\x7f\xe9").issuperset(s), s[0] in ["!", s[1], "~", "!!"])
+    observe(chr(ord(s[0]) * 3) in "\0?\x81\xc0\xff\u0102", s[0] in "AZ" + s[1] + "az")
 
 
 @case

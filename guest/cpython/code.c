@@ -12,11 +12,8 @@ int _PyLineTable_NextAddressRange(PyCodeAddressRange *range);
 
 #define OFFSET_BITS 20
 #define HIDDEN_PREFIX "chef/"
-/* Kept in place of an HLPC for the chef package's code, since 0 means not yet named. */
-#define HIDDEN 1
-
-/* Where a code object keeps its first HLPC. */
-static Py_ssize_t extra_index = -1;
+/* Where CHEF_KEPT_HLPC looks. */
+#define EXTRA_INDEX 0
 
 /* Null for text that is symbolic or has no UTF-8 form. Leaves the current exception alone. */
 static const char *concrete_utf8(PyObject *text, Py_ssize_t *len) {
@@ -24,7 +21,7 @@ static const char *concrete_utf8(PyObject *text, Py_ssize_t *len) {
         return NULL;
     }
     *len = PyUnicode_GET_LENGTH(text);
-    if (chef_is_symbolic(PyUnicode_DATA(text), (size_t)*len * PyUnicode_KIND(text))) {
+    if (chef_has_symbolic_byte(PyUnicode_DATA(text), (size_t)*len * PyUnicode_KIND(text))) {
         return NULL;
     }
     if (PyUnicode_IS_ASCII(text)) {
@@ -92,6 +89,7 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
         return;
     }
     if (!chef_is_symbolic(table, (size_t)table_len)) {
+        index_lines(code);
         PyCodeAddressRange range;
         _PyCode_InitAddressRange(code, &range);
         /* Instructions that the compiler gave no line count as the line before them. */
@@ -108,46 +106,39 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
     PyMem_Free(lines);
 }
 
-static uint64_t stored_hlpc(PyCodeObject *code) {
-    void *stored = NULL;
-    PyUnstable_Code_GetExtra((PyObject *)code, extra_index, &stored);
-    return (uint64_t)stored;
-}
-
 static uint64_t name_code(PyCodeObject *code, uint64_t seed, const char *file) {
     uint64_t id = mix_bytes(seed, code->co_code_adaptive, (size_t)Py_SIZE(code) * CODE_UNIT_BYTES);
     id = mix_bytes(id, &code->co_firstlineno, sizeof code->co_firstlineno);
-    uint64_t first = HIDDEN;
+    uint64_t first = 0;
     if (strncmp(file, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) != 0) {
         /* The top bit stays clear, so that adding an offset cannot wrap. */
         first = ((id >> (OFFSET_BITS + 1)) | 1) << OFFSET_BITS;
         describe(code, first, file);
     }
-    if (PyUnstable_Code_SetExtra((PyObject *)code, extra_index, (void *)first) < 0) {
+    if (PyUnstable_Code_SetExtra((PyObject *)code, EXTRA_INDEX, (void *)(first + 1)) < 0) {
         PyErr_Clear();
     }
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(code->co_consts); i++) {
         PyObject *constant = PyTuple_GET_ITEM(code->co_consts, i);
-        if (PyCode_Check(constant) && !stored_hlpc((PyCodeObject *)constant)) {
+        if (PyCode_Check(constant) && !CHEF_KEPT_HLPC((PyCodeObject *)constant)) {
             name_code((PyCodeObject *)constant, mix(id, (uint64_t)i), file);
         }
     }
     return first;
 }
 
-uint64_t chef_first_hlpc(PyCodeObject *code) {
+uint64_t chef_name_code(PyCodeObject *code) {
     static int in_engine = -1;
     if (in_engine < 0) {
         in_engine = chef_in_engine();
-        extra_index = in_engine ? PyUnstable_Eval_RequestCodeExtraIndex(NULL) : -1;
+        /* No code has run yet, so nothing else can have asked. */
+        if (PyUnstable_Eval_RequestCodeExtraIndex(NULL) != EXTRA_INDEX) {
+            Py_FatalError("the first extra of code objects is taken");
+        }
     }
     if (!in_engine) {
         return 0;
     }
-    uint64_t first = stored_hlpc(code);
-    if (first == 0) {
-        const char *file = chef_file_name(code);
-        first = name_code(code, mix_bytes(0, file, strlen(file)), file);
-    }
-    return first == HIDDEN ? 0 : first;
+    const char *file = chef_file_name(code);
+    return name_code(code, mix_bytes(0, file, strlen(file)), file);
 }

@@ -3,20 +3,6 @@
 
 #include "module.h"
 
-/* One path for each length, from an input that tests leave out: the value shows it. */
-static size_t choose_length(size_t first, size_t min, size_t max) {
-    size_t extra = first - min;
-    if (min < max) {
-        size_t width = 1;
-        while (width < sizeof extra && (max - min) >> (8 * width) != 0) {
-            width++;
-        }
-        chef_make_input(&extra, width, NULL, CHEF_BYTES);
-        chef_assume(extra <= max - min);
-    }
-    return min + chef_enumerate(extra);
-}
-
 /* Copies as much of `first` as fits, and pads it with NUL. */
 static void fill(void *buf, size_t len, const void *first, size_t first_len) {
     memset(buf, 0, len);
@@ -66,7 +52,7 @@ PyObject *chef_py_text(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "sUnnp", &name, &first, &min, &max, &ascii)) {
         return NULL;
     }
-    size_t len = choose_length(PyUnicode_GET_LENGTH(first), min, max);
+    size_t len = chef_choose_length(PyUnicode_GET_LENGTH(first), min, max);
     PyObject *text = ascii ? ascii_text(name, first, len) : unicode_text(name, first, len);
     if (text != NULL && len == 1) {
         /* In replay, one character comes from the interpreter's cache. */
@@ -81,7 +67,7 @@ PyObject *chef_py_data(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "sy#nn", &name, &first, &first_len, &min, &max)) {
         return NULL;
     }
-    size_t len = choose_length(first_len, min, max);
+    size_t len = chef_choose_length(first_len, min, max);
     PyObject *data = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)len);
     if (data != NULL) {
         fill(PyBytes_AS_STRING(data), len, first, first_len);
@@ -105,27 +91,6 @@ static PyObject *long_from_value(int64_t value) {
     } while (chef_branch(rest != 0));
     long_set_shape(result, negative, negative || digits > 1 ? digits : value != 0);
     return (PyObject *)result;
-}
-
-static PyObject *narrow_integer(const char *name, int64_t first, int64_t min, int64_t max,
-                                size_t width) {
-    const int spare_bits = 64 - 8 * (int)width;
-    uint64_t raw = (uint64_t)first << spare_bits >> spare_bits;
-    chef_make_input(&raw, width, name, CHEF_INTEGER);
-    /* A range such as 0 to 255 has a byte just for the sign. Fixing it leaves a smaller input. */
-    if (min >= 0 && max >> (8 * (width - 1)) == 0) {
-        volatile unsigned char *sign = (unsigned char *)&raw + width - 1;
-        chef_assume(*sign == 0);
-        *sign = 0;
-    }
-    const int64_t value = (int64_t)(raw << spare_bits) >> spare_bits;
-    if (min > INT64_MIN >> spare_bits) {
-        chef_assume(value >= min);
-    }
-    if (max < INT64_MAX >> spare_bits) {
-        chef_assume(value <= max);
-    }
-    return long_from_value(value);
 }
 
 static PyObject *wide_integer(const char *name, PyObject *first, PyObject *min, PyObject *max) {
@@ -153,6 +118,6 @@ PyObject *chef_py_integer(PyObject *Py_UNUSED(module), PyObject *args) {
     if (width > 8) {
         return wide_integer(name, first, min, max);
     }
-    return narrow_integer(name, PyLong_AsLongLong(first), PyLong_AsLongLong(min),
-                          PyLong_AsLongLong(max), (size_t)Py_MAX(width, 1));
+    return long_from_value(chef_make_integer(name, PyLong_AsLongLong(first), PyLong_AsLongLong(min),
+                                             PyLong_AsLongLong(max)));
 }

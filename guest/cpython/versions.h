@@ -45,10 +45,22 @@ static inline int long_to_bytes(PyObject *number, unsigned char *bytes, size_t l
 }
 
 #if PY_VERSION_HEX < 0x030c0000
-#define PyUnstable_Code_GetExtra _PyCode_GetExtra
 #define PyUnstable_Code_SetExtra _PyCode_SetExtra
 #define PyUnstable_Eval_RequestCodeExtraIndex _PyEval_RequestCodeExtraIndex
 #endif
+
+/* Each frame that an exception passes would otherwise decode its code's line table from the start.
+ * Later versions put that off until the line is asked for. */
+static inline void index_lines(PyCodeObject *code) {
+#if PY_VERSION_HEX < 0x030c0000
+    int _PyCode_CreateLineArray(PyCodeObject *code);
+    if (code->_co_linearray == NULL && _PyCode_CreateLineArray(code) < 0) {
+        PyErr_Clear();
+    }
+#else
+    (void)code;
+#endif
+}
 
 /* Private to the core in later versions. */
 #define CODE_UNIT_BYTES 2

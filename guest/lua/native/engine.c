@@ -10,29 +10,10 @@
 #define lua_isinteger(L, index) 0
 #endif
 
-/* The fewer bytes an input has, the less often the engine needs its solver. */
-static size_t bytes_for(uint64_t value) {
-    size_t width = 1;
-    while (width < sizeof value && value >> (8 * width) != 0) {
-        width++;
-    }
-    return width;
-}
-
-/* One path for each length, from an input that tests leave out: the value shows it. */
-static size_t choose_length(size_t first, size_t min, size_t max) {
-    size_t extra = first - min;
-    if (min < max) {
-        chef_make_input(&extra, bytes_for(max - min), NULL, CHEF_BYTES);
-        chef_assume(extra <= max - min);
-    }
-    return min + chef_enumerate(extra);
-}
-
 static int make_string(lua_State *L) {
     size_t first_len;
     const char *name = lua_tostring(L, 1), *first = lua_tolstring(L, 2, &first_len);
-    const size_t len = choose_length(first_len, lua_tointeger(L, 3), lua_tointeger(L, 4));
+    const size_t len = chef_choose_length(first_len, lua_tointeger(L, 3), lua_tointeger(L, 4));
     luaL_Buffer buffer;
     char *bytes = luaL_buffinitsize(L, &buffer, len);
     memset(bytes, 0, len);
@@ -44,24 +25,7 @@ static int make_string(lua_State *L) {
 
 static int make_integer(lua_State *L) {
     const int64_t min = lua_tointeger(L, 3), max = lua_tointeger(L, 4);
-    const size_t width = bytes_for((uint64_t)(max > ~min ? max : ~min) << 1);
-    const int spare_bits = 64 - 8 * (int)width;
-    uint64_t raw = (uint64_t)lua_tointeger(L, 2) << spare_bits >> spare_bits;
-    chef_make_input(&raw, width, lua_tostring(L, 1), CHEF_INTEGER);
-    /* A range such as 0 to 255 has a byte just for the sign. Fixing it leaves a smaller input. */
-    if (min >= 0 && max >> (8 * (width - 1)) == 0) {
-        volatile unsigned char *sign = (unsigned char *)&raw + width - 1;
-        chef_assume(*sign == 0);
-        *sign = 0;
-    }
-    const int64_t value = (int64_t)(raw << spare_bits) >> spare_bits;
-    if (min > INT64_MIN >> spare_bits) {
-        chef_assume(value >= min);
-    }
-    if (max < INT64_MAX >> spare_bits) {
-        chef_assume(value <= max);
-    }
-    lua_pushinteger(L, value);
+    lua_pushinteger(L, chef_make_integer(lua_tostring(L, 1), lua_tointeger(L, 2), min, max));
     return 1;
 }
 
