@@ -1,1 +1,1 @@
-"""Measures chef-x86 against its targets, with CrossHair beside it. See `cargo xtask bench`."""
+"""Measures chef-x86 against its targets, with other tools beside it. See `cargo xtask bench`."""

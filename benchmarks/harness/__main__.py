@@ -1,16 +1,17 @@
 """`cargo xtask bench`."""
 
-from harness import mac_learning, patch_size, resources, search
-from harness.command import run
+from harness import ablation, concrete, mac_learning, patch_size, paths, resources, search, start
+from harness.command import Checks, run
 
 # Soundness comes last, to replay the tests of the others.
-BENCHMARKS = {
+BENCHMARKS: Checks = {
     "patch-size": patch_size.patch_size,
-    "start": resources.start,
-    "exec": resources.concrete_speed,
+    "start": start.start,
+    "exec": concrete.concrete_speed,
     "faults": search.faults,
     "puzzles": search.puzzles,
-    "paths": search.paths,
+    "paths": paths.paths,
+    "ablation": ablation.ablation,
     "mac-learning": mac_learning.mac_learning,
     "memory": resources.memory,
     "soundness": search.soundness,

@@ -31,6 +31,8 @@ class Bench:
     work: Path
     quick: bool
     only: list[str]
+    # Those on which timed runs go side by side.
+    cores: list[int]
     # The run folders so far, by benchmark.
     runs: dict[str, list[Path]] = field(default_factory=dict)
 
@@ -56,6 +58,14 @@ class Bench:
 
     def executable(self, interp: str) -> str:
         return output_of([self.chef, "interp", "path", interp]).removesuffix("\n")
+
+    def on_cores(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Each item, with the processes that it starts, has one core to itself."""
+        free = list(self.cores)
+        with ThreadPoolExecutor(
+            len(free), initializer=lambda: os.sched_setaffinity(0, [free.pop()])
+        ) as pool:
+            return list(pool.map(work, items))
 
 
 def output_of(command: list[str | Path], stdin: str = "", cwd: Path | None = None) -> str:

@@ -1,4 +1,4 @@
-"""One target function as a goal for both tools, and the native judge of their inputs."""
+"""One target function as a goal for every tool, and the native judge of their inputs."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.bench import TARGETS, output_of
 
-# Both tools get this module. CrossHair's `cover` ignores contracts, hence the test of the length.
+# For chef-x86 and CrossHair, whose `cover` ignores contracts, hence the test of the length.
 GOAL = '''\
 from {module} import {name} as target
 
@@ -51,8 +51,3 @@ class Case:
         """Each input gets a fresh process, as targets may keep state."""
         judge = f"import sys; sys.path.append({str(TARGETS)!r}); {JUDGE}"
         return output_of([sys.executable, "-Bc", judge], json.dumps(value), folder) == "true\n"
-
-    def count_paths(self, values: list[str]) -> int:
-        lines = "".join(json.dumps(value) + "\n" for value in values if len(value) == self.length)
-        counter = TARGETS / "count_paths.py"
-        return int(output_of([sys.executable, "-B", counter, self.module, self.name], lines))

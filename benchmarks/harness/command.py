@@ -11,7 +11,7 @@ from typing import NoReturn
 from harness.bench import Bench, BenchError
 from harness.table import Table
 
-Checks = Mapping[str, Callable[[Bench], Table]]
+Checks = Mapping[str, Callable[[Bench], Table | list[Table]]]
 
 
 def parse_arguments(verb: str, checks: Checks, cases: list[str]) -> argparse.Namespace:
@@ -24,12 +24,15 @@ def parse_arguments(verb: str, checks: Checks, cases: list[str]) -> argparse.Nam
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="default: all")
     add("--quick", action="store_true", help="the short form; judges no speed or search target")
-    add("--no-peer", action="store_true", help="leave CrossHair out")
+    add("--no-peer", action="store_true", help="leave the other tools out")
+    add("--cores", type=int, metavar="N", help="most timed runs at once; default: one on each core")
     add("--case", action="append", default=[], help="only this case; repeatable")
     add("--interp", default="python-symbex", help="default: %(default)s")
     for supplied in ("--chef", "--peer-python", "--work"):
         add(supplied, type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.cores is not None and arguments.cores < 1:
+        parser.error("--cores must be at least 1")
     for given, known in ((arguments.names, checks), (arguments.case, cases)):
         if unknown := [name for name in given if name not in known]:
             parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
@@ -54,15 +57,17 @@ def print_tables(arguments: argparse.Namespace, checks: Checks) -> int:
         work=arguments.work,
         quick=arguments.quick,
         only=arguments.case,
+        cores=sorted(os.sched_getaffinity(0))[: arguments.cores],
     )
     bench.executable(bench.interp)
     print(machine(), flush=True)
     missed = False
     for name, check in checks.items():
         if name in (arguments.names or checks):
-            table = check(bench)
-            print(f"\n{table.markdown()}", flush=True)
-            missed |= table.met is False
+            result = check(bench)
+            for table in result if isinstance(result, list) else [result]:
+                print(f"\n{table.markdown()}", flush=True)
+                missed |= table.met is False
     return int(missed)
 
 

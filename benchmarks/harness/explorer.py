@@ -1,7 +1,9 @@
 """Drives chef-x86 on a case, from NUL characters."""
 
 import json
+import math
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,9 @@ from typing import Any
 
 from harness.bench import TARGETS, Bench, BenchError
 from harness.case import Case
+
+MOST_KEPT_TESTS = 20_000
+NOTABLE = re.compile(rb'"(?:new_code|finding)": ?true')
 
 SCRIPT = """\
 from chef import SymbolicTest
@@ -38,9 +43,28 @@ class Run:
             return [json.loads(line) for line in lines]
 
 
-def launch(bench: Bench, script: Path, folder: Path, *options: str) -> subprocess.Popen[bytes]:
+def thin(run: Path) -> None:
+    """Cuts a run's tests down to an even sample, with all that reach new code or are findings."""
+    file, sample = run / "tests.jsonl", run / "sample.jsonl"
+    tests = json.loads((run / "summary.json").read_bytes())["tests"]
+    if tests <= MOST_KEPT_TESTS or (run / "thinned").exists():
+        return
+    stride = math.ceil(tests / MOST_KEPT_TESTS)
+    with open(file, "rb") as lines, open(sample, "wb") as kept:
+        kept.writelines(
+            line for at, line in enumerate(lines) if at % stride == 0 or NOTABLE.search(line)
+        )
+    sample.replace(file)
+    (run / "thinned").write_text(f"tests.jsonl has one test in {stride}, and the notable ones.\n")
+
+
+def launch(
+    bench: Bench, script: Path, folder: Path, *options: str, default_jobs: bool = False
+) -> subprocess.Popen[bytes]:
     command: list[str | Path] = [bench.chef, "--interp", bench.interp, "--script", script]
-    command += ["--out", folder / "run", "--jobs", "1", *options]
+    command += ["--out", folder / "run", *options]
+    if not default_jobs and "--jobs" not in options:
+        command += ["--jobs", "1"]
     with open(folder / "chef-x86.log", "wb") as log:
         return subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
 

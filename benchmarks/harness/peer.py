@@ -25,14 +25,10 @@ finally:
 
 def solve(python: Path, folder: Path, seconds: float) -> list[str]:
     """The counterexamples that it reports."""
-    return _inputs(python, folder, seconds, "check")
-
-
-def cover(python: Path, folder: Path, seconds: float) -> list[str]:
-    """An input for each path that it finds."""
-    inputs = _inputs(python, folder, seconds, "cover", "--coverage_type=path")
-    if not inputs:
-        raise BenchError(f"CrossHair gave no input; see {folder}/crosshair.log")
+    status, log = _run(python, folder, seconds, "check")
+    inputs = [ast.literal_eval(text) for text in CALL.findall(log)]
+    if status != 0 and not inputs:
+        raise BenchError(f"CrossHair ended with status {status}; see {folder}/crosshair.log")
     return inputs
 
 
@@ -44,14 +40,6 @@ def timed_cover(python: Path, folder: Path, seconds: float) -> tuple[list[Any], 
         raise BenchError(f"CrossHair did not finish; see {folder}/crosshair.log")
     calls = re.findall(r"^goal\((.*)\)$", log, re.MULTILINE)
     return [ast.literal_eval(f"({call},)") for call in calls], float(spent[1])
-
-
-def _inputs(python: Path, folder: Path, seconds: float, *verb: str) -> list[str]:
-    status, log = _run(python, folder, seconds, *verb)
-    inputs = [ast.literal_eval(text) for text in CALL.findall(log)]
-    if status != 0 and not inputs:
-        raise BenchError(f"CrossHair ended with status {status}; see {folder}/crosshair.log")
-    return inputs
 
 
 def _run(python: Path, folder: Path, seconds: float, *verb: str) -> tuple[int, str]:

@@ -1,8 +1,8 @@
 """The benchmarks of what a search finds. Every input of either tool is judged natively."""
 
 import dataclasses
+import json
 import os
-import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +15,6 @@ from harness.table import Table
 
 REQUIRED_FAULTS = ("html_marked_section", "mail_address", "ini_value_missing")
 REQUIRED_PUZZLES = 12
-REQUIRED_RATIO = 10
 MOST_REPLAY_JOBS = 16
 NOT_RUN = "not run"
 
@@ -32,10 +31,14 @@ PUZZLES = {
 PARSERS = {
     name: Case("parsers", name, length) for name, length in listing("parsers", "LENGTH").items()
 }
+ALL_PARSERS = PARSERS | {
+    name: Case("more_parsers", name, length)
+    for name, length in listing("more_parsers", "LENGTH").items()
+}
 
 
 def case_names() -> list[str]:
-    return [*FAULTS, *PUZZLES, *PARSERS]
+    return [*FAULTS, *PUZZLES, *ALL_PARSERS]
 
 
 def faults(bench: Bench) -> Table:
@@ -92,52 +95,37 @@ def _why_not(run: explorer.Run, finding: dict[str, Any] | None) -> str:
     return ", ".join([f"{run.summary['pending']} pending", *narrowed]).replace("_", " ")
 
 
-def paths(bench: Bench) -> Table:
-    """distinct bytecode paths through four parsers, 10 s each"""
-    seconds, ratios = bench.seconds(10), []
-    rows: list[list[object]] = []
-    for name in bench.select(PARSERS):
-        case, folder = PARSERS[name], bench.folder("paths", name)
-        run = explorer.explore(bench, case, folder, seconds)
-        ours = case.count_paths([test["inputs"]["s"] for test in run.tests()])
-        rows.append([f"`{name}`", run.summary["ll_paths"], ours, NOT_RUN, ""])
-        if bench.peer_python:
-            theirs = case.count_paths(peer.cover(bench.peer_python, folder, seconds))
-            ratios.append(ours / max(theirs, 1))
-            rows[-1][-2:] = [theirs, f"{ratios[-1]:.1f}"]
-    met = None
-    if ratios:
-        mean = statistics.geometric_mean(ratios) if all(ratios) else 0
-        rows.append(["Geometric mean", "", "", "", f"{mean:.1f}"])
-        met = bench.judge(mean >= REQUIRED_RATIO)
-    return Table(
-        f"Distinct paths in {seconds:g} s, one job, counted natively",
-        ["Parser", "Low-level paths", "chef-x86", "CrossHair", "Ratio"],
-        rows,
-        f"{REQUIRED_RATIO} times CrossHair's paths, as a geometric mean",
-        met,
-    )
-
-
 def run_without_peer(bench: Bench) -> None:
-    for benchmark in (faults, puzzles, paths):
+    for benchmark in (faults, puzzles):
         benchmark(dataclasses.replace(bench, peer_python=None))
+    for name in bench.select(ALL_PARSERS):
+        run = explorer.explore(
+            bench, ALL_PARSERS[name], bench.folder("parsers", name), bench.seconds(10)
+        )
+        explorer.thin(run.folder)
 
 
 def soundness(bench: Bench) -> Table:
-    """native replay of the other benchmarks' tests; on its own, of those of the three above"""
+    """native replay of the other benchmarks' tests; on its own, of faults, puzzles and parsers"""
     if not bench.runs:
         run_without_peer(bench)
     rows: list[list[object]] = []
     total = 0
     for name, folders in bench.runs.items():
-        tests = sum((folder / "tests.jsonl").read_bytes().count(b"\n") for folder in folders)
+        for folder in folders:
+            explorer.thin(folder)
+        tests = sum(json.loads((run / "summary.json").read_bytes())["tests"] for run in folders)
+        replayed = sum((run / "tests.jsonl").read_bytes().count(b"\n") for run in folders)
         divergences = sum(_divergences(bench, folder) for folder in folders)
-        rows.append([name, len(folders), tests, divergences])
+        rows.append([name, len(folders), tests, replayed, divergences])
         total += divergences
-    header = ["Benchmark", "Runs", "Tests", "Divergences"]
+    header = ["Benchmark", "Runs", "Tests", "Replayed", "Divergences"]
     met = bench.judge(True) if total == 0 else False
-    return Table("Replay on the vanilla builds", header, rows, "every test matches", met)
+    note = (
+        f"Of a run with over {explorer.MOST_KEPT_TESTS} tests, an even sample of at most that many "
+        "is replayed, with every finding and `new_code` test."
+    )
+    return Table("Replay on the vanilla builds", header, rows, "every test matches", met, [note])
 
 
 def _divergences(bench: Bench, run: Path) -> int:

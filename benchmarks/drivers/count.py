@@ -1,0 +1,80 @@
+"""Counts the paths and the lines of a tool's inputs natively, the same way for every tool.
+
+usage: count.py TRACER MODULE FUNCTION LENGTH SECONDS INPUTS   (a peer's log, or a tests.jsonl)
+
+It prints JSON: `inputs`, the distinct `paths` by each tenth of a second, and the covered `lines`.
+"""
+
+import bisect
+import contextlib
+import gc
+import importlib
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from drivers import input_log
+from drivers.tracer import Tracer
+
+STEPS_A_SECOND = 10
+CHECKED_INPUTS = 500
+INPUTS_BETWEEN_COLLECTIONS = 200
+
+
+def read(file: Path) -> Iterator[tuple[float, str]]:
+    if file.suffix != ".jsonl":
+        yield from input_log.read(file)
+        return
+    with open(file, encoding="utf-8", newline="\n") as lines:
+        for test in map(json.loads, lines):
+            yield test["time_s"], test["inputs"]["s"]
+
+
+def check(tracer: Tracer, target: Callable[[str], object], paths: dict[str, int]) -> None:
+    """On a sample, `count_paths.py` must group the inputs as the fast tracer did."""
+    slow_path_of = importlib.import_module("count_paths").path_of
+    by_fast: dict[int, tuple[int, str]] = {}
+    by_slow: dict[int, tuple[int, str]] = {}
+    values = list(paths)
+    # Neighbours are alike, so they are the likeliest to share a path or to differ narrowly.
+    stride = max(2, 2 * len(values) // CHECKED_INPUTS)
+    for value in values[::stride] + values[1::stride]:
+        with contextlib.suppress(Exception):
+            target(value)
+        fast, slow = paths[value], slow_path_of(target, value)
+        if tracer.path_of(target, value) != fast:
+            sys.exit(f"the path of {value!r} depends on the inputs before it")
+        for groups, key, path in ((by_fast, fast, slow), (by_slow, slow, fast)):
+            expected, other = groups.setdefault(key, (path, value))
+            if path != expected:
+                sys.exit(f"the two tracers disagree on whether {value!r} and {other!r} differ")
+
+
+def main() -> None:
+    library, module, function, length, seconds, file = sys.argv[1:]
+    target = getattr(importlib.import_module(module), function)
+    tracer = Tracer(Path(library))
+    paths: dict[str, int] = {}
+    first_times: dict[int, float] = {}
+    inputs, size, budget = 0, int(length), float(seconds)
+    # A finalizer that the collector ran during a call would become part of its path.
+    gc.disable()
+    for time, value in read(Path(file)):
+        if len(value) != size or time > budget:
+            continue
+        inputs += 1
+        if value not in paths:
+            paths[value] = path = tracer.path_of(target, value)
+            first_times.setdefault(path, time)
+            if len(paths) % INPUTS_BETWEEN_COLLECTIONS == 0:
+                gc.collect(0)
+    check(tracer, target, paths)
+    times = sorted(first_times.values())
+    steps = range(round(budget * STEPS_A_SECOND) + 1)
+    curve = [bisect.bisect_right(times, step / STEPS_A_SECOND) for step in steps]
+    print(json.dumps({"inputs": inputs, "paths": curve, "lines": tracer.covered_lines()}))
+
+
+if __name__ == "__main__":
+    main()
