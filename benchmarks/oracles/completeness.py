@@ -8,6 +8,8 @@ from pathlib import Path
 from harness import explorer
 from harness.bench import TARGETS, Bench, in_parallel, listing, output_of
 from harness.table import Table
+from oracles import missed
+from oracles.missed import Case
 
 BUILDS = ("python-base", "python-ptr", "python-hash", "python-symbex")
 SECONDS = 3600
@@ -27,8 +29,6 @@ for name, length in {cases!r}:
     members = dict(runTest=run, expected=(Exception,), __module__=__name__)
     globals()[f"{{name}}_{{length}}"] = type(f"{{name}}_{{length}}", (SymbolicTest,), members)
 """
-
-Case = tuple[str, int]
 
 
 def completeness(bench: Bench) -> Table:
@@ -63,26 +63,13 @@ def completeness(bench: Bench) -> Table:
         command: list[str | Path] = ["env", "PYTHONHASHSEED=0", python, "-B"]
         command.append(TARGETS / "brute_force.py")
         lists = json.dumps(inputs[f"{function}_{length}"])
-        answer = json.loads(output_of([*command, function, str(length)], lists))
-        return answer["behaviours"], answer["missing"]
+        found = json.loads(output_of([*command, function, str(length)], lists))
+        return found["behaviours"], found["missing"]
 
     answers = dict(zip(cases, in_parallel(compare, cases), strict=True))
-    rows: list[list[object]] = []
-    problems = []
-    for build, run in runs.items():
-        missing = [(case, value) for case in plans[build] for value in answers[case][1][build]]
-        problems += [f"{build} misses {case[0]}({value!r})" for case, value in missing]
-        if not run.summary["exhausted"]:
-            problems.append(f"{build} is not exhausted; see {run.folder}")
-        behaviours = sum(answers[case][0] for case in plans[build])
-        rows.append(
-            [f"`{build}`", len(plans[build]), run.summary["ll_paths"], behaviours, len(missing)]
-        )
-    return Table(
-        "Completeness against brute force",
-        ["Build", "Cases", "Low-level paths", "Behaviours", "Missed"],
-        rows,
-        "every run is exhausted and misses nothing",
-        not problems,
-        problems,
-    )
+
+    def answer(build: str, case: Case) -> tuple[int, list[str]]:
+        behaviours, missing = answers[case]
+        return behaviours, missing[build]
+
+    return missed.table("Completeness against brute force", runs, plans, answer)

@@ -6,6 +6,8 @@ from collections import defaultdict
 from harness import explorer
 from harness.bench import TARGETS, Bench, in_parallel, output_of
 from harness.table import Table
+from oracles import missed
+from oracles.missed import Case
 
 FUNCTIONS = re.findall(r"^function cases\.(\w+)", (TARGETS / "short_inputs.lua").read_text(), re.M)
 SECONDS = 3600
@@ -32,8 +34,6 @@ for name, length in ("{cases}"):gmatch("(%S+)_(%d)") do
 end
 """
 
-Case = tuple[str, int]
-
 
 def _plan(bench: Bench, build: str) -> list[Case]:
     lengths = BUILDS[build][1][-1:] if bench.quick else BUILDS[build][1]
@@ -56,14 +56,11 @@ def completeness(bench: Bench) -> Table:
     runs = dict(zip(plans, in_parallel(explore, plans), strict=True))
     # One brute force serves all the builds of a twin.
     inputs: dict[tuple[str, Case], list[str]] = defaultdict(list)
-    problems = []
     for build, run in runs.items():
         tests = run.tests()
         for case in plans[build]:
             found = [test["inputs"]["s"]["bytes"] for test in tests if test["test"] == _name(case)]
             inputs[BUILDS[build][0], case] += [f"{build} {digits}\n" for digits in found]
-            if not found:
-                problems.append(f"{build} has no test of {_name(case)}")
     twins = {twin: bench.executable(twin) for twin in {twin for twin, _ in inputs}}
 
     def compare(key: tuple[str, Case]) -> list[str]:
@@ -72,24 +69,10 @@ def completeness(bench: Bench) -> Table:
         return output_of([twins[twin], "-E", script, function, str(length)], lists).splitlines()
 
     answers = dict(zip(inputs, in_parallel(compare, inputs), strict=True))
-    rows: list[list[object]] = []
-    for build, run in runs.items():
-        behaviours, missing = 0, []
-        for case in plans[build]:
-            count, *lacks = answers[BUILDS[build][0], case]
-            behaviours += int(count)
-            values = [digits for name, digits in map(str.split, lacks) if name == build]
-            missing += [f"{build} misses {case[0]}({bytes.fromhex(value)!r})" for value in values]
-        problems += missing
-        if not run.summary["exhausted"]:
-            problems.append(f"{build} is not exhausted; see {run.folder}")
-        paths = run.summary["ll_paths"]
-        rows.append([f"`{build}`", len(plans[build]), paths, behaviours, len(missing)])
-    return Table(
-        "Completeness of Lua against brute force",
-        ["Build", "Cases", "Low-level paths", "Behaviours", "Missed"],
-        rows,
-        "every run is exhausted and misses nothing",
-        not problems,
-        problems,
-    )
+
+    def answer(build: str, case: Case) -> tuple[int, list[bytes]]:
+        count, *lacks = answers[BUILDS[build][0], case]
+        missing = [digits for name, digits in map(str.split, lacks) if name == build]
+        return int(count), list(map(bytes.fromhex, missing))
+
+    return missed.table("Completeness of Lua against brute force", runs, plans, answer)
