@@ -14,6 +14,7 @@ pub struct Pool {
     entries: Vec<Entry>,
     /// Apart from `entries`, which are read far more often.
     facts: Vec<Facts>,
+    pub(crate) fingerprints: Vec<u64>,
     constants: FxHashMap<(u64, Width), Expr>,
     nodes: FxHashMap<(Node, Width), Expr>,
     sets: Vec<ByteSet>,
@@ -71,6 +72,7 @@ impl Pool {
     pub fn heap_bytes(&self) -> usize {
         self.entries.capacity() * size_of::<Entry>()
             + self.facts.capacity() * size_of::<Facts>()
+            + self.fingerprints.capacity() * size_of::<u64>()
             + self.sets.capacity() * size_of::<ByteSet>()
             + self.tables.capacity() * size_of::<Table>()
             + self.table_words * size_of::<u64>()
@@ -288,6 +290,7 @@ impl Pool {
             negation: None,
         });
         self.facts.push(facts);
+        self.fingerprints.push(self.node_fingerprint(node, width));
         Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB")
     }
 }

@@ -40,6 +40,21 @@ fn building_again_gives_the_same_expression() {
 }
 
 #[test]
+fn a_form_does_not_depend_on_what_else_the_pool_holds() {
+    let mut used = Pool::new();
+    let mut by_fingerprint = std::collections::HashMap::new();
+    for seed in seeds(20_000) {
+        let tree = Generator::new(seed, 3).tree(Width::W32, 1 + seed as u32 % 5);
+        let mut fresh = Pool::new();
+        let (alone, among_others) = (tree.build(&mut fresh), tree.build(&mut used));
+        let fingerprint = used.fingerprint(among_others);
+        assert_eq!(fresh.fingerprint(alone), fingerprint, "seed {seed}");
+        let first = by_fingerprint.entry(fingerprint).or_insert(among_others);
+        assert_eq!(*first, among_others, "seed {seed}");
+    }
+}
+
+#[test]
 fn partitions_cover_each_byte_once_with_its_value() {
     for seed in seeds(500) {
         let mut random = Generator::new(seed, 1);

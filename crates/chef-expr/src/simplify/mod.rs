@@ -4,7 +4,8 @@
 //!
 //! - Whatever its [`Facts`](crate::Facts) pin to one value is a `Constant`.
 //! - A condition on one byte is a `Member` of a set that is neither empty nor full.
-//! - A commutative operator has its constant on the right, or else its lesser operand on the left.
+//! - A commutative operator has its constant on the right, or else the operand with the lesser
+//!   fingerprint on the left. So what else a pool holds has no bearing on a form.
 //! - A constant addend is outermost: `(x + 1) * 2 - y` is `(x * 2 - y) + 2`.
 //! - Bits are moved only by `Extract`, `Concat` and the extensions. Truncations, shifts by a
 //!   constant and masks of adjacent bits become these, except that a left shift of an opaque value
@@ -104,7 +105,7 @@ impl Pool {
             self.width(b),
             "the operands of {op:?} differ in width"
         );
-        let order = |e| (self.as_constant(e).is_some(), e);
+        let order = |e| (self.as_constant(e).is_some(), self.fingerprint(e));
         let commutes = matches!(op, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | Eq);
         let (a, b) = if commutes && order(a) > order(b) {
             (b, a)
