@@ -22,4 +22,21 @@ pub enum Error {
     Unsupported(String),
     #[error("interrupted before any test began")]
     Interrupted,
+    #[error("the engine failed, which is a bug in chef-x86: {0}")]
+    Panic(String),
+    /// With the cause of the latest death.
+    #[error("no worker can go on: {0}")]
+    Workers(String),
+    #[error("cannot read pending branches back from disk: {0}")]
+    Spill(io::Error),
+}
+
+impl Error {
+    /// Whether another worker, or a new one, may well be spared it.
+    pub(crate) fn is_one_workers(&self) -> bool {
+        matches!(
+            self,
+            Error::Panic(_) | Error::Solver(SolverError::Z3(_) | SolverError::WrongModel(_))
+        )
+    }
 }

@@ -8,6 +8,8 @@ use crate::ticket::{Errand, Place, Ticket};
 use chef_solver::Effort;
 use rand::rngs::SmallRng;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
 
 const FRESH: usize = 0;
 const SUSPENDED: usize = 1;
@@ -21,6 +23,8 @@ pub(crate) struct Frontier {
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
+    /// How many fresh tickets wait at each [`Place::branch`] that has any.
+    crowds: FxHashMap<u64, u32>,
 }
 
 struct Lane {
@@ -49,6 +53,7 @@ impl Frontier {
             strategy,
             lanes: Vec::new(),
             current: FRESH,
+            crowds: FxHashMap::default(),
         }
     }
 
@@ -56,9 +61,26 @@ impl Frontier {
         self.lanes.iter().map(Lane::len).sum()
     }
 
+    /// `fullness` is the share of the memory for tickets that is taken. The second half of it is kept
+    /// for the branches with few tickets, so the search has a choice of every kind for good.
+    pub fn has_room_for(&self, ticket: &Ticket, fullness: f64) -> bool {
+        let crowd = || self.crowds.get(&ticket.place.branch());
+        match ticket.errand {
+            _ if fullness < 0.5 => true,
+            Errand::Resume(_) => true,
+            Errand::Retry(_) => fullness < 1.0 || self.len() == 0,
+            Errand::Turn | Errand::Solve => crowd().is_none_or(|&crowd| {
+                fullness < 1.0 && crowd as usize * self.crowds.len() <= self.lanes[FRESH].len()
+            }),
+        }
+    }
+
     pub fn push(&mut self, ticket: Ticket) {
         let number = match ticket.errand {
-            Errand::Solve => FRESH,
+            Errand::Turn | Errand::Solve => {
+                *self.crowds.entry(ticket.place.branch()).or_default() += 1;
+                FRESH
+            }
             Errand::Resume(_) => SUSPENDED,
             Errand::Retry(Effort(effort)) => RETRIES + effort as usize,
         };
@@ -92,10 +114,49 @@ impl Frontier {
             idle.clock = idle.clock.max(now);
         }
 
-        let lane = &mut self.lanes[self.current];
+        self.pick(self.current, random, cfg)
+    }
+
+    fn pick(&mut self, number: usize, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<Ticket> {
+        let lane = &mut self.lanes[number];
         let id = lane.searcher.pick(random, cfg)?;
         lane.vacant.push(id);
-        lane.tickets[id as usize].take()
+        let ticket = lane.tickets[id as usize].take()?;
+        if number == FRESH
+            && let Entry::Occupied(mut crowd) = self.crowds.entry(ticket.place.branch())
+        {
+            match crowd.get() {
+                1 => _ = crowd.remove(),
+                _ => *crowd.get_mut() -= 1,
+            }
+        }
+        Some(ticket)
+    }
+
+    /// A pick for another worker: a fresh ticket, or else, if `is_needed`, any.
+    pub fn lend(
+        &mut self,
+        is_needed: bool,
+        random: &mut SmallRng,
+        cfg: &mut HlCfg,
+    ) -> Option<Ticket> {
+        let number = self.lanes.iter().position(|lane| lane.len() > 0);
+        let number = number.filter(|&number| number == FRESH || is_needed)?;
+        self.pick(number, random, cfg)
+    }
+
+    /// Empties it, without the help of a searcher. Tickets that share a model come together.
+    pub fn take_by_path(&mut self) -> Vec<Vec<Ticket>> {
+        let lanes = std::mem::replace(self, Frontier::new(self.strategy)).lanes;
+        let (mut paths, mut numbers) = (Vec::<Vec<Ticket>>::new(), FxHashMap::default());
+        for ticket in lanes.into_iter().flat_map(|lane| lane.tickets).flatten() {
+            let number = *numbers.entry(Rc::as_ptr(&ticket.model)).or_insert_with(|| {
+                paths.push(Vec::new());
+                paths.len() - 1
+            });
+            paths[number].push(ticket);
+        }
+        paths
     }
 
     /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each

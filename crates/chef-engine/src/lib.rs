@@ -6,6 +6,8 @@
 pub mod abi;
 mod boot;
 mod checkpoint;
+mod crew;
+mod discoveries;
 mod error;
 mod exec;
 mod explorer;
@@ -16,6 +18,7 @@ mod hl_tree;
 mod inputs;
 mod optimization;
 mod options;
+mod parcel;
 mod path;
 mod portfolio;
 mod process;
@@ -32,17 +35,17 @@ mod ticket;
 pub use chef_linux::{Launch, SourceFrame, Stdio};
 pub use chef_solver::LayerStatistics;
 pub use chef_vm::Counters;
+pub use crew::{Crew, Worker};
 pub use error::Error;
 pub use exec::{Ending, Execution, execute};
 pub use explorer::{Explorer, Step};
 pub use given::Misfit;
 pub use hl_cfg::CfgSize;
 pub use optimization::Optimization;
-pub use options::{Options, Stop, Strategy};
-pub use portfolio::Portfolio;
+pub use options::{Options, Stop, Strategy, Watch};
 pub use profile::{ForkCounts, ForkKind, ProfiledPlace};
 pub use rerun::{Rerun, Rerunner};
-pub use statistics::{Cause, Statistics};
+pub use statistics::{Cause, ParcelCounts, Statistics, Times};
 pub use test_case::{InputValue, Outcome, TestCase};
 
 /// The stack that a thread needs to explore, since expressions can be deep.

@@ -37,4 +37,7 @@ optimizations! {
     // Search
 
     // Workers
+    Trading "trading" "Let busy workers take each other's picks, the more so the less they find",
+    Folding "folding" "Keep the pending branches that memory has no room for on disk",
+    Renewal "renewal" "Start a worker afresh when its expressions take too much memory",
 }

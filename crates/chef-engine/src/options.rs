@@ -1,6 +1,7 @@
 //! How to explore.
 
 use crate::Optimization;
+use chef_expr::Model;
 use chef_solver::Interrupter;
 use chef_vm::Tiering;
 use std::path::PathBuf;
@@ -24,12 +25,19 @@ pub struct Options {
     pub checkpoint_interval: u64,
     /// Past this, the least recently used checkpoints are dropped.
     pub checkpoint_bytes: usize,
+    /// Past half of this, a worker folds the tickets that it has plenty of into parcels.
+    pub frontier_bytes: usize,
+    /// Past this, a worker packs all its tickets and starts with a fresh pool of expressions.
+    pub expression_bytes: usize,
+    /// Where folded tickets go, in a file with no name.
+    pub spill_folder: PathBuf,
     /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
     pub profile: bool,
     pub z3_library: PathBuf,
     /// Write each query that reaches Z3 to this folder, as SMT-LIB.
     pub record_queries: Option<PathBuf>,
     pub stop: Stop,
+    pub watch: Watch,
 }
 
 impl Options {
@@ -44,10 +52,14 @@ impl Options {
             path_bytes: usize::MAX,
             checkpoint_interval: 100_000,
             checkpoint_bytes: 512 << 20,
+            frontier_bytes: 128 << 20,
+            expression_bytes: 320 << 20,
+            spill_folder: std::env::temp_dir(),
             profile: false,
             z3_library,
             record_queries: None,
             stop: Stop::default(),
+            watch: Watch::default(),
         }
     }
 
@@ -78,6 +90,26 @@ pub enum Strategy {
     Random,
     Dfs,
     Bfs,
+}
+
+type Watcher = dyn Fn(&[u8]) + Send + Sync;
+
+/// A function that sees the input bytes at each fork, and at each stage of handing work on. One that
+/// panics kills the worker there, which is how recovery is tested.
+#[derive(Clone, Default)]
+pub struct Watch(Option<Arc<Watcher>>);
+
+impl Watch {
+    pub fn new(watcher: impl Fn(&[u8]) + Send + Sync + 'static) -> Watch {
+        Watch(Some(Arc::new(watcher)))
+    }
+
+    #[inline]
+    pub(crate) fn look(&self, model: &Model) {
+        if let Some(watcher) = &self.0 {
+            watcher(model.bytes());
+        }
+    }
 }
 
 /// Lets another thread end a run promptly, even in the middle of a solver query.

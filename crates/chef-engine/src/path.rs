@@ -4,11 +4,40 @@ use crate::inputs::Inputs;
 use crate::profile::SiteId;
 use crate::report::Report;
 use crate::{Optimization, Options};
-use chef_expr::{Evaluator, Expr, Model, Pool};
+use chef_expr::{Evaluator, Expr, Model, Pool, Width, mix};
 use chef_solver::Constraints;
 use chef_vm::{Bytes, Context};
+use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 use std::rc::Rc;
+
+thread_local! {
+    static LIVE_DECISIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// How many decisions this thread holds in memory.
+pub(crate) fn live_decisions() -> usize {
+    LIVE_DECISIONS.get()
+}
+
+/// What a decision says of its subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Choice {
+    Is(u64),
+    IsNot(u64),
+    /// An upper bound, which adds no condition.
+    AtMost(u64),
+}
+
+impl Choice {
+    /// The value that the guest gets.
+    pub fn value(self) -> Option<u64> {
+        match self {
+            Choice::Is(value) | Choice::AtMost(value) => Some(value),
+            Choice::IsNot(_) => None,
+        }
+    }
+}
 
 /// Something that was settled at a point of a path and that a replay cannot work out again.
 /// Decisions form a tree through their parents, so paths share their prefixes.
@@ -18,18 +47,31 @@ pub(crate) struct Decision {
     pub subject: Expr,
     /// What the decision added to the path condition.
     pub condition: Option<Expr>,
-    /// The subject's value, or `None` if the condition only rules values out.
-    pub value: Option<u64>,
-    /// In a profiled run, the fork that left this decision as a ticket.
+    /// With `condition`, these two hold a [`Choice`] in less room.
+    value: u64,
+    is_exclusion: bool,
+    /// Whether it was a ticket, and so began a path.
+    is_turned: bool,
+    /// One for the first of a path.
+    pub depth: u32,
+    /// In a profiled run, the fork that it was made at.
     pub site: Cell<SiteId>,
 }
 
 impl Decision {
+    pub fn choice(&self) -> Choice {
+        match self.condition {
+            None => Choice::AtMost(self.value),
+            Some(_) if self.is_exclusion => Choice::IsNot(self.value),
+            Some(_) => Choice::Is(self.value),
+        }
+    }
+
     pub fn constrain(&self, constraints: &mut Constraints, pool: &mut Pool) {
-        match (self.condition, self.value) {
-            (Some(_), Some(value)) => constraints.add_value(pool, self.subject, value),
-            (Some(condition), None) => constraints.add(pool, condition),
-            (None, _) => {}
+        match self.condition {
+            Some(condition) if self.is_exclusion => constraints.add(pool, condition),
+            Some(_) => constraints.add_value(pool, self.subject, self.value),
+            None => {}
         }
     }
 }
@@ -39,54 +81,88 @@ impl Decision {
 pub(crate) struct History(Option<Rc<Decision>>);
 
 impl History {
-    pub fn then(&self, subject: Expr, condition: Option<Expr>, value: Option<u64>) -> History {
-        History(Some(Rc::new(Decision {
+    fn ending_in(decision: Decision) -> History {
+        LIVE_DECISIONS.set(live_decisions() + 1);
+        History(Some(Rc::new(decision)))
+    }
+
+    /// Only an upper bound has no condition.
+    pub fn then(&self, subject: Expr, condition: Option<Expr>, choice: Choice) -> History {
+        let (Choice::Is(value) | Choice::IsNot(value) | Choice::AtMost(value)) = choice;
+        History::ending_in(Decision {
             parent: self.0.clone(),
             subject,
             condition,
             value,
+            is_exclusion: matches!(choice, Choice::IsNot(_)),
+            is_turned: false,
+            depth: self.depth() + 1,
             site: Cell::new(0),
-        })))
+        })
+    }
+
+    /// The same but for the last decision, which must be a [`Choice::Is`], and goes the other way.
+    pub fn turned(&self, pool: &mut Pool) -> History {
+        let last = self.last().expect("a fork is a decision");
+        let is_condition = pool.width(last.subject) == Width::BOOL;
+        History::ending_in(Decision {
+            parent: last.parent.clone(),
+            subject: last.subject,
+            condition: last.condition.map(|condition| pool.not(condition)),
+            value: last.value ^ u64::from(is_condition),
+            is_exclusion: !is_condition,
+            is_turned: true,
+            depth: last.depth,
+            site: last.site.clone(),
+        })
     }
 
     pub fn last(&self) -> Option<&Decision> {
         self.0.as_deref()
     }
 
+    pub fn depth(&self) -> u32 {
+        self.last().map_or(0, |decision| decision.depth)
+    }
+
     /// The latest first.
-    fn decisions(&self) -> impl Iterator<Item = &Rc<Decision>> {
+    pub fn decisions(&self) -> impl Iterator<Item = &Rc<Decision>> {
         std::iter::successors(self.0.as_ref(), |decision| decision.parent.as_ref())
     }
 
     /// The fork whose ticket began this path.
     pub fn latest_site(&self) -> SiteId {
-        let mut sites = self.decisions().map(|decision| decision.site.get());
-        sites.find(|&site| site != 0).unwrap_or(0)
+        let turned = self.decisions().find(|decision| decision.is_turned);
+        turned.map_or(0, |decision| decision.site.get())
     }
 
-    /// The fork at which two paths part. One of them took its ticket.
-    pub fn parting_site(&self, other: &History) -> SiteId {
-        let [ours, theirs] = [self, other].map(|history| Vec::from_iter(history.decisions()));
-        let mut pairs = ours.into_iter().rev().zip(theirs.into_iter().rev());
-        let parting = pairs.find(|(a, b)| !Rc::ptr_eq(a, b));
-        parting.map_or(0, |(a, b)| a.site.get().max(b.site.get()))
+    pub fn site_at(&self, depth: u32) -> SiteId {
+        let decision = self.decisions().find(|decision| decision.depth == depth);
+        decision.map_or(0, |decision| decision.site.get())
+    }
+
+    /// A hash of each choice, the earliest first. Two paths part where their trails first differ.
+    pub fn trail(&self) -> Vec<u32> {
+        let hash = |last: &Rc<Decision>| mix(last.is_exclusion.into(), last.value) as u32;
+        let mut trail = Vec::from_iter(self.decisions().map(hash));
+        trail.reverse();
+        trail
     }
 
     /// The history at each decision made after `earlier`, the latest first.
     pub fn since(&self, earlier: &History) -> Vec<History> {
-        let stop = earlier.0.as_ref().map(Rc::as_ptr);
-        let newer = self
-            .decisions()
-            .take_while(|decision| Some(Rc::as_ptr(decision)) != stop);
-        newer
-            .map(|decision| History(Some(decision.clone())))
-            .collect()
+        let count = self.depth() - earlier.depth();
+        let mut histories = Vec::with_capacity(count as usize);
+        let newer = self.decisions().take(count as usize);
+        histories.extend(newer.map(|decision| History(Some(decision.clone()))));
+        histories
     }
 }
 
 /// A long history would overflow the stack if each decision dropped its parent.
 impl Drop for Decision {
     fn drop(&mut self) {
+        LIVE_DECISIONS.set(live_decisions() - 1);
         let mut next = self.parent.take();
         while let Some(mut decision) = next.and_then(Rc::into_inner) {
             next = decision.parent.take();

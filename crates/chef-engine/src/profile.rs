@@ -61,8 +61,6 @@ struct Site {
 pub(crate) struct Profile {
     sites: Vec<Site>,
     ids: FxHashMap<(Vec<u64>, ForkKind), SiteId>,
-    /// The first path of each test and high-level path.
-    originals: FxHashMap<(usize, u64), History>,
 }
 
 impl Profile {
@@ -97,9 +95,9 @@ impl Profile {
         }
     }
 
-    pub fn note_path(&mut self, leaf: (usize, u64), history: &History, is_test: bool) {
-        let original = (self.originals.entry(leaf)).or_insert_with(|| history.clone());
-        let parting = original.parting_site(history);
+    /// `parting` is the depth at which it parts from the first path that had its high-level one.
+    pub fn note_path(&mut self, history: &History, parting: Option<u32>, is_test: bool) {
+        let parting = parting.map_or(0, |depth| history.site_at(depth));
         self.count(parting, |counts| counts.wasted += u64::from(!is_test));
         self.count(history.latest_site(), |counts| counts.paths += 1);
     }
@@ -133,7 +131,22 @@ impl Profile {
                     .fold(ForkCounts::default(), |sum, site| sum.plus(site.counts)),
             }
         };
-        let mut places = Vec::from_iter(lines.into_iter().map(place));
+        ProfiledPlace::merge(lines.into_iter().map(place).collect())
+    }
+}
+
+impl ProfiledPlace {
+    /// Adds up those of one line, which several workers have seen. The most wasteful come first.
+    pub fn merge(mut parts: Vec<ProfiledPlace>) -> Vec<ProfiledPlace> {
+        // The part with most forks names the caller.
+        parts.sort_by_key(|part| std::cmp::Reverse(part.counts.forks));
+        let mut lines = BTreeMap::<_, ProfiledPlace>::new();
+        for part in parts {
+            (lines.entry((part.frame.clone(), part.kind)))
+                .and_modify(|place| place.counts = place.counts.plus(part.counts))
+                .or_insert(part);
+        }
+        let mut places = Vec::from_iter(lines.into_values());
         places.sort_by_key(|place| std::cmp::Reverse((place.counts.wasted, place.counts.forks)));
         places
     }

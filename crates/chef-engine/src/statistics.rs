@@ -5,6 +5,7 @@ use chef_linux::Notice;
 use chef_solver::LayerStatistics;
 use chef_vm::Counters;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// Why some behaviour may have no test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,10 +24,12 @@ pub enum Cause {
     ExpressionBudget,
     /// The sandbox refused a call on a path, which the host might have served.
     DeniedCall,
+    /// A pending branch killed each worker that took it up.
+    EngineFault,
 }
 
 impl Cause {
-    pub const ALL: [Cause; 9] = [
+    pub const ALL: [Cause; 10] = [
         Cause::UnknownSolverResult,
         Cause::Concretization,
         Cause::UnsupportedInstruction,
@@ -36,6 +39,7 @@ impl Cause {
         Cause::MemoryBudget,
         Cause::ExpressionBudget,
         Cause::DeniedCall,
+        Cause::EngineFault,
     ];
 
     pub fn name(self) -> &'static str {
@@ -49,6 +53,7 @@ impl Cause {
             Cause::MemoryBudget => "paths_out_of_memory",
             Cause::ExpressionBudget => "paths_out_of_expressions",
             Cause::DeniedCall => "denied_calls",
+            Cause::EngineFault => "engine_faults",
         }
     }
 }
@@ -67,6 +72,37 @@ pub struct Statistics {
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
     pub cfg: CfgSize,
+    pub times: Times,
+    pub parcels: ParcelCounts,
+    /// Of workers, by cause.
+    pub deaths: BTreeMap<String, u64>,
+}
+
+/// Wall time since start-up, added up over workers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    /// Waiting for work.
+    pub idle: Duration,
+    /// All the rest, of which the others are parts.
+    pub working: Duration,
+    /// In the shared tree, waits included.
+    pub tree: Duration,
+    /// In the shared queues of parcels, waits and the disk included.
+    pub queues: Duration,
+    /// Turning parcels back into tickets, which holds no other worker up.
+    pub moving: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParcelCounts {
+    /// Those that were turned back into tickets.
+    pub moved: u64,
+    /// Those that were sent back, because they led another worker elsewhere.
+    pub returned: u64,
+    /// Those that were made of tickets which the frontier had no room for.
+    pub folded: u64,
+    /// How often a worker packed all it had, to start with a fresh pool of expressions.
+    pub renewals: u64,
 }
 
 impl Statistics {
@@ -75,9 +111,10 @@ impl Statistics {
         self.pending == 0 && self.narrowed.is_empty()
     }
 
-    /// Two runs as one. The larger CFG stands for both, and `hl_paths` is left to the caller.
+    /// Two runs as one. The larger CFG stands for both.
     pub(crate) fn plus(mut self, other: Statistics) -> Statistics {
         self.cfg = std::cmp::max_by_key(self.cfg, other.cfg, |cfg| cfg.edges);
+        self.hl_paths += other.hl_paths;
         self.ll_paths += other.ll_paths;
         self.pending += other.pending;
         for (key, count) in other.narrowed {
@@ -86,7 +123,20 @@ impl Statistics {
         for (call, count) in other.denied {
             *self.denied.entry(call).or_default() += count;
         }
-        for (layer, other) in self.solver.iter_mut().zip(other.solver) {
+        self.times.idle += other.times.idle;
+        self.times.working += other.times.working;
+        self.times.tree += other.times.tree;
+        self.times.queues += other.times.queues;
+        self.times.moving += other.times.moving;
+        self.parcels.moved += other.parcels.moved;
+        self.parcels.returned += other.parcels.returned;
+        self.parcels.folded += other.parcels.folded;
+        self.parcels.renewals += other.parcels.renewals;
+        let mut layers = other.solver;
+        if self.solver.is_empty() {
+            std::mem::swap(&mut self.solver, &mut layers);
+        }
+        for (layer, other) in self.solver.iter_mut().zip(layers) {
             layer.queries += other.queries;
             layer.answered += other.answered;
             layer.time += other.time;

@@ -2,14 +2,14 @@
 
 use crate::checkpoint::Checkpoint;
 use crate::path::History;
-use chef_expr::Model;
+use chef_expr::{Model, Pool, mix};
 use chef_solver::Effort;
 use std::rc::Rc;
 
 #[derive(Clone)]
 pub(crate) struct Ticket {
     pub checkpoint: Rc<Checkpoint>,
-    /// Every decision up to and including the one that no run has taken yet.
+    /// Every decision up to and including the one at the fork.
     pub history: History,
     /// The model of the run that left the ticket.
     pub model: Rc<Model>,
@@ -19,8 +19,26 @@ pub(crate) struct Ticket {
     pub place: Place,
 }
 
+impl Ticket {
+    /// Whether nothing has been spent on it yet.
+    pub fn is_fresh(&self) -> bool {
+        matches!(self.errand, Errand::Turn | Errand::Solve)
+    }
+
+    /// Makes an [`Errand::Turn`] an [`Errand::Solve`].
+    pub fn turned(mut self, pool: &mut Pool) -> Ticket {
+        if matches!(self.errand, Errand::Turn) {
+            (self.history, self.errand) = (self.history.turned(pool), Errand::Solve);
+        }
+        self
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Errand {
+    /// The last decision is the one that its path took, and must go the other way. Most tickets are
+    /// never picked, so leaving one allocates nothing.
+    Turn,
     /// The last decision needs a model of its own.
     Solve,
     /// The same, after a try with less effort has failed.
@@ -45,4 +63,12 @@ pub(crate) struct Place {
     pub later_forks: u32,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
+}
+
+impl Place {
+    /// Names the branch in the program, and whether a repeat came to it.
+    pub fn branch(&self) -> u64 {
+        let flags = u64::from(self.side) << 1 | u64::from(self.is_on_repeat);
+        mix(self.hlpc, self.pc << 2 | flags)
+    }
 }

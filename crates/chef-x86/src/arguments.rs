@@ -88,9 +88,12 @@ pub struct Explore {
     /// The search's random seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// Workers; this version runs one, whatever is asked
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub jobs: Option<u32>,
+    /// Workers [default: one for each core, as far as --max-memory has room]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Make a worker panic at each of these moments of the run, to test recovery
+    #[arg(long, value_name = "N", value_delimiter = ',', hide = true)]
+    pub kill_worker_at: Vec<u64>,
     /// Rank the interpreter's source lines by needless forks and by solver time
     #[arg(long)]
     pub profile: bool,

@@ -33,11 +33,12 @@ impl std::error::Error for EngineFailure {}
 
 impl Status {
     pub fn of_error(error: &anyhow::Error) -> Status {
-        let unsupported = matches!(
+        use chef_engine::Error::{Panic, Unsupported, Workers};
+        let is_engines = matches!(
             error.downcast_ref(),
-            Some(chef_engine::Error::Unsupported(_))
+            Some(Unsupported(_) | Panic(_) | Workers(_))
         );
-        if unsupported || error.is::<EngineFailure>() {
+        if is_engines || error.is::<EngineFailure>() {
             Status::EngineLimit
         } else {
             Status::BadInput

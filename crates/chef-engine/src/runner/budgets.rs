@@ -79,7 +79,7 @@ impl Runner {
     }
 
     pub(super) fn tick(&mut self) -> Result<(), End> {
-        if self.replay.is_empty() {
+        if !self.is_retracing() {
             self.collect_notices();
         }
         if self.instructions() >= self.budgets.deadline {
@@ -92,7 +92,7 @@ impl Runner {
         if self.stop.is_requested() {
             return Err(self.suspend());
         }
-        if self.replay.is_empty() {
+        if !self.is_retracing() {
             self.count_expressions();
             if self.work_this_turn() >= TURN {
                 self.take_checkpoint();

@@ -2,6 +2,7 @@
 //! decisions from the ticket instead, and leaves none.
 
 use super::{End, Runner};
+use crate::path::{Choice, History};
 use crate::ticket::Errand;
 use crate::{Cause, Misfit};
 use chef_expr::{BinOp, Expr, Width};
@@ -25,7 +26,7 @@ impl Runner {
                 break value;
             }
             self.offer_checkpoint();
-            let decided = if self.replay.is_empty() {
+            let decided = if !self.is_retracing() {
                 Some(self.fork(expr))
             } else {
                 self.replayed(expr)?
@@ -73,38 +74,49 @@ impl Runner {
         }
     }
 
+    /// Whether the path is on ground that an earlier run has covered, here or in another worker.
+    pub(super) fn is_retracing(&self) -> bool {
+        !self.replay.is_empty() || self.guide.is_some()
+    }
+
     fn fork(&mut self, expr: Expr) -> u64 {
+        self.watch.look(self.path.model());
         let value = self.path.evaluate(expr);
-        let equal = self.equals(expr, value);
-        let other_value = (self.path.pool.width(expr) == Width::BOOL).then_some(value ^ 1);
-        let unequal = self.path.pool.not(equal);
-        let other = self
-            .path
-            .state
-            .history
-            .then(expr, Some(unequal), other_value);
-        self.leave_ticket(other, Errand::Solve, other_value == Some(1));
-        self.decide(expr, Some(equal), value);
+        let history = self.after(expr, Choice::Is(value));
+        let side = value == 0 && self.path.pool.width(expr) == Width::BOOL;
+        self.leave_ticket(history.clone(), Errand::Turn, side);
+        self.path.advance(history);
         value
     }
 
-    fn decide(&mut self, subject: Expr, condition: Option<Expr>, value: u64) {
-        self.path.advance(
-            self.path
-                .state
-                .history
-                .then(subject, condition, Some(value)),
-        );
+    /// The path's history with one more decision.
+    fn after(&mut self, subject: Expr, choice: Choice) -> History {
+        let condition = match choice {
+            Choice::Is(value) => Some(self.equals(subject, value)),
+            Choice::IsNot(value) => {
+                let equal = self.equals(subject, value);
+                Some(self.path.pool.not(equal))
+            }
+            Choice::AtMost(_) => None,
+        };
+        self.path.state.history.then(subject, condition, choice)
+    }
+
+    pub(super) fn decide(&mut self, subject: Expr, choice: Choice) {
+        let history = self.after(subject, choice);
+        self.path.advance(history);
     }
 
     /// Takes the next decision of the replay, which must be about `subject`.
     fn replayed(&mut self, subject: Expr) -> Result<Option<u64>, End> {
-        let history = self.replay.pop().expect("a replay is under way");
+        let Some(history) = self.replay.pop() else {
+            return self.guided(subject);
+        };
         let decision = history
             .last()
             .filter(|decision| decision.subject == subject);
         let value = decision
-            .map(|decision| decision.value)
+            .map(|decision| decision.choice().value())
             .ok_or_else(|| self.mismatch())?;
         self.path.advance(history);
         if self.replay.is_empty() {
@@ -118,9 +130,7 @@ impl Runner {
     pub(super) fn supply_upper_bound(&mut self, expr: Expr) -> Result<(), End> {
         let bound = match self.path.known_value(expr) {
             Some(value) => value,
-            None if !self.replay.is_empty() => {
-                self.replayed(expr)?.ok_or_else(|| self.mismatch())?
-            }
+            None if self.is_retracing() => self.replayed(expr)?.ok_or_else(|| self.mismatch())?,
             None => {
                 let began = Instant::now();
                 let (hint, path) = (self.path.model().clone(), &mut self.path);
@@ -131,7 +141,7 @@ impl Runner {
                     &hint,
                 )?;
                 self.profile_upper_bound(began);
-                self.decide(expr, None, bound);
+                self.decide(expr, Choice::AtMost(bound));
                 bound
             }
         };
@@ -147,12 +157,11 @@ impl Runner {
         if let Some(value) = self.implied_value(expr) {
             return Ok(value);
         }
-        if !self.replay.is_empty() {
+        if self.is_retracing() {
             return self.replayed(expr)?.ok_or_else(|| self.mismatch());
         }
         let value = self.path.evaluate(expr);
-        let equal = self.equals(expr, value);
-        self.decide(expr, Some(equal), value);
+        self.decide(expr, Choice::Is(value));
         self.statistics
             .narrow(Cause::Concretization, self.describe(&self.place()));
         Ok(value)
@@ -164,18 +173,14 @@ impl Runner {
         match self.implied_value(condition) {
             Some(0) => Err(self.fail_assumption()),
             Some(_) => Ok(()),
-            None if !self.replay.is_empty() => self.replayed(condition).map(drop),
+            None if self.is_retracing() => self.replayed(condition).map(drop),
             None if self.path.evaluate(condition) == 1 => {
-                self.decide(condition, Some(condition), 1);
+                self.decide(condition, Choice::Is(1));
                 Ok(())
             }
             None => {
-                let history = self
-                    .path
-                    .state
-                    .history
-                    .then(condition, Some(condition), Some(1));
-                self.leave_ticket(history, Errand::Solve, true);
+                let history = self.after(condition, Choice::Is(0));
+                self.leave_ticket(history, Errand::Turn, true);
                 Err(self.fail_assumption())
             }
         }

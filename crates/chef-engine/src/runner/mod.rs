@@ -9,9 +9,11 @@ mod hypercall;
 mod profiling;
 mod solving;
 mod tables;
+mod unpacking;
 
 use self::budgets::Budgets;
 use self::edges::Coverage;
+use self::unpacking::Guide;
 use crate::checkpoint::{Checkpoint, Checkpoints, SavedState};
 use crate::given::Given;
 use crate::path::{History, Path};
@@ -19,13 +21,15 @@ use crate::process::{Event, Process};
 use crate::profile::Profile;
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
-use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, Stop};
+use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, Stop, Watch};
 use chef_expr::{Expr, Width};
 use chef_linux::Notice;
 use chef_solver::{Answer, Solver};
 use chef_vm::{Access, Need, Slot};
 use std::convert::Infallible;
 use std::rc::Rc;
+
+pub(crate) use self::unpacking::Unpacked;
 
 pub(crate) struct Runner {
     pub process: Process,
@@ -34,6 +38,7 @@ pub(crate) struct Runner {
     pub checkpoints: Checkpoints,
     pub statistics: Statistics,
     pub stop: Stop,
+    pub watch: Watch,
     pub coverage: Coverage,
     pub profile: Option<Profile>,
     /// Inputs that take these values in place of their defaults.
@@ -51,6 +56,8 @@ pub(crate) struct Runner {
     anchor: Option<(Rc<Checkpoint>, u64)>,
     /// The decisions that the replay has yet to meet, the next one last.
     replay: Vec<History>,
+    /// While a parcel is being unpacked.
+    guide: Option<Guide>,
     /// The instruction count at which the path left what earlier runs have seen.
     new_from: u64,
     checkpoint_interval: u64,
@@ -88,6 +95,7 @@ impl Runner {
             checkpoints: Checkpoints::new(options.checkpoint_bytes, pages),
             statistics: Statistics::default(),
             stop: options.stop.clone(),
+            watch: options.watch.clone(),
             coverage: Coverage::default(),
             profile: options.profile.then(Profile::default),
             given: None,
@@ -98,6 +106,7 @@ impl Runner {
             sources: SourceMap::default(),
             anchor: None,
             replay: Vec::new(),
+            guide: None,
             new_from: 0,
             checkpoint_interval: match options.uses(Optimization::Checkpoints) {
                 true => options.checkpoint_interval,
@@ -107,11 +116,12 @@ impl Runner {
     }
 
     pub fn explore(&mut self, ticket: Ticket) -> Result<Verdict, Error> {
+        let ticket = ticket.turned(&mut self.path.pool);
         let (checkpoint, saved) = self.checkpoints.nearest(&ticket.checkpoint);
         self.replay = ticket.history.since(&saved.path.history);
         let (model, new_from) = match ticket.errand {
             Errand::Resume(instructions) => (ticket.model, instructions),
-            Errand::Solve | Errand::Retry(_) => match self.solve(&ticket, &saved)? {
+            _ => match self.solve(&ticket, &saved)? {
                 Answer::Sat(model) => (Rc::new(model), saved.instructions),
                 Answer::Unsat => return Ok(Verdict::Nothing),
                 Answer::Unknown => return Ok(self.give_up(ticket)),
@@ -224,7 +234,7 @@ impl Runner {
     }
 
     fn leave_ticket(&mut self, history: History, errand: Errand, side: bool) {
-        if matches!(errand, Errand::Solve) {
+        if matches!(errand, Errand::Turn) {
             self.profile_fork(&history);
         }
         self.new_tickets.push(Ticket {

@@ -37,6 +37,8 @@ impl Runner {
             _ => ForkKind::Value,
         })?;
         decision.site.set(site);
+        // A parcel's forks were counted when its path first ran.
+        self.guide.is_none().then_some(())?;
         let hlpc = self.process.tracked(Slot::HLPC);
         self.profile.as_mut()?.note_fork(site, hlpc);
         Some(())

@@ -94,6 +94,11 @@ impl Findings {
         self.groups.iter().filter(|group| group.tests > 0)
     }
 
+    /// Whether some finding stands, whatever becomes of the others.
+    pub fn has_settled_group(&self) -> bool {
+        self.groups().any(|group| !group.is_unsettled())
+    }
+
     pub fn is_settled(&self) -> bool {
         !self.groups.iter().any(Group::is_unsettled)
     }

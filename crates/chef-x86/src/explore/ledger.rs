@@ -1,17 +1,29 @@
-//! What a run has found so far: written by the worker, read by the main thread.
+//! What a run has found so far: collected from the workers, mostly by the main thread.
 
 use super::findings::Findings;
 use super::memory;
-use crate::run_folder::{Ending, Member, Progress, Record, RunFolder, Settings, Summary};
+use super::outbox::{Batch, Outbox};
+use crate::run_folder::{
+    Delivery, Ending, Member, Progress, Record, RunFolder, Settings, Summary, Workers,
+};
 use anyhow::Result;
-use chef_engine::{Portfolio, ProfiledPlace, Statistics, TestCase};
+use chef_engine::{Crew, ProfiledPlace, Statistics};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 pub struct Ledger {
     pub findings: Findings,
     pub profile: Option<Vec<ProfiledPlace>>,
+    pub confirmer: Option<Thread>,
+    crew: Arc<Crew>,
+    /// Each with the batch that was last taken from it.
+    outboxes: Vec<(Arc<Outbox>, Batch)>,
+    delivery: Delivery,
+    /// After a failed write, no test may follow.
+    is_closed: bool,
+    workers: Workers,
     /// Empty unless there are several builds.
     members: Vec<Member>,
     folder: RunFolder,
@@ -47,6 +59,7 @@ impl Ledger {
         settings: Settings,
         findings: Findings,
         builds: Vec<String>,
+        crew: Arc<Crew>,
     ) -> Ledger {
         let member = |interp| Member {
             interp,
@@ -56,6 +69,12 @@ impl Ledger {
         Ledger {
             findings,
             profile: None,
+            confirmer: None,
+            crew,
+            outboxes: Vec::new(),
+            delivery: Delivery::default(),
+            is_closed: false,
+            workers: Workers::default(),
             members: match builds.len() {
                 2.. => builds.into_iter().map(member).collect(),
                 _ => Vec::new(),
@@ -72,40 +91,85 @@ impl Ledger {
         }
     }
 
-    pub fn begin(&mut self, portfolio: &Portfolio) {
-        self.began = Some(Instant::now());
-        self.update(portfolio);
+    /// Returns the moment at which the first worker had started up.
+    pub fn begin(&mut self) -> Instant {
+        *self.began.get_or_insert_with(Instant::now)
     }
 
-    pub fn update(&mut self, portfolio: &Portfolio) {
-        self.statistics = portfolio.statistics();
-        for (member, explorer) in self.members.iter_mut().zip(portfolio.explorers()) {
-            member.ll_paths = explorer.ll_paths();
+    pub fn add_outbox(&mut self) -> Arc<Outbox> {
+        let outbox = Arc::<Outbox>::default();
+        self.outboxes.push((outbox.clone(), Batch::default()));
+        outbox
+    }
+
+    pub fn builds(&self) -> Vec<String> {
+        (self.members.iter().map(|member| member.interp.clone())).collect()
+    }
+
+    /// Does nothing in a run that is not profiled.
+    pub fn add_profile(&mut self, part: Vec<ProfiledPlace>) {
+        if let Some(places) = &mut self.profile {
+            *places = ProfiledPlace::merge([std::mem::take(places), part].concat());
         }
     }
 
-    /// A test is on disk before it is counted or shown.
-    pub fn record(&mut self, build: usize, test: TestCase) -> Result<()> {
-        let record = Record {
-            interp: self.members.get(build).map(|member| member.interp.clone()),
-            ..Record::new(self.tests + 1, seconds(self.explore_time()), test)
-        };
-        self.folder.append(&record)?;
-        if let Some(member) = self.members.get_mut(build) {
-            member.tests += 1;
+    /// Takes the statistics that the workers have published.
+    pub fn update(&mut self) {
+        self.statistics = self.crew.statistics();
+        for (build, member) in self.members.iter_mut().enumerate() {
+            member.ll_paths = self.crew.statistics_of(build).ll_paths;
         }
-        self.tests += 1;
-        self.has_seen_input |= !record.inputs.0.is_empty();
-        if record.finding {
-            self.findings.add(record);
-        }
-        Ok(())
+        let ll_paths = self.crew.ll_paths_by_worker();
+        self.workers = Workers::new(&self.statistics, ll_paths, self.delivery);
     }
 
-    pub fn end_search(&mut self, portfolio: &Portfolio, profile: Option<Vec<ProfiledPlace>>) {
-        self.profile = profile;
+    /// Empties the outboxes. A test is on disk before it is counted or shown.
+    pub fn collect(&mut self) -> Result<()> {
+        let (began, mut entries) = (Instant::now(), Vec::new());
+        for (outbox, batch) in &mut self.outboxes {
+            batch.text.clear();
+            outbox.swap(batch);
+            self.delivery.outboxes += std::mem::take(&mut batch.time);
+            entries.extend((batch.entries.drain(..)).map(|entry| (entry, &batch.text)));
+        }
+        if entries.is_empty() || self.is_closed {
+            return Ok(());
+        }
+        entries.sort_by(|a, b| a.0.time_s.total_cmp(&b.0.time_s));
+        for (id, (entry, text)) in (self.tests + 1..).zip(&entries) {
+            self.folder.append(id, &text[entry.range.clone()]);
+        }
+        let flushed = self.folder.flush().map_err(|(kept, error)| {
+            entries.truncate(kept);
+            error
+        });
+        self.is_closed = flushed.is_err();
+
+        let mut has_finding = false;
+        for (entry, _) in entries {
+            self.tests += 1;
+            self.has_seen_input |= entry.has_input;
+            if let Some(member) = self.members.get_mut(entry.build) {
+                member.tests += 1;
+            }
+            if let Some(record) = entry.finding {
+                let id = self.tests;
+                self.findings.add(Record { id, ..*record });
+                has_finding = true;
+            }
+        }
+        if has_finding && !self.findings.is_settled() {
+            self.confirmer.iter().for_each(Thread::unpark);
+        }
+        self.delivery.writing += began.elapsed();
+        flushed
+    }
+
+    pub fn end_search(&mut self) -> Result<()> {
         self.searched = Some(self.explore_time());
-        self.update(portfolio);
+        let collected = self.collect();
+        self.update();
+        collected
     }
 
     /// Writes the last summary, and marks the tests that have diverged.
@@ -160,7 +224,8 @@ impl Ledger {
             findings: self.findings.groups().count() as u64,
             divergences: self.findings.divergences.len() as u64,
         };
-        Summary::new(&self.settings, progress, &self.statistics, &self.members)
+        let (members, workers) = (&self.members, &self.workers);
+        Summary::new(&self.settings, progress, &self.statistics, members, workers)
     }
 
     pub fn write_summary(&self) -> Result<()> {
@@ -168,6 +233,6 @@ impl Ledger {
     }
 }
 
-fn seconds(duration: Duration) -> f64 {
+pub fn seconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e6
 }

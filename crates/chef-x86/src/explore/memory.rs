@@ -1,7 +1,17 @@
 //! Watches resident memory, and holds it under `--max-memory` by dropping checkpoints.
 
-use chef_engine::Portfolio;
+use chef_engine::Worker;
 
+/// What a worker may need for each build that it runs, before any checkpoint.
+const WORKER_BYTES: usize = 512 << 20;
+
+/// One for each core, as far as the limit has room.
+pub fn default_jobs(limit: usize, builds: usize) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (limit / builds / WORKER_BYTES).clamp(1, cores)
+}
+
+/// One worker's part in holding the limit.
 pub struct MemoryLimit {
     limit: usize,
     checkpoint_bytes: usize,
@@ -10,26 +20,26 @@ pub struct MemoryLimit {
 }
 
 impl MemoryLimit {
-    pub fn new(limit: usize, checkpoint_bytes: usize) -> MemoryLimit {
+    pub fn new(limit: usize, checkpoint_bytes: usize, jobs: usize) -> MemoryLimit {
         // Tables that double and Z3 grow in leaps, which need room to land in.
         let room = limit.saturating_sub(resident_bytes());
         MemoryLimit {
             limit,
-            checkpoint_bytes: checkpoint_bytes.min(room / 4),
+            checkpoint_bytes: checkpoint_bytes.min(room / 4 / jobs),
             next_cut: limit / 10 * 7,
         }
     }
 
     /// False if memory is over the limit even with no checkpoint left.
-    pub fn hold(&mut self, portfolio: &mut Portfolio) -> bool {
-        portfolio.set_checkpoint_bytes(self.checkpoint_bytes);
+    pub fn hold(&mut self, worker: &mut Worker) -> bool {
+        worker.set_checkpoint_bytes(self.checkpoint_bytes);
         let mut resident = resident_bytes();
         while resident > self.next_cut {
             if self.checkpoint_bytes == 0 {
                 return resident <= self.limit;
             }
             self.checkpoint_bytes /= 2;
-            portfolio.set_checkpoint_bytes(self.checkpoint_bytes);
+            worker.set_checkpoint_bytes(self.checkpoint_bytes);
             return_free_memory();
             resident = resident_bytes();
             // Freed memory may stay resident for reuse, so only new growth calls for another cut.

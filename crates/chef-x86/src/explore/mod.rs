@@ -1,36 +1,31 @@
-//! Exploration. A worker thread runs the engine and records its tests. The main thread keeps the
-//! budgets and shows progress, so a busy engine delays neither.
+//! Exploration: sets a run up from its arguments, and reports how it ended.
 
 pub mod confirm;
 mod findings;
 mod ledger;
 mod memory;
+mod outbox;
 mod profile;
 mod report;
+mod supervisor;
 mod worker;
 
 use crate::arguments::Explore;
 use crate::interrupt::Interrupt;
 use crate::run_folder::{Ending, RunFolder, Settings};
-use crate::status::{EngineFailure, Status};
+use crate::status::Status;
 use crate::target::{self, Target};
 use crate::terminal;
 use anyhow::{Result, anyhow, ensure};
-use chef_engine::{Cause, Options, Stdio, Stop};
+use chef_engine::{Cause, Crew, Options, Stdio, Stop, Watch};
 use findings::Findings;
 use ledger::{Ledger, SharedLedger};
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
-use worker::Worker;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use worker::{Job, PathBudget};
 
 pub use memory::default_limit as default_memory_limit;
 
-/// Memory can grow by gigabytes a second.
-const TICK: Duration = Duration::from_millis(4);
-const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
-const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
-/// How long a worker gets to stop before the run ends without it.
-const GRACE: Duration = Duration::from_millis(1200);
 /// Confirming takes a second guest, which a smaller `--max-memory` has no room for.
 const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
 
@@ -55,19 +50,20 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let confirmation = confirmation
         .map(|command| target::launch(command, Stdio::Capture))
         .transpose()?;
-    let options = engine_options(arguments, max_memory)?;
-    if let Some(jobs @ 2..) = arguments.jobs {
-        terminal::note(&format!("note: this version runs one worker, not {jobs}"));
-    }
+    let jobs = (arguments.jobs.map(usize::from))
+        .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
+    let mut options = engine_options(arguments, max_memory / jobs)?;
 
     let interrupt = Interrupt::catch()?;
     let folder = RunFolder::create(arguments.out.as_deref(), &target.stem())?;
+    // The folder for temporary files is often in memory.
+    options.spill_folder = folder.path().to_owned();
     let settings = Settings {
         target,
         test: options.test.clone(),
         strategy: arguments.strategy,
         seed: options.seed,
-        jobs: 1,
+        jobs,
         jit: options.jit,
         without: options.without.iter().map(|each| each.name()).collect(),
         path_instructions: options.path_instructions,
@@ -75,29 +71,33 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     };
     let findings = Findings::new(confirmation.is_some());
     let builds = targets.iter().filter_map(Target::interp).map(Into::into);
-    let ledger = SharedLedger::new(Ledger::new(folder, settings, findings, builds.collect()));
-    let stop = options.stop.clone();
-    let first_summary = ledger.lock().write_summary();
+    let crew = Crew::new(launches, options.clone(), jobs);
+    let mut ledger = Ledger::new(folder, settings, findings, builds.collect(), crew.clone());
+    ledger.profile = arguments.profile.then(Vec::new);
+    let first_summary = ledger.write_summary();
+    let ledger = SharedLedger::new(ledger);
     let result = first_summary.and_then(|()| {
-        let confirmer =
-            confirmation.map(|launch| confirm::spawn(launch, options.clone(), ledger.clone()));
-        let worker = Worker {
-            launches,
-            options,
-            max_paths: arguments.max_paths,
+        if let Some(launch) = confirmation {
+            // Confirming goes on when the search has been stopped.
+            let stop = Stop::default();
+            let options = Options {
+                stop,
+                ..options.clone()
+            };
+            let confirmer = confirm::spawn(launch, options, ledger.clone())?;
+            ledger.lock().confirmer = Some(confirmer);
+        }
+        let job = Job {
+            crew,
+            jobs,
+            stop: options.stop.clone(),
+            path_budget: arguments.max_paths.map(PathBudget::new),
             max_memory,
+            checkpoint_bytes: options.checkpoint_bytes,
             stop_on_finding: arguments.stop_on_finding,
             ledger: ledger.clone(),
-            confirmer: confirmer.transpose()?,
         };
-        supervise(
-            arguments.time,
-            max_memory,
-            &ledger,
-            &interrupt,
-            &stop,
-            &worker.spawn()?,
-        )
+        supervisor::supervise(&Arc::new(job), arguments.time, &interrupt)
     });
 
     let mut ledger = ledger.lock();
@@ -107,7 +107,8 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     status
 }
 
-fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
+/// `memory` is one worker's share.
+fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
     let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
     Ok(Options {
         strategy: arguments.strategy.into(),
@@ -121,58 +122,23 @@ fn engine_options(arguments: &Explore, max_memory: usize) -> Result<Options> {
         checkpoint_interval: (arguments.checkpoint_interval)
             .unwrap_or(defaults.checkpoint_interval),
         // The rest is for a checkpoint of the path, and for confirming what it does.
-        path_bytes: max_memory / 3,
+        path_bytes: memory / 3,
+        frontier_bytes: defaults.frontier_bytes.min(memory / 8),
+        expression_bytes: defaults.expression_bytes.min(memory / 3),
+        watch: killer(arguments.kill_worker_at.clone()),
         ..defaults
     })
 }
 
-/// Waits for the worker's own reason to end, or stops it for one of the run's.
-fn supervise(
-    time: Duration,
-    max_memory: usize,
-    ledger: &SharedLedger,
-    interrupt: &Interrupt,
-    stop: &Stop,
-    done: &Receiver<Result<Option<Ending>>>,
-) -> Result<Ending> {
-    let mut next_summary = Instant::now() + SUMMARY_INTERVAL;
-    let mut next_redraw = Instant::now();
-    let ending = loop {
-        match done.recv_timeout(TICK) {
-            Ok(result) => return Ok(result?.expect("no stop was requested")),
-            Err(RecvTimeoutError::Disconnected) => return Err(EngineFailure::panicked().into()),
-            Err(RecvTimeoutError::Timeout) => {}
-        }
-        let mut ledger = ledger.lock();
-        if interrupt.has_come() {
-            break Ending::Interrupt;
-        }
-        if ledger.explore_time() >= time {
-            break Ending::Time;
-        }
-        if memory::is_far_past(max_memory) {
-            // The worker would go on growing through a grace period.
-            stop.request();
-            return Ok(Ending::MaxMemory);
-        }
-        if Instant::now() >= next_summary {
-            ledger.write_summary()?;
-            next_summary = Instant::now() + SUMMARY_INTERVAL;
-        }
-        if terminal::is_live() && Instant::now() >= next_redraw {
-            next_redraw = Instant::now() + REDRAW_INTERVAL;
-            let (news, line) = (report::news(&mut ledger), report::progress(&ledger));
-            drop(ledger);
-            news.iter().for_each(|finding| terminal::note(finding));
-            terminal::live_line(&line);
-        }
-    };
-    stop.request();
-    match done.recv_timeout(GRACE) {
-        Ok(result) => Ok(result?.unwrap_or(ending)),
-        Err(RecvTimeoutError::Disconnected) => Err(EngineFailure::panicked().into()),
-        Err(RecvTimeoutError::Timeout) => Ok(ending),
+fn killer(moments: Vec<u64>) -> Watch {
+    if moments.is_empty() {
+        return Watch::default();
     }
+    let clock = AtomicU64::new(1);
+    Watch::new(move |_| {
+        let moment = clock.fetch_add(1, Ordering::Relaxed);
+        assert!(!moments.contains(&moment), "killed by --kill-worker-at");
+    })
 }
 
 fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
@@ -189,9 +155,12 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
     terminal::print(&report::closing(ledger));
     let written = written.and(profile::report(ledger));
 
-    let mut narrowed = ledger.statistics().narrowed.keys();
-    let mut lost_a_path = narrowed
-        .any(|(cause, _)| matches!(cause, Cause::UnsupportedInstruction | Cause::ReplayMismatch));
+    let mut lost_a_path = ledger.statistics().narrowed.keys().any(|(cause, _)| {
+        matches!(
+            cause,
+            Cause::UnsupportedInstruction | Cause::ReplayMismatch | Cause::EngineFault
+        )
+    });
     if let Err(error) = result.and(written) {
         if Status::of_error(&error) != Status::EngineLimit {
             return Err(error);

@@ -55,6 +55,12 @@ pub fn closing(ledger: &Ledger) -> String {
     if summary.progress.tests > 0 && !ledger.has_seen_input() {
         lines.push("Nothing was symbolic: the program asked for no input.".into());
     }
+    for (cause, &count) in &summary.workers.deaths {
+        let (workers, cause) = (counted(count, "worker"), escape(cause));
+        lines.push(format!(
+            "{workers} died and left the work to others: {cause}"
+        ));
+    }
     describe_narrowing(&summary, &mut lines);
     if !summary.denied_calls.is_empty() {
         let calls = summary.denied_calls.iter();

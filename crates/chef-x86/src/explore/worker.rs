@@ -1,100 +1,177 @@
-//! The thread that runs the engine.
+//! The threads that run the engine.
 
-use super::ledger::SharedLedger;
+use super::ledger::{SharedLedger, seconds};
 use super::memory::MemoryLimit;
-use crate::run_folder::Ending;
+use super::outbox::Outbox;
+use crate::run_folder::{Ending, Record, Unnumbered};
+use crate::status::EngineFailure;
 use anyhow::{Context, Result};
-use chef_engine::{Explorer, Launch, Options, Portfolio, Step};
+use chef_engine::{Crew, Step, Stop, TestCase, Worker};
 use std::mem::ManuallyDrop;
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, Thread};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::mpsc::Sender;
+use std::thread;
 use std::time::{Duration, Instant};
 
-/// Between two updates of the ledger's statistics, and two looks at memory.
+/// Between two updates of a worker's statistics, and two looks at memory.
 const UPKEEP_INTERVAL: Duration = Duration::from_millis(40);
+/// A worker with this much in its outbox waits for the disk.
+const MOST_WAITING_BYTES: usize = 1 << 20;
 
-pub struct Worker {
-    pub launches: Vec<Launch>,
-    pub options: Options,
-    pub max_paths: Option<u64>,
+/// Why a worker has ended: `None` if it had no reason of its own.
+pub type Farewell = Result<Option<Ending>>;
+
+/// What the threads have in common.
+pub struct Job {
+    pub crew: Arc<Crew>,
+    pub jobs: usize,
+    /// Ends the search, but not the confirming of its findings.
+    pub stop: Stop,
+    pub path_budget: Option<PathBudget>,
     pub max_memory: usize,
+    pub checkpoint_bytes: usize,
     pub stop_on_finding: bool,
     pub ledger: SharedLedger,
-    pub confirmer: Option<Thread>,
 }
 
-impl Worker {
-    /// The channel gets the reason for the end, which is `None` after a requested stop. A panic
-    /// closes it.
-    pub fn spawn(self) -> Result<Receiver<Result<Option<Ending>>>> {
-        let (sender, receiver) = mpsc::channel();
-        thread::Builder::new()
-            .name("worker".into())
-            .stack_size(chef_engine::STACK_BYTES)
-            .spawn(move || sender.send(self.run()).is_ok())
-            .context("cannot start a worker thread")?;
-        Ok(receiver)
+/// `--max-paths`. A worker books a path before each step, so that together they never pass it.
+pub struct PathBudget {
+    most: u64,
+    booked: AtomicU64,
+    finished: AtomicU64,
+}
+
+impl PathBudget {
+    pub fn new(most: u64) -> PathBudget {
+        PathBudget {
+            most,
+            booked: AtomicU64::new(0),
+            finished: AtomicU64::new(0),
+        }
     }
 
-    fn run(&self) -> Result<Option<Ending>> {
-        // Freeing it piece by piece can take seconds, and the process is about to end.
-        let mut portfolio = match Portfolio::boot(&self.launches, &self.options) {
-            Err(chef_engine::Error::Interrupted) => return Ok(None),
-            booted => ManuallyDrop::new(booted?),
+    fn book(&self) -> bool {
+        let one_more = |booked| (booked < self.most).then_some(booked + 1);
+        self.booked.fetch_update(SeqCst, SeqCst, one_more).is_ok()
+    }
+
+    /// Returns whether the budget is spent.
+    fn settle(&self, has_finished_a_path: bool) -> bool {
+        if !has_finished_a_path {
+            self.booked.fetch_sub(1, SeqCst);
+        }
+        has_finished_a_path && self.finished.fetch_add(1, SeqCst) + 1 == self.most
+    }
+}
+
+/// What a thread needs to record its tests.
+struct Desk {
+    outbox: Arc<Outbox>,
+    line: Unnumbered,
+    began: Instant,
+    /// The names of a portfolio's builds.
+    builds: Vec<String>,
+}
+
+impl Job {
+    pub fn spawn(self: &Arc<Job>, number: usize, farewells: Sender<Farewell>) -> Result<()> {
+        let job = self.clone();
+        let run = move || {
+            let farewell = catch_unwind(AssertUnwindSafe(|| job.run(number)));
+            let farewell = farewell.unwrap_or_else(|_| Err(EngineFailure::panicked().into()));
+            if !matches!(farewell, Ok(None)) {
+                job.stop.request();
+            }
+            _ = farewells.send(farewell);
         };
-        self.ledger.lock().begin(&portfolio);
-        let result = self.explore(&mut portfolio);
-        let profile = portfolio.explorers().find_map(Explorer::profile);
-        self.ledger.lock().end_search(&portfolio, profile);
-        let is_finished = self.ledger.lock().statistics().pending == 0;
-        self.await_confirmations();
-        // A budget that ran out on the very last path has cut nothing short.
-        result.map(|ending| is_finished.then_some(Ending::NothingPending).or(ending))
+        let thread = thread::Builder::new().name(format!("worker {number}"));
+        let spawned = thread.stack_size(chef_engine::STACK_BYTES).spawn(run);
+        spawned.map(drop).context("cannot start a worker thread")
     }
 
-    fn explore(&self, portfolio: &mut Portfolio) -> Result<Option<Ending>> {
-        let mut memory = MemoryLimit::new(self.max_memory, self.options.checkpoint_bytes);
+    fn run(&self, number: usize) -> Farewell {
+        // Freeing it piece by piece can take seconds, and the process is about to end.
+        let mut worker = match Worker::join(&self.crew, number) {
+            Err(chef_engine::Error::Interrupted) => return Ok(None),
+            joined => ManuallyDrop::new(joined?),
+        };
+        let mut ledger = self.ledger.lock();
+        let mut desk = Desk {
+            began: ledger.begin(),
+            outbox: ledger.add_outbox(),
+            line: Unnumbered::default(),
+            builds: ledger.builds(),
+        };
+        drop(ledger);
+        let farewell = self.explore(&mut worker, &mut desk);
+        worker.publish();
+        let profile = worker.profile();
+        self.ledger.lock().add_profile(profile);
+        farewell
+    }
+
+    fn explore(&self, worker: &mut Worker, desk: &mut Desk) -> Farewell {
+        let mut memory = MemoryLimit::new(self.max_memory, self.checkpoint_bytes, self.jobs);
         let mut next_upkeep = Instant::now();
-        loop {
+        while !self.stop.is_requested() {
             if Instant::now() >= next_upkeep {
-                self.ledger.lock().update(portfolio);
-                if !memory.hold(portfolio) {
+                worker.publish();
+                if !memory.hold(worker) {
                     return Ok(Some(Ending::MaxMemory));
                 }
                 next_upkeep = Instant::now() + UPKEEP_INTERVAL;
             }
-            match portfolio.step()? {
-                (_, Step::Done) => return Ok(None),
-                (_, Step::Progress) => {}
-                (build, Step::Test(test)) => {
-                    let is_finding = test.outcome.is_finding();
-                    self.ledger.lock().record(build, test)?;
-                    if is_finding && self.stops_at_finding() {
+            let budget = self.path_budget.as_ref();
+            if budget.is_some_and(|budget| !budget.book()) {
+                thread::sleep(Duration::from_millis(1));
+                continue;
+            }
+            let before = worker.ll_paths();
+            let (build, step) = worker.step()?;
+            let is_spent = budget.is_some_and(|budget| budget.settle(worker.ll_paths() > before));
+            match step {
+                Step::Done => break,
+                Step::Progress => {}
+                Step::Test(test) => {
+                    let may_stop = self.stop_on_finding && test.outcome.is_finding();
+                    self.record(desk, build, test)?;
+                    if may_stop && self.has_confirmed_finding()? {
                         return Ok(Some(Ending::Finding));
                     }
                 }
             }
-            if self
-                .max_paths
-                .is_some_and(|max| portfolio.ll_paths() >= max)
-            {
+            if is_spent {
                 return Ok(Some(Ending::MaxPaths));
             }
         }
+        Ok(None)
     }
 
-    /// Has a new finding confirmed, and waits for that if it could end the run.
-    fn stops_at_finding(&self) -> bool {
-        self.confirmer.iter().for_each(Thread::unpark);
-        self.stop_on_finding && {
-            self.await_confirmations();
-            self.ledger.lock().findings.groups().next().is_some()
+    fn record(&self, desk: &mut Desk, build: usize, test: TestCase) -> Result<()> {
+        let record = Record {
+            interp: desk.builds.get(build).cloned(),
+            ..Record::new(0, seconds(desk.began.elapsed()), test)
+        };
+        desk.line.write(&record)?;
+        if desk.outbox.post(build, record, &desk.line) > MOST_WAITING_BYTES {
+            self.ledger.lock().collect()?;
         }
+        Ok(())
     }
 
-    fn await_confirmations(&self) {
-        while !self.ledger.lock().findings.is_settled() && !self.options.stop.is_requested() {
+    /// Waits for the findings so far to be judged.
+    fn has_confirmed_finding(&self) -> Result<bool> {
+        self.ledger.lock().collect()?;
+        while !self.stop.is_requested() {
+            let ledger = self.ledger.lock();
+            if ledger.findings.has_settled_group() || ledger.findings.is_settled() {
+                return Ok(ledger.findings.has_settled_group());
+            }
+            drop(ledger);
             thread::sleep(Duration::from_millis(5));
         }
+        Ok(false)
     }
 }

@@ -4,13 +4,15 @@ mod inputs;
 mod reader;
 mod record;
 mod summary;
+mod workers;
 mod writer;
 
 pub use inputs::Inputs;
 pub use reader::RecordedRun;
 pub use record::{Kind, Outcome, Record};
 pub use summary::{Ending, Instructions, Member, Progress, Settings, Summary};
-pub use writer::RunFolder;
+pub use workers::{Delivery, Workers};
+pub use writer::{RunFolder, Unnumbered};
 
 pub const FORMAT: u32 = 1;
 

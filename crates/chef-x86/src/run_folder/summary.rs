@@ -1,6 +1,6 @@
 //! The content of `summary.json`.
 
-use super::FORMAT;
+use super::{FORMAT, Workers};
 use crate::arguments::Strategy;
 use crate::target::Target;
 use chef_engine::{Cause, Statistics};
@@ -15,7 +15,7 @@ pub struct Settings {
     pub test: Option<String>,
     pub strategy: Strategy,
     pub seed: u64,
-    pub jobs: u32,
+    pub jobs: usize,
     pub jit: bool,
     pub without: Vec<&'static str>,
     pub path_instructions: u64,
@@ -76,6 +76,7 @@ pub struct Summary<'a> {
     solver: BTreeMap<String, SolverLayer>,
     pub instructions: Instructions,
     cfg: Cfg,
+    pub workers: &'a Workers,
 }
 
 #[derive(Serialize)]
@@ -120,6 +121,7 @@ impl<'a> Summary<'a> {
         progress: Progress,
         statistics: &'a Statistics,
         portfolio: &'a [Member],
+        workers: &'a Workers,
     ) -> Self {
         let mut narrowed = BTreeMap::from(Cause::ALL.map(|cause| (cause.name(), 0)));
         let mut narrowed_at = Vec::new();
@@ -144,6 +146,7 @@ impl<'a> Summary<'a> {
             format: FORMAT,
             settings,
             portfolio,
+            workers,
             hl_paths: statistics.hl_paths,
             ll_paths: statistics.ll_paths,
             pending: statistics.pending,

@@ -10,13 +10,36 @@ use std::path::{Path, PathBuf};
 
 const DEFAULT_PARENT: &str = "chef-out";
 
+/// How the line of a test with the id 0 begins.
+const NO_ID: &[u8] = br#"{"id":0"#;
+
+/// A test's line, from just after its id.
+#[derive(Default)]
+pub struct Unnumbered(Vec<u8>);
+
+impl Unnumbered {
+    /// The record's id must be 0.
+    pub fn write(&mut self, record: &Record) -> Result<()> {
+        self.0.clear();
+        serde_json::to_writer(&mut self.0, record)?;
+        assert!(self.0.starts_with(NO_ID));
+        self.0.push(b'\n');
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0[NO_ID.len()..]
+    }
+}
+
 pub struct RunFolder {
     path: PathBuf,
     /// The folders that were made for this run, the innermost first.
     made: Vec<PathBuf>,
     tests: File,
     whole_lines_len: u64,
-    line: Vec<u8>,
+    /// The lines that wait for [`RunFolder::flush`].
+    lines: Vec<u8>,
 }
 
 impl RunFolder {
@@ -55,7 +78,7 @@ impl RunFolder {
             made,
             tests,
             whole_lines_len: 0,
-            line: Vec::new(),
+            lines: Vec::new(),
         }))
     }
 
@@ -63,17 +86,28 @@ impl RunFolder {
         &self.path
     }
 
-    /// One unbuffered write for each test.
-    pub fn append(&mut self, record: &Record) -> Result<()> {
-        self.line.clear();
-        serde_json::to_writer(&mut self.line, record)?;
-        self.line.push(b'\n');
-        if let Err(error) = self.tests.write_all(&self.line) {
-            let _ = self.tests.set_len(self.whole_lines_len);
-            return Err(self.cannot_write(TESTS, error));
-        }
-        self.whole_lines_len += self.line.len() as u64;
-        Ok(())
+    /// Takes the bytes of an [`Unnumbered`].
+    pub fn append(&mut self, id: u64, rest: &[u8]) {
+        _ = write!(self.lines, r#"{{"id":{id}"#);
+        self.lines.extend_from_slice(rest);
+    }
+
+    /// Writes what has been appended, in one go. If that fails, the file keeps the whole lines that
+    /// fitted, and the error comes with their number.
+    pub fn flush(&mut self) -> Result<(), (usize, anyhow::Error)> {
+        let (before, written) = (self.whole_lines_len, self.tests.write_all(&self.lines));
+        let result = written.map_err(|error| {
+            let len = self.tests.metadata().map_or(before, |file| file.len());
+            self.lines.truncate(len.saturating_sub(before) as usize);
+            let whole = memchr::memrchr(b'\n', &self.lines).map_or(0, |end| end + 1);
+            self.lines.truncate(whole);
+            let _ = self.tests.set_len(before + whole as u64);
+            let kept = memchr::memchr_iter(b'\n', &self.lines).count();
+            (kept, self.cannot_write(TESTS, error))
+        });
+        self.whole_lines_len += self.lines.len() as u64;
+        self.lines.clear();
+        result
     }
 
     pub fn replace_summary(&self, summary: &Summary) -> Result<()> {

@@ -64,13 +64,11 @@ fn time_ends_a_run_with_work_pending() {
     let ran = sandbox.run(&[
         "--binary", program, "--out", "run", "--time", "0.2s", "--jobs", "4",
     ]);
-    ran.expect(0)
-        .says("--time ran out")
-        .complains("one worker, not 4");
+    ran.expect(0).says("--time ran out");
     let summary = sandbox.summary("run");
     assert_eq!(summary["ended"], "time");
     assert_eq!(summary["exhausted"], false);
-    assert_eq!(summary["jobs"], 1);
+    assert_eq!(summary["jobs"], 4);
     assert_eq!(summary["tests"], sandbox.tests("run").len());
 }
 

@@ -68,9 +68,14 @@ impl Sandbox {
         finish(spawn(&mut self.command(args)))
     }
 
-    /// A command that explores into the folder `out`.
+    /// A command that explores into the folder `out`, with one job unless `args` say otherwise.
     pub fn exploration(&self, out: &str, args: &[&str]) -> Command {
-        self.command(&[&["--out", out, "--time", AMPLE_TIME], args].concat())
+        let mut command = self.command(&["--out", out, "--time", AMPLE_TIME]);
+        if !args.contains(&"--jobs") {
+            command.args(["--jobs", "1"]);
+        }
+        command.args(args);
+        command
     }
 
     pub fn explore(&self, out: &str, args: &[&str]) -> Ran {

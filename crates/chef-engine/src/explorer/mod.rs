@@ -1,18 +1,27 @@
 //! The exploration loop, one path at a time.
 
+mod parcels;
+
 use crate::boot::boot;
+use crate::discoveries::Discoveries;
 use crate::frontier::Frontier;
 use crate::given::Given;
-use crate::hl_tree::HlTree;
+use crate::hl_tree::{Leaf, Novelty};
+use crate::parcel::Parcel;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{
-    Cause, Error, InputValue, Launch, Misfit, Options, Outcome, ProfiledPlace, Statistics, TestCase,
+    Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace,
+    Statistics, TestCase,
 };
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub(crate) use parcels::Estate;
 
 /// What a pick is charged besides its instructions, so that a test of short paths gets no more
 /// than its share.
@@ -22,13 +31,24 @@ pub struct Explorer {
     runner: Runner,
     tests: Vec<Test>,
     random: SmallRng,
+    discoveries: Arc<Discoveries>,
+    frontier_bytes: usize,
+    /// A ticket that goes before any pick, with the number of its test.
+    next: Option<(usize, Ticket)>,
+    /// The ticket that has left the frontier, until all that comes of it is safe.
+    in_hand: Option<(usize, Ticket)>,
+    /// A test that is in the tree, until it is handed over.
+    pub(crate) found: Option<TestCase>,
+    /// The tickets that the frontier had no room for.
+    pub(crate) folded: Vec<Parcel>,
+    /// The test that gave the latest ticket away.
+    last_lender: usize,
 }
 
 struct Test {
     name: String,
     root: Ticket,
     frontier: Frontier,
-    tree: HlTree,
     /// In the runner's units of work.
     spent: u64,
 }
@@ -44,8 +64,21 @@ pub enum Step {
 }
 
 impl Explorer {
-    /// Starts the guest and sets its tests up.
+    /// Starts the guest and sets its tests up. Unlike a [`Crew`](crate::Crew), an explorer by itself
+    /// keeps all its tickets and expressions in memory.
     pub fn boot(launch: &Launch, options: &Options) -> Result<Explorer, Error> {
+        let mut explorer = Explorer::join(launch, options, Arc::default(), true)?;
+        explorer.frontier_bytes = usize::MAX;
+        Ok(explorer)
+    }
+
+    /// Only the first explorer of a guest has tickets to begin with, and counts its start-up.
+    pub(crate) fn join(
+        launch: &Launch,
+        options: &Options,
+        discoveries: Arc<Discoveries>,
+        is_first: bool,
+    ) -> Result<Explorer, Error> {
         let mut runner = Runner::new(launch, options)?;
         let mut tests = Vec::new();
         for (name, state) in boot(&mut runner, launch, options)? {
@@ -58,25 +91,43 @@ impl Explorer {
                 input_bytes: 0,
                 place: Place::default(),
             };
-            frontier.push(root.clone());
+            if is_first {
+                frontier.push(root.clone());
+            }
             tests.push(Test {
                 name,
                 root,
                 frontier,
-                tree: HlTree::default(),
                 spent: 0,
             });
         }
         runner.end_start_up();
+        if !is_first {
+            runner.statistics = Statistics::default();
+        }
         Ok(Explorer {
             runner,
             tests,
             random: SmallRng::seed_from_u64(options.seed),
+            discoveries,
+            frontier_bytes: match options.uses(Optimization::Folding) {
+                true => options.frontier_bytes,
+                false => usize::MAX,
+            },
+            next: None,
+            in_hand: None,
+            found: None,
+            folded: Vec::new(),
+            last_lender: 0,
         })
     }
 
     /// Explores one pending ticket, for the test that has had least so far.
     pub fn step(&mut self) -> Result<Step, Error> {
+        if let Some((number, ticket)) = self.next.take() {
+            self.take_on(number, ticket)?;
+            return Ok(self.found.take().map_or(Step::Progress, Step::Test));
+        }
         let tests = self.tests.iter().enumerate();
         let waiting = tests.filter(|(_, test)| test.frontier.len() > 0);
         match waiting.min_by_key(|(_, test)| test.spent) {
@@ -95,41 +146,77 @@ impl Explorer {
             .frontier
             .pop(&mut self.random, &mut self.runner.coverage.cfg)
             .expect("the frontier is not empty");
+        let work = self.take_on(number, ticket)?;
+        self.tests[number]
+            .frontier
+            .charge(work, self.found.is_some());
+        Ok(self.found.take().map_or(Step::Progress, Step::Test))
+    }
+
+    /// Returns the work that the ticket took.
+    fn take_on(&mut self, number: usize, ticket: Ticket) -> Result<u64, Error> {
+        self.in_hand = Some((number, ticket.clone()));
         let before = self.runner.work();
         let verdict = self.runner.explore(ticket)?;
         let work = PICK_COST + self.runner.work() - before;
-        test.spent += work;
-        let is_test = match &verdict {
-            Verdict::Finished { hl_path, outcome } => test.tree.add(*hl_path, outcome),
-            Verdict::Nothing => false,
-        };
-        test.frontier.charge(work, is_test);
-        for mut ticket in self.runner.new_tickets.drain(..) {
-            ticket.place.is_on_repeat |= !is_test && matches!(verdict, Verdict::Finished { .. });
-            test.frontier.push(ticket);
-        }
+        self.tests[number].spent += work;
+        let mut is_repeat = false;
         if let Verdict::Finished { hl_path, outcome } = verdict {
-            self.runner.statistics.ll_paths += 1;
-            if let Some(profile) = &mut self.runner.profile {
-                profile.note_path((number, hl_path), &self.runner.path.state.history, is_test);
-            }
-            if is_test {
-                // Natively, a crash or a hang leaves no record of its coverage.
-                let is_killed = matches!(outcome, Outcome::Crash { .. } | Outcome::Hang { .. });
-                let new_code = !is_killed && self.runner.claim_edges();
-                let path = &mut self.runner.path;
-                return Ok(Step::Test(TestCase {
-                    test: test.name.clone(),
-                    inputs: path.state.inputs.values(path.model()),
-                    hl_path,
-                    outcome,
-                    new_code,
-                    refused_call: path.state.refused_call.as_deref().map(Into::into),
-                    log: path.state.report.clone().log(path),
-                }));
-            }
+            self.finish_path(number, hl_path, outcome);
+            is_repeat = self.found.is_none();
         }
-        Ok(Step::Progress)
+        self.admit(number, is_repeat);
+        self.in_hand = None;
+        Ok(work)
+    }
+
+    /// Makes a test of the path, if it is new to the tree.
+    fn finish_path(&mut self, number: usize, hl_path: u64, outcome: Outcome) {
+        let (runner, shared) = (&mut self.runner, &*self.discoveries);
+        let name = &self.tests[number].name;
+        let leaf = Leaf::new(name, hl_path, &outcome);
+        // Natively, a crash or a hang leaves no record of its coverage.
+        let is_killed = matches!(outcome, Outcome::Crash { .. } | Outcome::Hang { .. });
+        // A repeat has the edges of a test, which another worker may have found.
+        let has_new_edge = !is_killed && runner.claim_edges();
+
+        let began = Instant::now();
+        let is_known = shared.tree.contains(leaf);
+        runner.statistics.times.tree += began.elapsed();
+        if !is_known {
+            // The test is whole before the tree has it, so that no death can lose it.
+            let path = &mut runner.path;
+            let mut test = TestCase {
+                test: name.clone(),
+                inputs: path.state.inputs.values(path.model()),
+                hl_path,
+                outcome,
+                new_code: false,
+                refused_call: path.state.refused_call.as_deref().map(Into::into),
+                log: path.state.report.clone().log(path),
+            };
+            let began = Instant::now();
+            let novelty = shared.tree.add(leaf);
+            if novelty != Novelty::None {
+                test.new_code = has_new_edge && shared.claim_edges(&path.state.unclaimed_edges);
+                self.found = Some(test);
+            }
+            runner.statistics.hl_paths += u64::from(novelty == Novelty::Path);
+            runner.statistics.times.tree += began.elapsed();
+        }
+        runner.statistics.ll_paths += 1;
+        if let Some(profile) = &mut runner.profile {
+            let history = &runner.path.state.history;
+            let parting = shared.parting(leaf.path(), &history.trail());
+            profile.note_path(history, parting, self.found.is_some());
+        }
+        runner.watch.look(runner.path.model());
+    }
+
+    /// The tickets that it holds, those that are folded aside.
+    pub(crate) fn resident(&self) -> usize {
+        let waiting = self.tests.iter().map(|test| test.frontier.len());
+        waiting.sum::<usize>() + usize::from(self.next.is_some())
     }
 
     pub fn test_names(&self) -> impl Iterator<Item = &str> {
@@ -195,12 +282,7 @@ impl Explorer {
 
     pub fn statistics(&self) -> Statistics {
         let mut statistics = Statistics {
-            hl_paths: self.tests.iter().map(|test| test.tree.paths()).sum(),
-            pending: self
-                .tests
-                .iter()
-                .map(|test| test.frontier.len() as u64)
-                .sum(),
+            pending: self.resident() as u64,
             solver: self.runner.solver.statistics(),
             instructions: self.runner.process.machine.counters(),
             cfg: self.runner.coverage.cfg.size(),
