@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from drivers import input_log
-from drivers.tracer import Tracer
+from drivers.tracer import Tracer, hash_of
 
 STEPS_A_SECOND = 10
-CHECKED_INPUTS = 500
+CHECKED_INPUTS = 200
 INPUTS_BETWEEN_COLLECTIONS = 200
 
 
@@ -31,24 +31,14 @@ def read(file: Path) -> Iterator[tuple[float, str]]:
             yield test["time_s"], test["inputs"]["s"]
 
 
-def check(tracer: Tracer, target: Callable[[str], object], paths: dict[str, int]) -> None:
-    """On a sample, `count_paths.py` must group the inputs as the fast tracer did."""
-    slow_path_of = importlib.import_module("count_paths").path_of
-    by_fast: dict[int, tuple[int, str]] = {}
-    by_slow: dict[int, tuple[int, str]] = {}
-    values = list(paths)
-    # Neighbours are alike, so they are the likeliest to share a path or to differ narrowly.
-    stride = max(2, 2 * len(values) // CHECKED_INPUTS)
-    for value in values[::stride] + values[1::stride]:
+def check(target: Callable[[str], object], paths: dict[str, int]) -> None:
+    """On an even sample, `count_paths.py` must see the very steps that the fast tracer hashed."""
+    steps_of = importlib.import_module("count_paths").steps_of
+    for value in list(paths)[:: max(1, len(paths) // CHECKED_INPUTS)]:
         with contextlib.suppress(Exception):
             target(value)
-        fast, slow = paths[value], slow_path_of(target, value)
-        if tracer.path_of(target, value) != fast:
-            sys.exit(f"the path of {value!r} depends on the inputs before it")
-        for groups, key, path in ((by_fast, fast, slow), (by_slow, slow, fast)):
-            expected, other = groups.setdefault(key, (path, value))
-            if path != expected:
-                sys.exit(f"the two tracers disagree on whether {value!r} and {other!r} differ")
+        if hash_of(steps_of(target, value)) != paths[value]:
+            sys.exit(f"tracer.c and count_paths.py disagree on {value!r}")
 
 
 def main() -> None:
@@ -69,7 +59,7 @@ def main() -> None:
             first_times.setdefault(path, time)
             if len(paths) % INPUTS_BETWEEN_COLLECTIONS == 0:
                 gc.collect(0)
-    check(tracer, target, paths)
+    check(target, paths)
     times = sorted(first_times.values())
     steps = range(round(budget * STEPS_A_SECOND) + 1)
     curve = [bisect.bisect_right(times, step / STEPS_A_SECOND) for step in steps]

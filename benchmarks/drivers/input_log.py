@@ -9,8 +9,11 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from time import process_time
+from time import monotonic, process_time
 from typing import NoReturn
+
+# Reading processor time is a system call, which for each input would slow a fuzzer by some percent.
+TICK_SECONDS = 0.001
 
 
 class InputLog:
@@ -20,7 +23,7 @@ class InputLog:
         self.module, self.function, length, seconds, self.file = sys.argv[1:6]
         self.length, self.seconds = int(length), float(seconds)
         self.entries: list[float | str] = []
-        self.began = 0.0
+        self.began = self.time = self.next_tick = 0.0
 
     def target(self) -> Callable[[str], object]:
         module = importlib.import_module(self.module)
@@ -32,12 +35,13 @@ class InputLog:
 
     def add(self, value: str) -> None:
         """Ends the process if the time is up. With no `start`, the first input starts the clock."""
-        if not self.began:
-            self.start()
-        time = process_time() - self.began
-        if time > self.seconds:
-            self.finish()
-        self.entries += time, value
+        if (now := monotonic()) >= self.next_tick:
+            if not self.began:
+                self.start()
+            self.time, self.next_tick = process_time() - self.began, now + TICK_SECONDS
+            if self.time > self.seconds:
+                self.finish()
+        self.entries += self.time, value
 
     def finish(self) -> NoReturn:
         Path(self.file).write_bytes(pickle.dumps(self.entries))

@@ -45,7 +45,7 @@ def run_one(data: bytes) -> None:
         pass
 
 
-# The value profile is off: with it, these parsers get fewer paths and no more lines.
+# The value profile is off: with it, these parsers get fewer paths and about as many lines.
 flags = [f"-max_len={log.length}", "-len_control=0", "-seed=1", "-verbosity=0"]
 atheris.Setup([sys.argv[0], *flags], run_one)
 atheris.Fuzz()

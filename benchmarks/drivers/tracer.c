@@ -14,6 +14,8 @@ Object *PyObject_CallOneArg(Object *, Object *);
 int PyObject_SetAttr(Object *, Object *, Object *);
 Object *PyUnicode_InternFromString(const char *);
 Object *PyBool_FromLong(long);
+Object *PyType_GetName(Object *);
+intptr_t PyObject_Hash(Object *);
 void *PyLong_AsVoidPtr(Object *);
 Object *PyErr_Occurred(void);
 Object *PyErr_NoMemory(void);
@@ -77,7 +79,8 @@ static int on_event(Object *unused, Object *frame, int event, Object *argument) 
         current_frame = NULL;
         if (event != TRACE_CALL)
             return 0;
-        return PyObject_SetAttr(frame, trace_opcodes, yes) | PyObject_SetAttr(frame, trace_lines, no);
+        return PyObject_SetAttr(frame, trace_opcodes, yes) |
+               PyObject_SetAttr(frame, trace_lines, no);
     }
     if (frame != current_frame) {
         if (!(current_code = code_of(frame))) {
@@ -98,8 +101,13 @@ static void trace(Object *function, Object *value) {
     run++, path = 0, maybe_cold = false, current_frame = NULL;
     PyEval_SetTrace(on_event, NULL);
     Object *result = PyObject_CallOneArg(function, value);
-    mix((uintptr_t)PyErr_Occurred());
-    PyErr_Clear();
+    if (!result) {
+        Object *name = PyType_GetName(PyErr_Occurred());
+        failed |= !name;
+        mix(name ? PyObject_Hash(name) : 0);
+        Py_DecRef(name);
+        PyErr_Clear();
+    }
     Py_DecRef(result);
     PyEval_SetTrace(NULL, NULL);
 }

@@ -9,6 +9,16 @@ from types import CodeType
 HEADER, INSTRUCTION = 4, 2
 
 
+def hash_of(steps: list[tuple[str, int] | str]) -> int:
+    """What `tracer.c` must give for the steps that `count_paths.py` records."""
+    path = 0
+    for step in steps:
+        value = hash(step) if isinstance(step, str) else hash(step[0]) + step[1]
+        path = (path ^ value) * 0x9E3779B97F4A7C15 % 2**64
+        path ^= path >> 32
+    return path
+
+
 class Tracer:
     """There can be one in a process."""
 

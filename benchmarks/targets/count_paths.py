@@ -9,8 +9,8 @@ import json
 import sys
 
 
-def path_of(function, value):
-    """Hash the bytecode offsets that a call executes, with its exception type."""
+def steps_of(function, value):
+    """The bytecode offsets that a call executes, with its exception type."""
     steps = []
 
     def trace(frame, event, _):
@@ -29,7 +29,11 @@ def path_of(function, value):
         steps.append(type(error).__name__)
     finally:
         sys.settrace(None)
-    return hash(tuple(steps))
+    return steps
+
+
+def path_of(function, value):
+    return hash(tuple(steps_of(function, value)))
 
 
 def distinct_paths(function, values):
