@@ -3,7 +3,7 @@
 
 use crate::Strategy;
 use crate::hl_cfg::HlCfg;
-use crate::search::{Searcher, TicketId, searcher, suspended_searcher};
+use crate::search::{Lesson, Searcher, TicketId, searcher, suspended_searcher};
 use crate::ticket::{Errand, Place, Ticket};
 use chef_solver::Effort;
 use rand::rngs::SmallRng;
@@ -162,7 +162,9 @@ impl Frontier {
     /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each
     /// lane of retries half of what the one before it gets.
     pub fn charge(&mut self, work: u64, is_test: bool) {
-        self.lanes[self.current].searcher.learn(is_test);
+        self.lanes[self.current]
+            .searcher
+            .learn(Lesson { is_test, work });
         self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
     }
 

@@ -24,6 +24,7 @@ pub(crate) struct HlCfg {
     distances: Vec<Option<u32>>,
     is_stale: bool,
     picks_waited: usize,
+    measurements: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,7 +66,13 @@ impl HlCfg {
         if self.is_stale && self.picks_waited > self.graph.node_count() / INSTRUCTIONS_PER_PICK {
             (self.is_stale, self.picks_waited) = (false, 0);
             self.measure_distances();
+            self.measurements += 1;
         }
+    }
+
+    /// Changes whenever [`HlCfg::closeness`] does.
+    pub fn measurements(&self) -> u64 {
+        self.measurements
     }
 
     /// 1/d, where d counts the instructions from this one to the nearest potential branch point,

@@ -84,6 +84,12 @@ impl Inputs {
         self.bytes_to_latest_unnamed
     }
 
+    /// The numbers of the bytes of each input that is text or bytes, and that tests show.
+    pub fn strings(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_string = |input: &&Input| matches!(input.kind, InputKind::Bytes | InputKind::Ascii);
+        (self.named.iter().filter(is_string)).map(|input| input.vars.clone())
+    }
+
     pub fn values(&self, model: &Model) -> Vec<(String, InputValue)> {
         let value = |input: &Input| decode(input.kind, &model.bytes()[input.vars.clone()]);
         self.named

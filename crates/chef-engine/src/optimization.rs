@@ -35,6 +35,7 @@ optimizations! {
     RecentExpressions "recent-expressions" "Find an expression that was built lately in one look-up",
 
     // Search
+    Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
 
     // Workers
     Trading "trading" "Let busy workers take each other's picks, the more so the less they find",

@@ -59,6 +59,8 @@ pub(crate) struct Place {
     pub instructions: u64,
     /// For a two-way branch, the value that the ticket gives its condition.
     pub side: bool,
+    /// For a branch on one byte, a hash of the values that take it.
+    pub question: u8,
     /// How often in a row its path went on to fork at the same instruction.
     pub later_forks: u32,
     /// Whether its path went on to repeat a test.
@@ -69,6 +71,9 @@ impl Place {
     /// Names the branch in the program, and whether a repeat came to it.
     pub fn branch(&self) -> u64 {
         let flags = u64::from(self.side) << 1 | u64::from(self.is_on_repeat);
-        mix(self.hlpc, self.pc << 2 | flags)
+        mix(
+            self.hlpc,
+            self.pc << 10 | u64::from(self.question) << 2 | flags,
+        )
     }
 }

@@ -165,6 +165,7 @@ impl Explorer {
             self.finish_path(number, hl_path, outcome);
             is_repeat = self.found.is_none();
         }
+        self.runner.learn(self.found.is_some());
         self.admit(number, is_repeat);
         self.in_hand = None;
         Ok(work)

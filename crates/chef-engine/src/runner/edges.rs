@@ -24,12 +24,17 @@ impl Runner {
         if fresh.is_empty() || self.anchor.is_none() || state.finished.is_some() {
             return;
         }
+        let known = coverage.cfg.size();
         fresh.iter().for_each(|&edge| coverage.cfg.add(edge));
+        let is_new_code = coverage.cfg.size() != known;
         let edges = Rc::make_mut(&mut state.unclaimed_edges);
         edges.retain(|key| !coverage.claimed.contains(key));
         edges.extend(keys);
         edges.sort_unstable();
         edges.dedup();
+        if let Some(variation) = self.variation.as_mut().filter(|_| is_new_code) {
+            variation.note_donor(self.path.model());
+        }
     }
 
     /// For the path that has just become a test. Returns whether an edge was new.

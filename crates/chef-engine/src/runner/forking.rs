@@ -123,6 +123,7 @@ impl Runner {
             self.new_from = self.new_from.max(self.instructions());
             // An earlier run has counted what the kernel noticed on the way here.
             self.take_notices();
+            self.vary(subject);
         }
         Ok(value)
     }

@@ -10,6 +10,7 @@ mod profiling;
 mod solving;
 mod tables;
 mod unpacking;
+mod varying;
 
 use self::budgets::Budgets;
 use self::edges::Coverage;
@@ -19,6 +20,7 @@ use crate::given::Given;
 use crate::path::{History, Path};
 use crate::process::{Event, Process};
 use crate::profile::Profile;
+use crate::search::Variation;
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, Stop, Watch};
@@ -61,6 +63,9 @@ pub(crate) struct Runner {
     /// The instruction count at which the path left what earlier runs have seen.
     new_from: u64,
     checkpoint_interval: u64,
+    variation: Option<Variation>,
+    /// Whether the running path's model has just come from the solver.
+    may_vary: bool,
 }
 
 pub(crate) enum Verdict {
@@ -108,6 +113,8 @@ impl Runner {
             replay: Vec::new(),
             guide: None,
             new_from: 0,
+            variation: Variation::for_run(options),
+            may_vary: false,
             checkpoint_interval: match options.uses(Optimization::Checkpoints) {
                 true => options.checkpoint_interval,
                 false => u64::MAX,
@@ -119,6 +126,7 @@ impl Runner {
         let ticket = ticket.turned(&mut self.path.pool);
         let (checkpoint, saved) = self.checkpoints.nearest(&ticket.checkpoint);
         self.replay = ticket.history.since(&saved.path.history);
+        self.may_vary = self.given.is_none() && !matches!(ticket.errand, Errand::Resume(_));
         let (model, new_from) = match ticket.errand {
             Errand::Resume(instructions) => (ticket.model, instructions),
             _ => match self.solve(&ticket, &saved)? {
@@ -237,6 +245,7 @@ impl Runner {
         if matches!(errand, Errand::Turn) {
             self.profile_fork(&history);
         }
+        let question = self.question(&history);
         self.new_tickets.push(Ticket {
             checkpoint: self
                 .anchor
@@ -250,6 +259,7 @@ impl Runner {
             errand,
             place: Place {
                 side,
+                question,
                 ..self.place()
             },
         });

@@ -1,35 +1,34 @@
 //! Class-uniform path analysis: tickets are sorted into a tree of classes, and a pick is a random
 //! descent, so a class with many tickets gets no more turns than one with few.
 
-use super::{Searcher, TicketId};
+use super::record::Record;
+use super::weights::Weights;
+use super::{Lesson, Searcher, TicketId};
 use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
+use rand::Rng;
 use rand::rngs::SmallRng;
-use rand::seq::IndexedRandom;
 use rustc_hash::FxHashMap;
 
-/// How much of a class's yield is that of its latest pick.
-const LATEST_PICK_SHARE: f32 = 0.25;
-/// A class that has stopped yielding still gets a turn now and then.
-const LEAST_YIELD_WEIGHT: f32 = 1e-3;
 /// What each later fork at the same instruction leaves of a ticket's weight.
-const FORK_WEIGHT: f64 = 0.75;
+const FORK_WEIGHT: f32 = 0.75;
 /// Tickets with this many later forks or more weigh alike, at 1e-8, so that classes stay few.
 pub(super) const MOST_LATER_FORKS: u32 = 64;
+/// Beyond this many at one level, the records start afresh.
+const MOST_RECORDS: usize = 450_000;
 
-pub(super) struct Level {
-    pub classify: fn(&Place) -> u64,
+/// Sorts tickets by a key that it finds in their description `T`.
+pub(super) struct Level<T> {
+    pub classify: fn(&T) -> u64,
     pub weight: Weight,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Weight {
     Uniform,
-    /// Favours classes whose latest picks have given new tests.
-    Yield,
-    /// For the keys 0 and 1: the second class gets this share of the picks.
-    Rarely(f64),
-    /// For keys that are HLPCs: [`HlCfg::closeness`].
+    /// By the record of the picks that had the class's key.
+    Learnt(fn(&Record) -> f32),
+    /// For the first level, with keys that are HLPCs: [`HlCfg::closeness`].
     Closeness,
     /// For the last level, with keys that count later forks: the sum of the tickets' fork weights.
     Fork,
@@ -48,36 +47,55 @@ struct Class {
     seat: Seat,
     /// Classes, or tickets at the last level. Only the root is ever empty.
     members: Vec<u32>,
+    /// Of members that are classes, unless they are uniform.
+    weights: Weights,
 }
 
 const ROOT: u32 = 0;
 
-pub(super) struct Cupa {
-    levels: Vec<Level>,
+pub(super) struct Cupa<T> {
+    levels: Vec<Level<T>>,
     classes: Vec<Class>,
     vacant: Vec<u32>,
     /// By parent and key.
     lookup: FxHashMap<(u32, u64), u32>,
     /// By ticket.
     seats: Vec<Seat>,
-    /// By depth and key: the share of a class's picks that gave a test, the latest counting most. It
-    /// outlives the classes.
-    yields: FxHashMap<(usize, u64), f32>,
-    /// The entries of `yields` that the latest pick belongs to.
-    latest: Vec<(usize, u64)>,
+    /// By level and key. They outlive the classes.
+    records: Vec<FxHashMap<u64, Record>>,
+    /// The keys of the ticket that left last, the first level's last.
+    latest: Vec<u64>,
+    /// HLPCs whose classes have yet to be given their closeness.
+    unweighed: Vec<u64>,
+    /// The [`HlCfg::measurements`] that closeness was last taken from.
+    measurement: u64,
 }
 
-impl Cupa {
-    pub fn new(levels: Vec<Level>) -> Cupa {
+impl<T> Cupa<T> {
+    pub fn new(levels: Vec<Level<T>>) -> Cupa<T> {
         Cupa {
+            records: vec![FxHashMap::default(); levels.len()],
             levels,
             classes: vec![Class::default()],
             vacant: Vec::new(),
             lookup: FxHashMap::default(),
             seats: Vec::new(),
-            yields: FxHashMap::default(),
             latest: Vec::new(),
+            unweighed: Vec::new(),
+            measurement: 0,
         }
+    }
+
+    pub fn add(&mut self, ticket: TicketId, description: &T) {
+        let mut class = ROOT;
+        for depth in 0..self.levels.len() {
+            class = self.subclass(class, depth, (self.levels[depth].classify)(description));
+        }
+        if self.seats.len() <= ticket as usize {
+            self.seats.resize(ticket as usize + 1, Seat::default());
+        }
+        self.seats[ticket as usize] = self.seat(class, ticket);
+        self.weigh_forks(class);
     }
 
     fn seat(&mut self, class: u32, member: u32) -> Seat {
@@ -89,7 +107,7 @@ impl Cupa {
         }
     }
 
-    fn subclass(&mut self, parent: u32, key: u64) -> u32 {
+    fn subclass(&mut self, parent: u32, depth: usize, key: u64) -> u32 {
         if let Some(&class) = self.lookup.get(&(parent, key)) {
             return class;
         }
@@ -101,69 +119,82 @@ impl Cupa {
         self.classes[class as usize] = Class {
             key,
             seat,
-            members: Vec::new(),
+            ..Class::default()
         };
         self.lookup.insert((parent, key), class);
+        match self.levels[depth].weight {
+            Weight::Uniform | Weight::Fork => {}
+            Weight::Learnt(weight) => {
+                let record = self.records[depth].get(&key).copied();
+                self.weigh(class, weight(&record.unwrap_or_default()));
+            }
+            Weight::Closeness => {
+                self.weigh(class, 1.0);
+                self.unweighed.push(key);
+            }
+        }
         class
     }
 
-    /// Names a ticket without taking it out.
-    pub fn choose(&self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
-        let class = |&member: &u32| &self.classes[member as usize];
-        let mut members = &class(&ROOT).members;
-        for (depth, level) in self.levels.iter().enumerate() {
-            let chosen = match level.weight {
-                Weight::Uniform => members.choose(random)?,
-                Weight::Yield => {
-                    let weight = |member: &u32| {
-                        let known = self.yields.get(&(depth, class(member).key));
-                        known.map_or(1.0, |share| share.powi(3).max(LEAST_YIELD_WEIGHT))
-                    };
-                    members.choose_weighted(random, weight).ok()?
-                }
-                Weight::Rarely(share) => {
-                    let weight = |member: &u32| [1.0 - share, share][class(member).key as usize];
-                    members.choose_weighted(random, weight).ok()?
-                }
-                Weight::Closeness => {
-                    cfg.refresh();
-                    let weight = |member: &u32| cfg.closeness(class(member).key);
-                    members.choose_weighted(random, weight).ok()?
-                }
-                Weight::Fork => {
-                    let weight = |member: &u32| {
-                        let Class { key, members, .. } = class(member);
-                        FORK_WEIGHT.powi(*key as i32) * members.len() as f64
-                    };
-                    members.choose_weighted(random, weight).ok()?
-                }
-            };
-            members = &class(chosen).members;
+    fn weigh(&mut self, class: u32, weight: f32) {
+        let Seat { class, index } = self.classes[class as usize].seat;
+        (self.classes[class as usize].weights).set(index as usize, weight);
+    }
+
+    /// Comes after a class of the last level has gained or lost a ticket.
+    fn weigh_forks(&mut self, class: u32) {
+        if let Some(Weight::Fork) = self.levels.last().map(|level| level.weight) {
+            let Class { key, members, .. } = &self.classes[class as usize];
+            self.weigh(class, FORK_WEIGHT.powi(*key as i32) * members.len() as f32);
         }
-        members.choose(random).copied()
+    }
+
+    fn weigh_closeness(&mut self, cfg: &mut HlCfg) {
+        cfg.refresh();
+        if std::mem::replace(&mut self.measurement, cfg.measurements()) != cfg.measurements() {
+            let all = &self.classes[ROOT as usize].members;
+            (self.unweighed).extend(all.iter().map(|&class| self.classes[class as usize].key));
+        }
+        while let Some(hlpc) = self.unweighed.pop() {
+            if let Some(&class) = self.lookup.get(&(ROOT, hlpc)) {
+                self.weigh(class, cfg.closeness(hlpc) as f32);
+            }
+        }
+    }
+
+    /// Names a ticket without taking it out.
+    pub fn choose(&self, random: &mut SmallRng) -> Option<TicketId> {
+        if self.classes[ROOT as usize].members.is_empty() {
+            return None;
+        }
+        let weights = self.levels.iter().map(|level| level.weight);
+        Some(
+            weights
+                .chain([Weight::Uniform])
+                .fold(ROOT, |class, weight| {
+                    let class = &self.classes[class as usize];
+                    class.members[match weight {
+                        Weight::Uniform => random.random_range(0..class.members.len()),
+                        _ => class.weights.draw(random),
+                    }]
+                }),
+        )
     }
 
     pub fn remove(&mut self, ticket: TicketId) {
         let mut seat = self.seats[ticket as usize];
         let mut leaving = true;
+        self.latest.clear();
         for depth in (0..=self.levels.len()).rev() {
-            let class = &mut self.classes[seat.class as usize];
-            let (key, own_seat) = (class.key, class.seat);
             if leaving {
-                class.members.swap_remove(seat.index as usize);
-                leaving = class.members.is_empty();
-                match class.members.get(seat.index as usize).copied() {
-                    Some(moved) if depth == self.levels.len() => self.seats[moved as usize] = seat,
-                    Some(moved) => self.classes[moved as usize].seat = seat,
-                    None => {}
-                }
+                leaving = self.unseat(seat, depth);
             }
-            let Some(level) = depth.checked_sub(1) else {
+            if depth == 0 {
                 break;
-            };
-            if self.levels[level].weight == Weight::Yield {
-                self.latest.push((level, key));
             }
+            let class = &self.classes[seat.class as usize];
+            let (key, own_seat) = (class.key, class.seat);
+            self.latest.push(key);
             if leaving {
                 self.lookup.remove(&(own_seat.class, key));
                 self.vacant.push(seat.class);
@@ -171,31 +202,58 @@ impl Cupa {
             seat = own_seat;
         }
     }
+
+    /// Gives the seat to the class's last member. Returns whether the class is now empty.
+    fn unseat(&mut self, seat: Seat, depth: usize) -> bool {
+        let (class, index) = (&mut self.classes[seat.class as usize], seat.index as usize);
+        class.members.swap_remove(index);
+        let (left, moved) = (class.members.len(), class.members.get(index).copied());
+        let Some(level) = self.levels.get(depth) else {
+            if let Some(moved) = moved {
+                self.seats[moved as usize] = seat;
+            }
+            self.weigh_forks(seat.class);
+            return left == 0;
+        };
+        if !matches!(level.weight, Weight::Uniform) {
+            class.weights.set(index, class.weights.get(left));
+            class.weights.set(left, 0.0);
+        }
+        if let Some(moved) = moved {
+            self.classes[moved as usize].seat = seat;
+        }
+        left == 0
+    }
+
+    /// Enters what came of the ticket that left last into the records of its classes.
+    pub fn record(&mut self, lesson: Lesson) {
+        let (mut class, mut depth) = (Some(ROOT), 0);
+        while let Some(key) = self.latest.pop() {
+            class = class.and_then(|parent| self.lookup.get(&(parent, key)).copied());
+            if let Weight::Learnt(weight) = self.levels[depth].weight {
+                if self.records[depth].len() >= MOST_RECORDS {
+                    self.records[depth].clear();
+                }
+                let record = self.records[depth].entry(key).or_default();
+                record.learn(lesson);
+                let weight = weight(record);
+                class.inspect(|&class| self.weigh(class, weight));
+            }
+            depth += 1;
+        }
+    }
 }
 
-impl Searcher for Cupa {
+impl Searcher for Cupa<Place> {
     fn insert(&mut self, ticket: TicketId, place: &Place) {
-        let mut class = ROOT;
-        for depth in 0..self.levels.len() {
-            class = self.subclass(class, (self.levels[depth].classify)(place));
-        }
-        if self.seats.len() <= ticket as usize {
-            self.seats.resize(ticket as usize + 1, Seat::default());
-        }
-        self.seats[ticket as usize] = self.seat(class, ticket);
+        self.add(ticket, place);
     }
 
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
-        let ticket = self.choose(random, cfg)?;
-        self.remove(ticket);
-        Some(ticket)
-    }
-
-    fn learn(&mut self, is_test: bool) {
-        for class in self.latest.drain(..) {
-            let share = self.yields.entry(class).or_insert(1.0);
-            *share += (f32::from(is_test) - *share) * LATEST_PICK_SHARE;
+        if let Some(Weight::Closeness) = self.levels.first().map(|level| level.weight) {
+            self.weigh_closeness(cfg);
         }
+        self.choose(random).inspect(|&ticket| self.remove(ticket))
     }
 }
 

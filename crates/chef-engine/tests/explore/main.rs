@@ -5,4 +5,5 @@ mod endings;
 mod hypercalls;
 mod paths;
 mod scale;
+mod search;
 mod support;

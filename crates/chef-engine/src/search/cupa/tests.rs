@@ -1,7 +1,8 @@
 use super::*;
-use rand::{Rng, SeedableRng};
+use chef_vm::Edge;
+use rand::SeedableRng;
 
-fn two_levels(weight: Weight) -> Cupa {
+fn two_levels(weight: Weight) -> Cupa<Place> {
     let classifiers: [fn(&Place) -> u64; 2] = [|place| place.hl_node, |place| place.pc];
     Cupa::new(
         classifiers
@@ -18,10 +19,10 @@ fn at(hl_node: u64, pc: u64) -> Place {
     }
 }
 
-fn share_of_ticket_zero(cupa: &Cupa) -> f64 {
+fn share_of_ticket_zero(cupa: &Cupa<Place>) -> f64 {
     let mut random = SmallRng::seed_from_u64(1);
     (0..10_000)
-        .filter(|_| cupa.choose(&mut random, &mut HlCfg::default()) == Some(0))
+        .filter(|_| cupa.choose(&mut random) == Some(0))
         .count() as f64
         / 10_000.0
 }
@@ -37,14 +38,15 @@ fn a_lone_ticket_gets_its_class_share_at_each_level() {
 
 #[test]
 fn a_class_loses_weight_while_its_picks_give_no_test_and_wins_it_back() {
-    let mut cupa = two_levels(Weight::Yield);
+    let mut cupa = two_levels(Weight::Learnt(Record::by_yield));
     cupa.insert(0, &at(1, 1));
     cupa.insert(1, &at(2, 1));
     let mut share_after = |is_test| {
-        for _ in 0..20 {
+        for _ in 0..100 {
             cupa.insert(2, &at(2, 1));
             cupa.remove(2);
-            cupa.learn(is_test);
+            let work = 100_000;
+            cupa.record(Lesson { is_test, work });
         }
         share_of_ticket_zero(&cupa)
     };
@@ -55,7 +57,7 @@ fn a_class_loses_weight_while_its_picks_give_no_test_and_wins_it_back() {
 #[test]
 fn each_later_fork_leaves_a_ticket_three_quarters_of_its_weight() {
     let mut cupa = Cupa::new(vec![Level {
-        classify: |place| place.later_forks.into(),
+        classify: |place: &Place| place.later_forks.into(),
         weight: Weight::Fork,
     }]);
     for (ticket, later_forks) in (0..).zip([2, 0, 0]) {
@@ -69,18 +71,39 @@ fn each_later_fork_leaves_a_ticket_three_quarters_of_its_weight() {
 }
 
 #[test]
-fn a_rare_class_gets_its_share_however_many_tickets_it_has() {
+fn closeness_follows_the_graph_as_it_grows() {
     let mut cupa = Cupa::new(vec![Level {
-        classify: |place| place.pc,
-        weight: Weight::Rarely(0.2),
+        classify: |place: &Place| place.hlpc,
+        weight: Weight::Closeness,
     }]);
-    (0..100).for_each(|ticket| cupa.insert(ticket, &at(1, ticket.min(1).into())));
-    assert!((share_of_ticket_zero(&cupa) - 0.8).abs() < 0.02);
+    for (ticket, hlpc) in (0..).zip([2, 3]) {
+        let place = Place::default();
+        cupa.insert(ticket, &Place { hlpc, ..place });
+    }
+    let mut cfg = HlCfg::default();
+    let mut share_with = |edges: &[(u64, u64, u32)]| {
+        for &(from, to, opcode) in edges {
+            let opcode = Some(opcode);
+            cfg.add(Edge { from, to, opcode });
+        }
+        cupa.weigh_closeness(&mut cfg);
+        share_of_ticket_zero(&cupa)
+    };
+    // Opcode 7 branches at 1, and has gone only one way at 3.
+    let one_way = [(0, 1, 7), (1, 2, 0), (1, 5, 0), (2, 3, 7), (3, 4, 0)];
+    assert!((share_with(&one_way) - 1.0 / 3.0).abs() < 0.02);
+    assert!((share_with(&[(3, 5, 0)]) - 0.5).abs() < 0.02);
 }
 
 #[test]
 fn every_ticket_comes_out_once() {
-    let (mut cupa, mut random) = (two_levels(Weight::Uniform), SmallRng::seed_from_u64(2));
+    for weight in [Weight::Uniform, Weight::Learnt(Record::by_neglect)] {
+        drain(two_levels(weight));
+    }
+}
+
+fn drain(mut cupa: Cupa<Place>) {
+    let mut random = SmallRng::seed_from_u64(2);
     let mut picked = Vec::new();
     for ticket in 0..2000 {
         cupa.insert(

@@ -1,0 +1,47 @@
+//! Gives a path a varied input at the moment when it leaves what earlier runs have seen.
+
+use super::Runner;
+use crate::path::History;
+use chef_expr::{Expr, Node, Support};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+impl Runner {
+    /// Tells apart the conditions that one machine instruction puts to a byte, whichever byte it is.
+    pub(super) fn question(&self, history: &History) -> u8 {
+        let pool = &self.path.pool;
+        match history.last().map(|decision| pool.node(decision.subject)) {
+            Some(Node::Member(_, set)) => FxBuildHasher.hash_one(pool.set(set)) as u8,
+            _ => 0,
+        }
+    }
+
+    /// Says whether the latest run gave a new test.
+    pub fn learn(&mut self, is_test: bool) {
+        if let Some(variation) = &mut self.variation {
+            variation.learn(is_test);
+        }
+    }
+
+    /// Comes after the last decision of a ticket that has just been solved.
+    pub(super) fn vary(&mut self, subject: Expr) {
+        let Some(variation) = self.variation.as_mut().filter(|_| self.may_vary) else {
+            return;
+        };
+        let path = &mut self.path;
+        let (model, constraints) = (path.model().clone(), &path.state.constraints);
+        if let Support::One(var) = path.pool.support(subject) {
+            variation.note_letter(model.get(var));
+        }
+        let strings = path.state.inputs.strings();
+        let Some(varied) = variation.propose(&model, strings, |var| constraints.domain(var)) else {
+            return;
+        };
+        let relations = Vec::from_iter(constraints.relations());
+        path.follow(Rc::new(varied));
+        if !relations.into_iter().all(|it| path.evaluate(it) == 1) {
+            path.follow(model);
+        }
+    }
+}

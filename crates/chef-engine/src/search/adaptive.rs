@@ -1,0 +1,153 @@
+//! The `auto` strategy. Two classifications of the same tickets share the work: one goes where
+//! tests come cheap, and the other where rare code has been reached and little has been tried.
+
+use super::cupa::{Cupa, Weight};
+use super::record::Record;
+use super::{Lesson, Searcher, TicketId, level};
+use crate::hl_cfg::HlCfg;
+use crate::ticket::Place;
+use rand::rngs::SmallRng;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::{BuildHasher, Hash};
+
+/// Work that gives no test is charged this many times. The view that gives more tests thus gets more
+/// of the work, and the other still a seventh.
+const PRICE_OF_WASTE: u64 = 6;
+/// Beyond this many, the counts of offers start again from zero.
+const MOST_OFFERS: usize = 900_000;
+
+/// What a ticket is classified by.
+struct Traits {
+    /// The HLPC, the machine instruction, and what the ticket asks of the input there.
+    branch: u64,
+    /// Tells roughly how many tickets there have been for this branch at this node of the
+    /// high-level tree, and whether its path repeated a test.
+    staleness: u64,
+    /// The latest path among its ancestors that reached a new edge or a new branch.
+    family: u64,
+}
+
+struct View {
+    cupa: Cupa<Traits>,
+    /// The work that it has been charged. The view that is behind goes next.
+    spent: u64,
+}
+
+pub(super) struct Adaptive {
+    views: [View; 2],
+    /// The view of the latest pick.
+    turn: usize,
+    /// Left by the latest path. They are classified together, since they are of one family.
+    arrivals: Vec<(TicketId, Place)>,
+    /// By ticket.
+    families: Vec<u32>,
+    /// That of the latest pick.
+    family: u32,
+    founded: u32,
+    branches: FxHashSet<u64>,
+    /// The size of the CFG at the latest pick.
+    edges: usize,
+    /// By a hash of the node and the branch.
+    offers: FxHashMap<u32, u8>,
+}
+
+fn hash(parts: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(parts)
+}
+
+fn branch_at(place: &Place) -> u64 {
+    let is_on_repeat = false;
+    Place {
+        is_on_repeat,
+        ..*place
+    }
+    .branch()
+}
+
+impl Adaptive {
+    pub fn new() -> Adaptive {
+        let [by_yield, by_neglect] = [Record::by_yield, Record::by_neglect].map(Weight::Learnt);
+        let productive = vec![
+            level(|it: &Traits| it.staleness, by_yield),
+            level(|it| hash((it.staleness, it.branch)), by_yield),
+        ];
+        let neglected = vec![
+            level(|it: &Traits| it.family, by_neglect),
+            level(|it| hash((it.family, it.branch)), by_neglect),
+        ];
+        Adaptive {
+            views: [productive, neglected].map(|levels| View {
+                cupa: Cupa::new(levels),
+                spent: 0,
+            }),
+            turn: 0,
+            arrivals: Vec::new(),
+            families: Vec::new(),
+            family: 0,
+            founded: 0,
+            branches: FxHashSet::default(),
+            edges: 0,
+            offers: FxHashMap::default(),
+        }
+    }
+
+    fn staleness(&mut self, place: &Place, branch: u64) -> u64 {
+        if self.offers.len() >= MOST_OFFERS {
+            self.offers.clear();
+        }
+        let key = hash((place.hl_node, branch)) as u32;
+        let offers = self.offers.entry(key).or_default();
+        *offers = offers.saturating_add(1);
+        // 1, 2 to 7, 8 to 31, 32 to 127, and more.
+        u64::from(offers.ilog2().div_ceil(2)) * 2 + u64::from(place.is_on_repeat)
+    }
+
+    fn classify_arrivals(&mut self, cfg: &HlCfg) {
+        let mut arrivals = std::mem::take(&mut self.arrivals);
+        let known = (self.edges, self.branches.len());
+        self.edges = cfg.size().edges;
+        (self.branches).extend(arrivals.iter().map(|(_, place)| branch_at(place)));
+        if known != (self.edges, self.branches.len()) {
+            self.founded += 1;
+            self.family = self.founded;
+        }
+        for (ticket, place) in arrivals.drain(..) {
+            let branch = branch_at(&place);
+            let traits = Traits {
+                branch,
+                staleness: self.staleness(&place, branch),
+                family: self.family.into(),
+            };
+            (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
+            if self.families.len() <= ticket as usize {
+                self.families.resize(ticket as usize + 1, 0);
+            }
+            self.families[ticket as usize] = self.family;
+        }
+        self.arrivals = arrivals;
+    }
+}
+
+impl Searcher for Adaptive {
+    fn insert(&mut self, ticket: TicketId, place: &Place) {
+        self.arrivals.push((ticket, *place));
+    }
+
+    fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
+        self.classify_arrivals(cfg);
+        self.turn = usize::from(self.views[1].spent < self.views[0].spent);
+        let ticket = self.views[self.turn].cupa.choose(random)?;
+        (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
+        self.family = self.families[ticket as usize];
+        Some(ticket)
+    }
+
+    fn learn(&mut self, lesson: Lesson) {
+        let price = if lesson.is_test { 1 } else { PRICE_OF_WASTE };
+        self.views[self.turn].spent += lesson.work * price;
+        (self.views.iter_mut()).for_each(|view| view.cupa.record(lesson));
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,30 @@
+#include "harness.h"
+
+/* 1,024 paths, on which every byte stays open, and some only within a relation. */
+TEST(open_bytes) {
+    INPUT(uint8_t, bytes, [10]);
+    int status = 0;
+    IF(bytes[8] + bytes[9] > 100) { status++; }
+    for (int i = 0; i < 9; i++) {
+        IF(bytes[i] & 1 << i % 4) { status++; }
+    }
+    return status;
+}
+
+/* As when a message quotes the input before it is parsed: the status needs every byte to have been
+ * printable at a fork that the program cannot see. */
+TEST(quoted_then_parsed) {
+    INPUT(uint8_t, bytes, [40]);
+    int status = 0;
+    chef_log_pc(1, 0);
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        chef_enumerate(bytes[i] == '.');
+    }
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        chef_enumerate(bytes[i] >= ' ');
+    }
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        status += (int)chef_enumerate(bytes[i] >= ' ');
+    }
+    return status == sizeof bytes;
+}
