@@ -5,7 +5,7 @@ use crate::path::PathState;
 use crate::process::Event;
 use crate::runner::Runner;
 use crate::{Error, Launch, Options, abi};
-use chef_vm::Slot;
+use chef_vm::{Grain, Slot};
 
 /// Start-up may take this many times a path's instructions.
 pub(crate) const BUDGET_FACTOR: u64 = 100;
@@ -28,11 +28,11 @@ pub(crate) fn boot(
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    let loaded = runner.save();
+    let loaded = runner.save(Grain::Pages);
     let mut tests = Vec::new();
     let declares_tests = loop {
         match advance(runner, options)? {
-            Milestone::Declared(name) => tests.push((name, runner.save())),
+            Milestone::Declared(name) => tests.push((name, runner.save(Grain::Pages))),
             Milestone::Exited(0) if !tests.is_empty() => break true,
             // A program with no input has one path, from its start.
             Milestone::Exited(0) => {
@@ -92,7 +92,7 @@ fn begin_paths(runner: &mut Runner) -> SavedState {
         runner.process.machine.cpu.set_concrete(slot, 0);
     }
     runner.path.state = PathState::default();
-    runner.save()
+    runner.save(Grain::Pages)
 }
 
 fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {

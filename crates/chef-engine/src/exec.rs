@@ -2,7 +2,7 @@
 
 use crate::process::{Event, Process};
 use crate::{Error, Launch, Statistics, abi};
-use chef_vm::{Concrete, Slot};
+use chef_vm::{Concrete, Features, Slot};
 
 pub struct Execution {
     pub ending: Ending,
@@ -43,7 +43,7 @@ impl Ending {
 
 /// Hypercalls do nothing, as on a real processor, except that the guest can tell where it runs.
 pub fn execute(launch: &Launch, jit: bool) -> Result<Execution, Error> {
-    let mut process = Process::boot(launch, jit)?;
+    let mut process = Process::boot(launch, jit, Features::default())?;
     let (mut context, mut statistics) = (Concrete::default(), Statistics::default());
     let ending = loop {
         match process.run(&mut context) {

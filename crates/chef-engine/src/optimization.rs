@@ -30,6 +30,9 @@ macro_rules! optimizations {
 optimizations! {
     // Execution
     Checkpoints "checkpoints" "Start a path from a saved state near its branch",
+    LineSnapshots "line-snapshots" "Save the 64-byte lines that a path has changed, not their pages",
+    PinnedRegisters "pinned-registers" "Keep the guest's busiest registers in the host's",
+    ReturnPrediction "return-prediction" "Make the guest's calls and returns the host's",
 
     // Solving
     RecentExpressions "recent-expressions" "Find an expression that was built lately in one look-up",

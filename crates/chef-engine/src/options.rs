@@ -3,7 +3,7 @@
 use crate::Optimization;
 use chef_expr::Model;
 use chef_solver::Interrupter;
-use chef_vm::Tiering;
+use chef_vm::{Features, Tiering};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -60,6 +60,13 @@ impl Options {
             record_queries: None,
             stop: Stop::default(),
             watch: Watch::default(),
+        }
+    }
+
+    pub(crate) fn features(&self) -> Features {
+        Features {
+            pins_registers: self.uses(Optimization::PinnedRegisters),
+            predicts_returns: self.uses(Optimization::ReturnPrediction),
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::options::tiering;
 use chef_linux::{Kernel, Launch, Signal, Step};
-use chef_vm::{Context, Exit, Expr, Fault, Machine, Need, Slot, Snapshot};
+use chef_vm::{Context, Exit, Expr, Fault, Features, Grain, Machine, Need, Slot, Snapshot};
 
 /// Instructions between two chances for the kernel to switch threads and fire timers.
 const QUANTUM: u64 = 1 << 20;
@@ -42,8 +42,9 @@ impl SavedProcess {
 }
 
 impl Process {
-    pub fn boot(launch: &Launch, jit: bool) -> Result<Process, Error> {
-        let mut machine = Machine::new(tiering(jit)).map_err(Error::AddressSpace)?;
+    pub fn boot(launch: &Launch, jit: bool, features: Features) -> Result<Process, Error> {
+        let mut machine =
+            Machine::with_features(tiering(jit), features).map_err(Error::AddressSpace)?;
         let kernel = Kernel::boot(launch, &mut machine)?;
         Ok(Process {
             machine,
@@ -120,10 +121,10 @@ impl Process {
     }
 
     /// Must not be called while a system call waits.
-    pub fn save(&mut self) -> SavedProcess {
+    pub fn save(&mut self, grain: Grain) -> SavedProcess {
         debug_assert!(!self.in_syscall);
         SavedProcess {
-            machine: self.machine.snapshot(),
+            machine: self.machine.snapshot(grain),
             kernel: self.kernel.clone(),
             next_preemption: self.next_preemption,
         }

@@ -6,7 +6,7 @@
 use crate::boot::BUDGET_FACTOR;
 use crate::process::{Event, Process, SavedProcess};
 use crate::{Ending, Error, Launch, Options, Stop};
-use chef_vm::{Concrete, Exit, Slot};
+use chef_vm::{Concrete, Exit, Grain, Slot};
 
 const CHANNEL: u64 = 0x0c4e_f000;
 const READ: u64 = 0;
@@ -41,14 +41,14 @@ enum Pause {
 impl Rerunner {
     pub fn boot(launch: &Launch, options: &Options) -> Result<Rerunner, Error> {
         let mut rerunner = Rerunner {
-            process: Process::boot(launch, options.jit)?,
+            process: Process::boot(launch, options.jit, options.features())?,
             context: Concrete::default(),
             ready: None,
             set_up_instructions: options.path_instructions.saturating_mul(BUDGET_FACTOR),
             stop: options.stop.clone(),
         };
         if let Pause::Read = rerunner.advance(rerunner.set_up_instructions) {
-            rerunner.ready = Some(rerunner.process.save());
+            rerunner.ready = Some(rerunner.process.save(Grain::Pages));
         }
         Ok(rerunner)
     }

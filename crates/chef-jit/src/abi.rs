@@ -1,67 +1,26 @@
 //! What compiled code and the VM agree on.
 
+use crate::GuestSpace;
+use crate::assembler::{Place, Register};
+use crate::space::Workspace;
+use chef_expr::Width;
 use chef_lift::{Condition, Flags, Numbers, Slot, SlotSet};
+use std::mem::offset_of;
+use std::ops::Range;
 
-/// Every mapped guest address is below this.
-pub const ADDRESS_LIMIT: u64 = 1 << 34;
-
-/// The shadow byte of a guest byte that compiled code may access directly.
-pub const FAST: u8 = 0xff;
-
-/// Each shadow has this many zero bytes before and after it, so that one bounds check on a base
-/// covers every nearby offset.
-pub const SHADOW_GUARD: usize = 1 << 20;
-
-/// Host addresses of guest address zero.
-#[derive(Clone, Copy)]
-pub struct GuestMemory {
-    pub data: *mut u8,
-    /// [`FAST`] for each concrete byte that may be read.
-    pub readable: *const u8,
-    /// [`FAST`] for each concrete byte that may be read and written with no bookkeeping.
-    pub writable: *const u8,
-}
-
-/// The concrete side of the registers.
+/// The concrete side of the registers. The bits of a flag operand above its width mean nothing.
 #[derive(Clone, Debug)]
 #[repr(C)]
 pub struct Registers {
     /// Slots whose content here is stale, because an expression stands for them.
     pub symbolic: SlotSet,
-    pub(crate) link: Link,
     pub slots: [u64; Slot::COUNT],
 }
-
-/// Filled in on each entry to compiled code.
-#[derive(Clone, Debug, Default)]
-#[repr(C)]
-pub(crate) struct Link {
-    /// Instructions that may still run.
-    pub fuel: u64,
-    /// Where the last region jumped.
-    pub target: u64,
-    pub address_limit: u64,
-    pub entries: usize,
-    pub code: usize,
-    pub test_flags: usize,
-    pub divide_wide: usize,
-    pub float: usize,
-    pub edges: usize,
-    pub note_edge: usize,
-}
-
-/// What a region returns when it jumped to an address that has no compiled code.
-pub(crate) const NOT_COMPILED: u64 = u64::MAX;
-
-/// Any other result is the address to interpret, with the count of instructions that are not yet
-/// taken from the fuel above this bit.
-pub(crate) const COUNT_SHIFT: u32 = 40;
 
 impl Default for Registers {
     fn default() -> Registers {
         Registers {
             symbolic: SlotSet::EMPTY,
-            link: Link::default(),
             slots: [0; Slot::COUNT],
         }
     }
@@ -70,15 +29,92 @@ impl Default for Registers {
 impl Registers {
     /// Tests the flags, whose operands must be concrete.
     pub fn test(&self, condition: Condition) -> u64 {
-        let operand = |index: usize, _| self.slots[Slot::FLAG_OPERANDS[index].index()];
+        let operand = |index: usize, width: Width| {
+            self.slots[Slot::FLAG_OPERANDS[index].index()] & width.mask()
+        };
         Flags::load(self.slots[Slot::FLAG_KIND.index()], operand).test(&mut Numbers, condition)
     }
 }
 
-pub(crate) extern "sysv64" fn test_flags(registers: &Registers, condition: Condition) -> u64 {
-    registers.test(condition)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Read,
+    /// Every byte is about to be overwritten with a concrete one.
+    Overwrite,
+    Modify,
 }
 
-pub(crate) extern "sysv64" fn divide_wide(high: u64, low: u64, divisor: u64) -> u64 {
-    chef_expr::divide_wide(high, low, divisor)
+/// Guest memory, for the accesses that the shadows do not allow.
+pub trait SlowAccess {
+    /// Always the same one.
+    fn space(&mut self) -> &mut GuestSpace;
+
+    /// Whether compiled code may access the bytes directly, now and until it leaves. It will ask
+    /// again next time unless the shadow of the whole `window`, which holds them, is fast by then.
+    fn admit(&mut self, bytes: Range<u64>, kind: AccessKind, window: Range<u64>) -> bool;
+}
+
+/// The parts of the compiler that can be turned off.
+#[derive(Clone, Copy, Debug)]
+pub struct Features {
+    /// Keep the guest's busiest registers in the host's.
+    pub pins_registers: bool,
+    /// Make the guest's calls and returns the host's, which predicts them.
+    pub predicts_returns: bool,
+}
+
+/// Points into [`Registers`], at [`REGISTERS_BIAS`].
+pub(crate) const REGISTERS: Register = Register::RBP;
+/// So that the first 31 slots are within a one-byte displacement.
+pub(crate) const REGISTERS_BIAS: i32 = 128;
+/// Holds [`GuestSpace::origin`].
+pub(crate) const ORIGIN: Register = Register::R15;
+pub(crate) const FUEL: Register = Register::R14;
+
+/// The slots that live in a host register while compiled code runs.
+const PINNED: [(Slot, Register); 8] = [
+    (Slot::RAX, Register::RBX),
+    (Slot::RDI, Register::RDI),
+    (Slot::RSP, Register::R8),
+    (Slot::RBX, Register::R9),
+    (Slot::RDX, Register::R10),
+    (Slot::RSI, Register::R11),
+    (Slot::RBP, Register::R12),
+    (Slot::R12, Register::R13),
+];
+
+impl Default for Features {
+    fn default() -> Features {
+        Features {
+            pins_registers: true,
+            predicts_returns: true,
+        }
+    }
+}
+
+impl Features {
+    pub(crate) fn pinned(self) -> &'static [(Slot, Register)] {
+        if self.pins_registers { &PINNED } else { &[] }
+    }
+
+    pub(crate) fn pin_of(self, slot: Slot) -> Option<Register> {
+        let pin = self.pinned().iter().find(|pin| pin.0 == slot);
+        pin.map(|pin| pin.1)
+    }
+}
+
+pub(crate) fn registers_field(offset: usize) -> Place {
+    Place::at(REGISTERS, offset as i32 - REGISTERS_BIAS)
+}
+
+pub(crate) fn slot_place(slot: Slot) -> Place {
+    registers_field(offset_of!(Registers, slots) + 8 * slot.index())
+}
+
+pub(crate) fn workspace_field(offset: usize) -> Place {
+    Place::at(ORIGIN, Workspace::displacement(offset))
+}
+
+pub(crate) fn argument_place(index: usize) -> Place {
+    workspace_field(offset_of!(Workspace, arguments) + 8 * index)
 }

@@ -1,10 +1,12 @@
 //! The edges of the high-level CFG that the guest has logged. Nearly every one is a repeat, which
 //! compiled code recognizes inline.
 
+use chef_expr::{BinOp, Width};
+use chef_lift::{Algebra, Numbers};
 use rustc_hash::FxHashSet;
 
-pub(crate) const KEY_ADDEND: u64 = 0x7f4a_7c15;
-pub(crate) const KEY_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+const KEY_ADDEND: u64 = 0x7f4a_7c15;
+const KEY_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The top bits of a key say where it is among the recent ones.
 pub(crate) const INDEX_BITS: u32 = 15;
 
@@ -19,9 +21,21 @@ pub struct Edge {
 impl Edge {
     #[inline]
     pub fn key(&self) -> u64 {
-        let from = self.from.wrapping_add(KEY_ADDEND).wrapping_mul(KEY_FACTOR);
-        (from ^ self.to).wrapping_mul(KEY_FACTOR)
+        edge_key(&mut Numbers, self.from, self.to)
     }
+}
+
+#[inline]
+pub(crate) fn edge_key<A: Algebra>(algebra: &mut A, from: A::Value, to: A::Value) -> A::Value {
+    let [addend, factor] = [KEY_ADDEND, KEY_FACTOR].map(|word| algebra.constant(Width::W64, word));
+    let steps = [
+        (BinOp::Add, addend),
+        (BinOp::Mul, factor),
+        (BinOp::Xor, to),
+        (BinOp::Mul, factor),
+    ];
+    let apply = |key, (op, operand)| algebra.binary(op, Width::W64, key, operand);
+    steps.into_iter().fold(from, apply)
 }
 
 #[repr(C)]
@@ -64,10 +78,4 @@ impl EdgeLog {
         self.known.remove(&key);
         self.recent[index(key)] = 0;
     }
-}
-
-pub(crate) extern "sysv64" fn note_edge(log: &mut EdgeLog, from: u64, to: u64, opcode: u64) -> u64 {
-    let opcode = Some(opcode as u32);
-    log.note(Edge { from, to, opcode });
-    0
 }

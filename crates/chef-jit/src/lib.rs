@@ -1,21 +1,26 @@
-//! Compiles regions of IR blocks to host code with Cranelift.
+//! Compiles traces of IR blocks to host code, in three linear passes: plan, sweep, emit.
 //!
-//! Compiled code only ever sees concrete values. It stores each register as it changes, so it can
-//! leave before any instruction that needs the interpreter by returning that address. It holds no
-//! host address, and regions reach each other through a table indexed by guest address.
+//! Compiled code only ever sees concrete values. The guest's registers are exact wherever it can
+//! leave, so the interpreter can take over at any instruction that needs it.
 
 mod abi;
-mod compiler;
+mod assembler;
+mod detour;
 mod edges;
-mod operators;
-mod region;
+mod emit;
+mod links;
+mod plan;
 mod reservation;
+mod routines;
 mod runtime;
+mod space;
 mod sse;
-mod translate;
+mod trace;
 
-pub use abi::{ADDRESS_LIMIT, FAST, GuestMemory, Registers, SHADOW_GUARD};
+pub use abi::{AccessKind, Features, Registers, SlowAccess};
+pub use detour::Reason;
 pub use edges::{Edge, EdgeLog};
-pub use region::{Region, is_compilable};
-pub use reservation::Reservation;
-pub use runtime::{CodeFull, Jit, Stop};
+pub use reservation::{Reservation, Zeroed};
+pub use runtime::{Entry, Jit, Stop};
+pub use space::{ADDRESS_LIMIT, FAST, GRANULE_BYTES, GuestSpace};
+pub use trace::{Trace, is_compilable};

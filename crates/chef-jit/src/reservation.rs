@@ -3,11 +3,16 @@
 use std::io;
 use std::ops::{Deref, DerefMut, Range};
 
-/// Element types for which all-zero bytes are a value.
-pub trait Zeroed: Copy {}
-impl Zeroed for u8 {}
-impl Zeroed for u32 {}
-impl Zeroed for u64 {}
+/// # Safety
+///
+/// All-zero bytes must be a value of the type.
+pub unsafe trait Zeroed: Copy {}
+// SAFETY: any bytes are an integer.
+unsafe impl Zeroed for u8 {}
+// SAFETY: as above.
+unsafe impl Zeroed for u32 {}
+// SAFETY: as above.
+unsafe impl Zeroed for u64 {}
 
 pub struct Reservation<T: Zeroed> {
     start: *mut T,

@@ -1,136 +1,165 @@
 //! Holds compiled code and runs it.
 
-use crate::abi::{self, COUNT_SHIFT, Link, NOT_COMPILED};
-use crate::compiler::Compiler;
-use crate::{ADDRESS_LIMIT, EdgeLog, GuestMemory, Region, Registers, Reservation};
+use crate::detour::{Assistant, Detour, Exit};
+use crate::emit::{Output, emit};
+use crate::links::{JUMP_BYTES, Links};
+use crate::plan::Planner;
+use crate::routines::{Enter, Routines};
+use crate::space::Workspace;
+use crate::trace::MOST_UNCHECKED;
+use crate::{EdgeLog, Features, Reason, Registers, Reservation, SlowAccess, Trace};
 use std::io;
 
-const CODE_BYTES: usize = 256 << 20;
-const CODE_ALIGNMENT: usize = 16;
-
-type Trampoline =
-    unsafe extern "sysv64" fn(*mut Registers, *mut u8, *const u8, *const u8, *const u8) -> u64;
+/// The buffer has two halves of this size: for the traces, and for their rare parts.
+const HALF_BYTES: u32 = 48 << 20;
+/// A guest call takes 16 bytes of the host's stack, and the stack is emptied on leaving.
+const MOST_FUEL: u64 = 1 << 15;
 
 pub struct Jit {
-    compiler: Compiler,
+    features: Features,
     code: Reservation<u8>,
-    code_used: usize,
-    /// For each guest address, the offset of its region in `code`. The stand-in is at zero.
-    entries: Reservation<u32>,
-    trampoline: usize,
+    routines: Routines,
+    planner: Planner,
+    output: Output,
+    links: Links,
+    /// The guest address that the latest trace ends in a jump to.
+    last_jump: Option<u64>,
 }
+
+/// A trace of one [`Jit`].
+#[derive(Clone, Copy, Debug)]
+pub struct Entry(u32);
 
 /// Where compiled code stopped.
 #[derive(Clone, Copy, Debug)]
 pub struct Stop {
     pub address: u64,
     pub instructions: u64,
-    /// The instruction there needs the interpreter, whether or not it starts a region.
-    pub needs_interpreter: bool,
+    pub reason: Reason,
 }
 
-/// There is no room for more code; the interpreter must do.
-#[derive(Debug)]
-pub struct CodeFull;
-
 impl Jit {
-    pub fn new() -> io::Result<Jit> {
+    pub fn new(features: Features) -> io::Result<Jit> {
+        let code = Reservation::executable(2 * HALF_BYTES as usize)?;
+        let mut output = Output::default();
+        output.cold.restart(HALF_BYTES);
+        output.detours.push(Detour::Jump);
         let mut jit = Jit {
-            compiler: Compiler::new(),
-            code: Reservation::executable(CODE_BYTES)?,
-            code_used: 0,
-            entries: Reservation::sparse(ADDRESS_LIMIT as usize)?,
-            trampoline: 0,
+            features,
+            routines: Routines::emit(&mut output.hot, features),
+            planner: Planner::default(),
+            output,
+            links: Links::new(&code),
+            code,
+            last_jump: None,
         };
-        let room = "the first functions fit";
-        jit.install(Compiler::missing_region).expect(room);
-        jit.trampoline = jit.install(Compiler::trampoline).expect(room);
+        jit.install();
         Ok(jit)
     }
 
-    pub fn compile(&mut self, region: &Region) -> Result<(), CodeFull> {
-        let offset = self.install(|compiler| compiler.region(region))?;
-        self.entries[region.block(0).start() as usize] = offset as u32;
-        Ok(())
+    pub fn features(&self) -> Features {
+        self.features
     }
 
-    fn install(&mut self, compile: impl FnOnce(&mut Compiler) -> &[u8]) -> Result<usize, CodeFull> {
-        let (bytes, offset) = (compile(&mut self.compiler), self.code_used);
-        self.code
-            .get_mut(offset..offset + bytes.len())
-            .ok_or(CodeFull)?
-            .copy_from_slice(bytes);
-        self.code_used += bytes.len().next_multiple_of(CODE_ALIGNMENT);
-        Ok(offset)
+    /// Whether it is time to replace it. Forgotten traces keep their room.
+    pub fn is_full(&self) -> bool {
+        let used = (self.output.hot.start).max(self.output.cold.start - HALF_BYTES);
+        used > HALF_BYTES / 8 * 7
     }
 
-    #[inline]
-    pub fn has_region(&self, address: u64) -> bool {
-        self.entries
-            .get(address as usize)
-            .is_some_and(|&offset| offset != 0)
+    /// The trace must have no code yet. Flags that it inherits are expected to be of the kind in
+    /// `registers`. `None` if it needs more room than there is.
+    pub fn compile(&mut self, trace: &Trace, registers: &Registers) -> Option<Entry> {
+        let (address, end) = (trace.blocks()[0].start(), self.output.hot.start);
+        if self.last_jump == Some(address) {
+            self.output.hot.restart(end - JUMP_BYTES);
+        }
+        let entry = self.output.hot.start;
+        let plan = self.planner.plan(trace, registers, self.features);
+        let fits = emit(plan, self.features, self.routines, &mut self.output)
+            && self.output.hot.position() <= HALF_BYTES
+            && self.output.cold.position() <= 2 * HALF_BYTES;
+        if !fits {
+            self.output.hot.restart(end);
+            self.output.cold.bytes.clear();
+            self.output.links.clear();
+            return None;
+        }
+        self.last_jump = self.output.last_jump;
+        self.install();
+        self.links.connect(&mut self.code, address, entry);
+        for link in self.output.links.drain(..) {
+            self.links.add(&mut self.code, link);
+        }
+        Some(Entry(entry))
     }
 
-    pub fn forget(&mut self, address: u64) {
-        if self.has_region(address) {
-            self.entries[address as usize] = 0;
+    fn install(&mut self) {
+        for part in [&mut self.output.hot, &mut self.output.cold] {
+            self.code[part.start as usize..][..part.bytes.len()].copy_from_slice(&part.bytes);
+            part.restart(part.position());
         }
     }
 
-    /// Runs from `address`, which has a region, for at most `fuel` instructions.
+    /// Nothing will reach the trace at this address again.
+    pub fn forget(&mut self, address: u64) {
+        self.links.disconnect(&mut self.code, address);
+    }
+
+    /// Runs a trace, and those that it leads to, for at most `instructions`. `None` if those are
+    /// too few to start.
     ///
     /// # Safety
     ///
-    /// `memory.data` must be valid for reads and writes of [`ADDRESS_LIMIT`] bytes, and each shadow
-    /// for reads of as many and its guards, which must be zero. Nothing else may use them meanwhile.
+    /// `entry` must be of this `Jit`.
     #[inline]
     pub unsafe fn run(
-        &self,
+        &mut self,
+        entry: Entry,
         registers: &mut Registers,
-        memory: GuestMemory,
+        memory: &mut dyn SlowAccess,
         edges: &mut EdgeLog,
-        address: u64,
-        fuel: u64,
-    ) -> Stop {
-        let code = self.code.as_ptr();
-        registers.link = Link {
-            fuel,
-            target: address,
-            address_limit: ADDRESS_LIMIT,
-            entries: self.entries.as_ptr() as usize,
-            code: code as usize,
-            test_flags: abi::test_flags as *const () as usize,
-            float: crate::sse::float as *const () as usize,
-            divide_wide: abi::divide_wide as *const () as usize,
-            edges: std::ptr::from_mut(edges) as usize,
-            note_edge: crate::edges::note_edge as *const () as usize,
+        instructions: u64,
+    ) -> Option<Stop> {
+        let fuel = (instructions.checked_sub(MOST_UNCHECKED as u64)?).min(MOST_FUEL) as i64;
+        let origin = memory.space().origin();
+        let workspace = origin.cast::<Workspace>().wrapping_sub(1);
+        let jump_cache = self.links.cache_address();
+        let mut assistant = Assistant {
+            detours: &self.output.detours,
+            links: &mut self.links,
+            memory,
+            registers,
+            edges,
+            workspace,
         };
-        // SAFETY: both offsets are starts of functions that `install` copied in, with these
-        // signatures. Their code touches the registers, the edge log, the entry table within its
-        // bounds, and guest bytes whose shadow is `FAST`, which the caller keeps within `data`.
-        let result = unsafe {
-            let enter = std::mem::transmute::<*const u8, Trampoline>(code.add(self.trampoline));
-            let region = code.add(self.entries[address as usize] as usize);
-            enter(
-                registers,
-                memory.data,
-                memory.readable,
-                memory.writable,
-                region,
-            )
+        // SAFETY: the workspace lies in the space, which never moves. Both positions are starts of
+        // code that `install` copied in. That code touches the registers, the workspace, the jump
+        // cache and the edge log within their bounds, the shadows within their guards, and guest
+        // bytes that have a fast shadow or that `admit` has seen to be near a base in the space.
+        let (detour, rest, argument) = unsafe {
+            (*workspace).fuel = fuel;
+            (*workspace).jump_cache = jump_cache;
+            (*workspace).edges = assistant.edges as usize;
+            let (code, registers) = (self.code.as_ptr(), assistant.registers);
+            (*workspace).assistant = &raw mut assistant as usize;
+            let enter = code.add(self.routines.enter as usize);
+            let enter = std::mem::transmute::<*const u8, Enter>(enter);
+            let detour = enter(registers, origin, code.add(entry.0 as usize));
+            (detour, (*workspace).fuel, (*workspace).arguments[0])
         };
-        let instructions = fuel - registers.link.fuel;
-        match result {
-            NOT_COMPILED => Stop {
-                address: registers.link.target,
-                instructions,
-                needs_interpreter: false,
+        let exit = match self.output.detours[detour as usize] {
+            Detour::Leave(exit) | Detour::Access { exit, .. } => exit,
+            _ => Exit {
+                address: argument,
+                refund: 0,
+                reason: Reason::NotCompiled,
             },
-            _ => Stop {
-                address: result & ((1 << COUNT_SHIFT) - 1),
-                instructions: instructions + (result >> COUNT_SHIFT),
-                needs_interpreter: true,
-            },
-        }
+        };
+        Some(Stop {
+            address: exit.address,
+            instructions: (fuel - rest) as u64 - u64::from(exit.refund),
+            reason: exit.reason,
+        })
     }
 }

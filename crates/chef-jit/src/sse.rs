@@ -1,7 +1,7 @@
 //! Runs a float operation on the host's SSE unit, in the guest's mode and with its exception flags.
 
 use crate::Registers;
-use chef_expr::{BinOp, CastOp, Width};
+use chef_expr::{BinOp, CastOp};
 use chef_lift::{FloatCall, FloatOp, Format, Numbers, Slot, mxcsr};
 use std::arch::asm;
 
@@ -85,37 +85,4 @@ fn run_on_host(FloatCall { op, from, to, a, b }: FloatCall<u64>, status: u64) ->
         _ => unreachable!("{op:?} is not an SSE instruction"),
     }
     (result & to.mask(), words[0].into())
-}
-
-const OPERATIONS: [FloatOp; 13] = {
-    use {BinOp::*, CastOp::*, FloatOp::*};
-    [
-        Arithmetic(FAdd),
-        Arithmetic(FSub),
-        Arithmetic(FMul),
-        Arithmetic(FDiv),
-        Sqrt,
-        Convert(IntToFloat),
-        Convert(FloatToInt),
-        Convert(FloatToNearestInt),
-        Convert(FloatToFloat),
-        Compared { signaling: false },
-        Compared { signaling: true },
-        Reciprocal,
-        ReciprocalRoot,
-    ]
-};
-
-/// The operation and its widths, as the word that compiled code passes to [`float`].
-pub(crate) fn kind<V>(call: &FloatCall<V>) -> u64 {
-    let op = OPERATIONS.iter().position(|&op| op == call.op);
-    let op = op.expect("every operation is listed") as u32;
-    (op << 16 | call.from.bits() << 8 | call.to.bits()).into()
-}
-
-pub(crate) extern "sysv64" fn float(registers: &mut Registers, kind: u64, a: u64, b: u64) -> u64 {
-    let [to, from, op, ..] = kind.to_le_bytes();
-    let [from, to] = [from, to].map(|bits| Width::new(bits.into()));
-    let op = OPERATIONS[usize::from(op)];
-    registers.float(FloatCall { op, from, to, a, b })
 }

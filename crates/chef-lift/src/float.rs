@@ -64,7 +64,7 @@ impl Format {
 }
 
 /// An operation with its operands and the widths of them and of its result.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct FloatCall<V> {
     pub op: FloatOp,
     pub from: Width,
@@ -74,6 +74,13 @@ pub struct FloatCall<V> {
 }
 
 impl<V: Copy> FloatCall<V> {
+    /// The same operation on other operands.
+    #[inline]
+    pub fn with<W>(self, a: W, b: W) -> FloatCall<W> {
+        let FloatCall { op, from, to, .. } = self;
+        FloatCall { op, from, to, a, b }
+    }
+
     /// The result in the default mode, unless only the host CPU can tell.
     pub fn value<A: Algebra<Value = V>>(self, algebra: &mut A) -> Option<V> {
         Some(match self.op {

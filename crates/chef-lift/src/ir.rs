@@ -167,6 +167,15 @@ pub enum Terminator {
     Escape(Escape),
 }
 
+/// What a block's jump is for. It helps to predict targets, and changes no meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    None,
+    /// It will likely return to [`Block::end`].
+    Call,
+    Return,
+}
+
 /// Where a guest instruction's operations begin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Marker {
@@ -184,6 +193,7 @@ pub struct Block {
     /// One for each guest instruction; never empty. The terminator belongs to the last.
     pub markers: Vec<Marker>,
     pub terminator: Terminator,
+    pub linkage: Linkage,
     /// The slots that the block reads or writes.
     pub touched: SlotSet,
 }

@@ -15,7 +15,9 @@ mod x86;
 pub use algebra::{Algebra, Numbers, apply_lanes, sign_bits};
 pub use flags::{Condition, FlagKind, Flags};
 pub use float::{FloatCall, FloatOp, Format, mxcsr};
-pub use ir::{Block, Escape, Inst, LaneOp, Marker, Op, Service, Temp, Terminator, X87Instruction};
+pub use ir::{
+    Block, Escape, Inst, LaneOp, Linkage, Marker, Op, Service, Temp, Terminator, X87Instruction,
+};
 pub use slot::{Slot, SlotSet};
 pub use verifier::verify;
 pub use x86::{BLOCK_SPAN, Code, MAX_INSTRUCTION_BYTES, disassemble, lift};

@@ -2,11 +2,12 @@
 //! that nothing uses, and moves constants to the front.
 
 use crate::builder::Builder;
-use crate::{Block, Marker, Op, SlotSet, Temp, Terminator};
+use crate::{Block, Linkage, Marker, Op, SlotSet, Temp, Terminator};
 
 pub(crate) fn finish(
     builder: Builder,
     mut terminator: Terminator,
+    linkage: Linkage,
     end: u64,
     flags_live_after: bool,
 ) -> Block {
@@ -58,6 +59,7 @@ pub(crate) fn finish(
         insts,
         markers,
         terminator,
+        linkage,
         touched,
     }
 }

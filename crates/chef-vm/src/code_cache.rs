@@ -1,17 +1,16 @@
-//! Lifted blocks by address, how hot they are, and the regions compiled from them.
+//! Lifted blocks by address, how hot they are, and the traces compiled from them.
 
-use crate::{ADDRESS_LIMIT, Memory};
-use chef_jit::{Jit, Region, Reservation, is_compilable};
+use crate::Memory;
+use chef_jit::{Entry, Features, Jit, Registers, Trace, is_compilable};
 use chef_lift::{Block, Code, Escape, MAX_INSTRUCTION_BYTES, Terminator, lift};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::rc::Rc;
 
 /// Compiling a block costs about as much as interpreting it this often.
-const HOT: u32 = 1500;
-/// A successor joins a region if it ran at least once for this many runs of the region's entry.
-const COLDEST_SHARE: u32 = 8;
-const REGION_INSTRUCTIONS: usize = 96;
+const HOT: u32 = 24;
+/// A successor joins a trace if it ran at least once for this many runs of the trace's start.
+const COLDEST_SHARE: u32 = 4;
 
 /// When code is compiled. It changes only speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,26 +21,24 @@ pub enum Tiering {
     Eager,
 }
 
-struct Entry {
-    block: Rc<Block>,
-    /// The pages that were read to lift it.
-    pages: Vec<usize>,
-    /// Concrete runs in the interpreter since it last went into a region.
+pub(crate) struct Lifted {
+    pub block: Rc<Block>,
+    /// The trace that starts with it.
+    pub trace: Option<Entry>,
+    /// Concrete runs in the interpreter since it last went into a trace.
     heat: u32,
+    /// The pages that were read to lift it.
+    pages: Box<[usize]>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct BlockId(usize);
-
 pub(crate) struct CodeCache {
-    /// For each guest address, one more than the index of its entry.
-    index: Reservation<u32>,
-    entries: Vec<Entry>,
-    free: Vec<usize>,
-    /// For each page, the addresses of the blocks and regions that depend on it.
+    blocks: FxHashMap<u64, Lifted>,
+    /// A block that runs off executable memory is not kept: mapping more would not invalidate it.
+    unkept: Option<Lifted>,
+    /// For each page, the addresses of the blocks and traces that depend on it.
     dependents: FxHashMap<usize, FxHashSet<u64>>,
     pub jit: Option<Jit>,
-    tiering: Tiering,
+    hot: u32,
 }
 
 struct Fetcher<'a> {
@@ -65,99 +62,101 @@ impl Code for Fetcher<'_> {
     }
 }
 
-#[inline]
-fn find(index: &[u32], address: u64) -> Option<BlockId> {
-    Some(BlockId(
-        index.get(address as usize)?.checked_sub(1)? as usize
-    ))
-}
-
 impl CodeCache {
-    pub fn new(tiering: Tiering) -> io::Result<CodeCache> {
+    pub fn new(tiering: Tiering, features: Features) -> io::Result<CodeCache> {
+        let jit = (tiering != Tiering::InterpretOnly).then(|| Jit::new(features));
         Ok(CodeCache {
-            index: Reservation::sparse(ADDRESS_LIMIT as usize)?,
-            entries: Vec::new(),
-            free: Vec::new(),
+            blocks: FxHashMap::default(),
+            unkept: None,
             dependents: FxHashMap::default(),
-            jit: (tiering != Tiering::InterpretOnly)
-                .then(Jit::new)
-                .transpose()?,
-            tiering,
+            jit: jit.transpose()?,
+            hot: if tiering == Tiering::Eager { 1 } else { HOT },
         })
     }
 
-    /// A block that runs off executable memory has no id: mapping more would not invalidate it.
     #[inline]
-    pub fn block_at(&mut self, address: u64, memory: &mut Memory) -> (Rc<Block>, Option<BlockId>) {
-        match find(&self.index, address) {
-            Some(id) => (self.entries[id.0].block.clone(), Some(id)),
-            None => self.lift(address, memory),
-        }
+    pub fn find(&mut self, address: u64) -> Option<&mut Lifted> {
+        self.blocks.get_mut(&address)
     }
 
     #[cold]
-    fn lift(&mut self, address: u64, memory: &mut Memory) -> (Rc<Block>, Option<BlockId>) {
+    pub fn lift(&mut self, address: u64, memory: &mut Memory) -> &mut Lifted {
         let mut fetcher = Fetcher {
             memory,
             pages: Vec::new(),
         };
         let block = Rc::new(lift(&mut fetcher, address));
         debug_assert_eq!(chef_lift::verify(&block), Ok(()), "{block}");
-        if block.terminator == Terminator::Escape(Escape::Fetch) {
-            return (block, None);
+        let lifted = Lifted {
+            block,
+            trace: None,
+            heat: 0,
+            pages: fetcher.pages.into(),
+        };
+        if lifted.block.terminator == Terminator::Escape(Escape::Fetch) {
+            return self.unkept.insert(lifted);
         }
-        for &page in &fetcher.pages {
+        for &page in &lifted.pages {
             self.dependents.entry(page).or_default().insert(address);
         }
-        let entry = Entry {
-            block: block.clone(),
-            pages: fetcher.pages,
-            heat: 0,
-        };
-        let id = self.free.pop().unwrap_or(self.entries.len());
-        match self.entries.get_mut(id) {
-            Some(vacant) => *vacant = entry,
-            None => self.entries.push(entry),
-        }
-        self.index[address as usize] = id as u32 + 1;
-        (block, Some(BlockId(id)))
+        self.blocks.entry(address).or_insert(lifted)
     }
 
-    /// Counts a run that compiled code could have done. Returns whether the block got a region.
+    /// The runs after which a block is compiled.
     #[inline]
-    pub fn warm(&mut self, id: BlockId) -> bool {
-        let heat = &mut self.entries[id.0].heat;
-        *heat += 1;
-        (*heat >= HOT || self.tiering == Tiering::Eager) && self.compile(id)
+    pub fn hot(&self) -> u32 {
+        self.hot
     }
 
+    /// Compiles a trace from a hot block, and those that its calls return to. Returns whether the
+    /// block got one.
     #[cold]
-    fn compile(&mut self, id: BlockId) -> bool {
-        let root = &self.entries[id.0];
-        let (start, coldest) = (root.block.start(), root.heat / COLDEST_SHARE);
-        let mut members = vec![id];
-        let mut compiled = false;
-        if let Some(jit) = &mut self.jit
-            && is_compilable(&root.block)
-        {
-            let region = Region::grow(&root.block, REGION_INSTRUCTIONS, |address| {
-                let entry = &self.entries[find(&self.index, address)?.0];
-                let wanted = entry.heat >= coldest && !jit.has_region(address);
-                (wanted && is_compilable(&entry.block)).then_some((&*entry.block, entry.heat))
+    pub fn compile(&mut self, start: u64, registers: &Registers) -> bool {
+        self.make_room();
+        let coldest = self.hot / COLDEST_SHARE;
+        let mut next = Some(start);
+        while let Some(address) = next {
+            next = self.compile_one(address, coldest, registers);
+            next = next.filter(|next| {
+                self.blocks
+                    .get(next)
+                    .is_some_and(|it| it.is_wanted(coldest))
             });
-            members = region
-                .blocks()
-                .filter_map(|block| find(&self.index, block.start()))
-                .collect();
-            compiled = jit.compile(&region).is_ok();
         }
-        for member in members {
-            self.entries[member.0].heat = 0;
-            for &page in &self.entries[member.0].pages {
+        self.find(start)
+            .is_some_and(|lifted| lifted.trace.is_some())
+    }
+
+    /// Returns the address that the trace's last call returns to.
+    fn compile_one(&mut self, start: u64, coldest: u32, registers: &Registers) -> Option<u64> {
+        self.find(start)?.heat = 0;
+        let (jit, first) = (self.jit.as_mut()?, &self.blocks[&start].block);
+        if !is_compilable(first) {
+            return None;
+        }
+        let trace = Trace::grow(first, |address| {
+            let next = self.blocks.get(&address)?;
+            next.is_wanted(coldest).then_some((&*next.block, next.heat))
+        });
+        let (entry, return_address) = (jit.compile(&trace, registers)?, trace.return_address());
+        for address in Vec::from_iter(trace.blocks().iter().map(|block| block.start())) {
+            let member = self.blocks.get_mut(&address)?;
+            member.heat = 0;
+            for &page in &member.pages {
                 self.dependents.entry(page).or_default().insert(start);
             }
         }
-        compiled
+        self.find(start)?.trace = Some(entry);
+        return_address
+    }
+
+    fn make_room(&mut self) {
+        if let Some(jit) = self.jit.as_mut().filter(|jit| jit.is_full())
+            && let Ok(empty) = Jit::new(jit.features())
+        {
+            *jit = empty;
+            self.blocks.values_mut().for_each(|each| each.trace = None);
+        }
     }
 
     /// Drops all that was made from pages that have changed.
@@ -165,14 +164,24 @@ impl CodeCache {
     pub fn invalidate(&mut self, memory: &mut Memory) {
         for page in memory.stale_code.drain(..) {
             for address in self.dependents.remove(&page).unwrap_or_default() {
-                if let Some(id) = find(&self.index, address) {
-                    self.index[address as usize] = 0;
-                    self.free.push(id.0);
-                }
+                self.blocks.remove(&address);
                 if let Some(jit) = &mut self.jit {
                     jit.forget(address);
                 }
             }
         }
+    }
+}
+
+impl Lifted {
+    /// Counts a run that compiled code could have done, and returns the count.
+    #[inline]
+    pub fn warm(&mut self) -> u32 {
+        self.heat += 1;
+        self.heat
+    }
+
+    fn is_wanted(&self, coldest: u32) -> bool {
+        self.trace.is_none() && self.heat >= coldest && is_compilable(&self.block)
     }
 }

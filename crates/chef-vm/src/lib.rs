@@ -13,11 +13,11 @@ mod value;
 mod x87;
 
 pub use chef_expr::Expr;
-pub use chef_jit::{ADDRESS_LIMIT, Edge, EdgeLog};
+pub use chef_jit::{ADDRESS_LIMIT, Edge, EdgeLog, Features};
 pub use chef_lift::Slot;
 pub use code_cache::Tiering;
 pub use cpu::Cpu;
 pub use exit::{Access, Exit, Fault, Need};
 pub use machine::{Counters, Machine, Snapshot};
-pub use memory::{Bytes, Memory, PAGE_SIZE, PageUsage, Protection, ReadError, SymbolicByte};
+pub use memory::{Bytes, Grain, Memory, PAGE_SIZE, PageUsage, Protection, ReadError, SymbolicByte};
 pub use value::{Concrete, Context, Value};

@@ -3,8 +3,9 @@
 use crate::code_cache::CodeCache;
 use crate::interpreter::{Frame, Interpreter, Outcome, Suspended};
 use crate::memory::MemorySnapshot;
-use crate::{Context, Cpu, EdgeLog, Exit, Memory, Tiering, Value};
+use crate::{Context, Cpu, EdgeLog, Exit, Features, Grain, Memory, Tiering, Value};
 use chef_expr::Expr;
+use chef_jit::{Entry, Reason};
 use chef_lift::{MAX_INSTRUCTION_BYTES, disassemble};
 use std::io;
 
@@ -46,11 +47,15 @@ impl Snapshot {
 impl Machine {
     /// Fails if the host will not reserve the address space.
     pub fn new(tiering: Tiering) -> io::Result<Machine> {
+        Machine::with_features(tiering, Features::default())
+    }
+
+    pub fn with_features(tiering: Tiering, features: Features) -> io::Result<Machine> {
         Ok(Machine {
             cpu: Cpu::new(),
             memory: Memory::new()?,
             edges: EdgeLog::new(),
-            code: CodeCache::new(tiering)?,
+            code: CodeCache::new(tiering, features)?,
             frame: Frame::new(),
             instructions: 0,
             counters: Counters::default(),
@@ -80,15 +85,25 @@ impl Machine {
             if !self.memory.stale_code.is_empty() {
                 self.code.invalidate(&mut self.memory);
             }
-            if !needs_interpreter && let Some(stopped_early) = self.run_compiled(limit) {
-                needs_interpreter = stopped_early;
-                continue;
-            }
-            let (block, id) = self.code.block_at(self.cpu.rip, &mut self.memory);
-            let compilable =
-                !needs_interpreter && (self.cpu.registers.symbolic & block.touched).is_empty();
-            if compilable && id.is_some_and(|id| self.code.warm(id)) {
-                continue;
+            let (rip, hot) = (self.cpu.rip, self.code.hot());
+            let lifted = match self.code.find(rip) {
+                Some(lifted) => lifted,
+                None => self.code.lift(rip, &mut self.memory),
+            };
+            let block = lifted.block.clone();
+            let is_concrete = (self.cpu.registers.symbolic & block.touched).is_empty();
+            if is_concrete && !std::mem::take(&mut needs_interpreter) {
+                if let Some(entry) = lifted.trace {
+                    match self.run_compiled(entry, limit) {
+                        Some(Reason::NotCompiled) => {}
+                        Some(Reason::Hypercall(number)) => return Exit::Hypercall(number),
+                        Some(Reason::NeedsInterpreter) | None => needs_interpreter = true,
+                    }
+                    continue;
+                }
+                if lifted.warm() >= hot && self.code.compile(rip, &self.cpu.registers) {
+                    continue;
+                }
             }
             needs_interpreter = false;
             let outcome = self.interpreter(context).run(block);
@@ -99,23 +114,17 @@ impl Machine {
         Exit::Budget
     }
 
-    /// `None` if there is no region at `rip`; else whether the next instruction must be interpreted.
+    /// `None` if the limit is too near.
     #[inline]
-    fn run_compiled(&mut self, limit: u64) -> Option<bool> {
-        let jit = self
-            .code
-            .jit
-            .as_ref()
-            .filter(|jit| jit.has_region(self.cpu.rip))?;
-        let (memory, fuel) = (self.memory.for_compiled_code(), limit - self.instructions);
+    fn run_compiled(&mut self, entry: Entry, limit: u64) -> Option<Reason> {
+        let (jit, fuel) = (self.code.jit.as_mut()?, limit - self.instructions);
         let (registers, edges) = (&mut self.cpu.registers, &mut self.edges);
-        // SAFETY: `Memory` reserves its arrays at the sizes asked for and never writes the guards,
-        // and `&mut self` keeps everything else away from them.
-        let stop = unsafe { jit.run(registers, memory, edges, self.cpu.rip, fuel) };
+        // SAFETY: the code cache drops its entries when it replaces its compiler.
+        let stop = unsafe { jit.run(entry, registers, &mut self.memory, edges, fuel) }?;
         self.cpu.rip = stop.address;
         self.instructions += stop.instructions;
         self.counters.compiled += stop.instructions;
-        Some(stop.needs_interpreter)
+        Some(stop.reason)
     }
 
     #[inline]
@@ -166,8 +175,8 @@ impl Machine {
         self.memory.concretize(value_of);
     }
 
-    pub fn snapshot(&mut self) -> Snapshot {
-        let (memory, bytes) = self.memory.snapshot();
+    pub fn snapshot(&mut self, grain: Grain) -> Snapshot {
+        let (memory, bytes) = self.memory.snapshot(grain);
         Snapshot {
             cpu: self.cpu.clone(),
             memory,

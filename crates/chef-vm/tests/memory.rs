@@ -2,8 +2,8 @@
 
 use chef_expr::{Evaluator, Expr, Model, Width};
 use chef_vm::{
-    Access, Concrete, Exit, Fault, Machine, PAGE_SIZE, Protection, ReadError, Slot, Snapshot,
-    SymbolicByte, Tiering, Value,
+    Access, Concrete, Exit, Fault, Grain, Machine, PAGE_SIZE, Protection, ReadError, Slot,
+    Snapshot, SymbolicByte, Tiering, Value,
 };
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -284,6 +284,12 @@ impl Test {
         }
     }
 
+    fn save(&mut self) {
+        let grain = [Grain::Lines, Grain::Lines, Grain::Pages][self.rng.random_range(0..3)];
+        let snapshot = self.machine.snapshot(grain);
+        self.saved.push((snapshot, self.reference.clone()));
+    }
+
     fn restore(&mut self) {
         if !self.saved.is_empty() {
             let (snapshot, reference) = &self.saved[self.rng.random_range(0..self.saved.len())];
@@ -323,9 +329,7 @@ fn memory_behaves_as_an_array_of_bytes() {
                 0..8 => test.change_mapping(),
                 8 => test.find_free(),
                 9 => test.concretize(),
-                10..12 => test
-                    .saved
-                    .push((test.machine.snapshot(), test.reference.clone())),
+                10..12 => test.save(),
                 12..14 => test.restore(),
                 14..20 => test.write(),
                 20..26 => test.read(),

@@ -27,7 +27,7 @@ use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, St
 use chef_expr::{Expr, Width};
 use chef_linux::Notice;
 use chef_solver::{Answer, Solver};
-use chef_vm::{Access, Need, Slot};
+use chef_vm::{Access, Grain, Need, Slot};
 use std::convert::Infallible;
 use std::rc::Rc;
 
@@ -66,6 +66,7 @@ pub(crate) struct Runner {
     variation: Option<Variation>,
     /// Whether the running path's model has just come from the solver.
     may_vary: bool,
+    grain: Grain,
 }
 
 pub(crate) enum Verdict {
@@ -91,7 +92,7 @@ impl Runner {
     pub fn new(launch: &Launch, options: &Options) -> Result<Runner, Error> {
         let solver = solving::solver(options);
         options.stop.also_interrupt(solver.interrupter());
-        let process = Process::boot(launch, options.jit)?;
+        let process = Process::boot(launch, options.jit, options.features())?;
         let pages = process.machine.memory.page_usage();
         Ok(Runner {
             process,
@@ -118,6 +119,10 @@ impl Runner {
             checkpoint_interval: match options.uses(Optimization::Checkpoints) {
                 true => options.checkpoint_interval,
                 false => u64::MAX,
+            },
+            grain: match options.uses(Optimization::LineSnapshots) {
+                true => Grain::Lines,
+                false => Grain::Pages,
             },
         })
     }
@@ -219,17 +224,20 @@ impl Runner {
         self.process.machine.instructions()
     }
 
-    pub fn save(&mut self) -> SavedState {
+    pub fn save(&mut self, grain: Grain) -> SavedState {
         self.collect_edges();
         SavedState {
-            process: self.process.save(),
+            process: self.process.save(grain),
             path: self.path.state.clone(),
             instructions: self.instructions(),
         }
     }
 
     fn take_checkpoint(&mut self) {
-        let (state, parent) = (self.save(), self.anchor.take().map(|anchor| anchor.0));
+        let (state, parent) = (
+            self.save(self.grain),
+            self.anchor.take().map(|anchor| anchor.0),
+        );
         self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
     }
 

@@ -19,8 +19,8 @@ mod vector_moves;
 mod vector_sse4;
 
 use crate::builder::Builder;
-use crate::{Block, Escape, Terminator, prune};
-use iced_x86::{Decoder, DecoderError, DecoderOptions, EncodingKind, Instruction};
+use crate::{Block, Escape, Linkage, Terminator, prune};
+use iced_x86::{Decoder, DecoderError, DecoderOptions, EncodingKind, Instruction, Mnemonic};
 use std::ops::{Deref, DerefMut};
 
 pub const MAX_INSTRUCTION_BYTES: usize = 15;
@@ -78,7 +78,13 @@ pub fn lift(code: &mut dyn Code, start: u64) -> Block {
     let sets_flags = lifter.spans.iter().any(|span| span.writes_flags);
     let flags_live =
         !sets_flags || liveness::flags_live_after(code, terminator, address) || code.may_change();
-    prune::finish(lifter.builder, terminator, address, flags_live)
+    let linkage = match (terminator, lifter.insn.mnemonic()) {
+        (Terminator::Escape(_), _) => Linkage::None,
+        (_, Mnemonic::Call) => Linkage::Call,
+        (_, Mnemonic::Ret) => Linkage::Return,
+        _ => Linkage::None,
+    };
+    prune::finish(lifter.builder, terminator, linkage, address, flags_live)
 }
 
 /// The text of the instruction at the start of `bytes`.

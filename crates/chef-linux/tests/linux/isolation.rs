@@ -78,7 +78,10 @@ fn a_clone_sees_no_change_by_its_origin_or_by_the_host() {
     let guest = Guest::new("phases", &[]);
     let mut run = guest.boot().unwrap();
     run.advance().unwrap();
-    let (snapshot, clone) = (run.machine.snapshot(), run.kernel.clone());
+    let (snapshot, clone) = (
+        run.machine.snapshot(chef_vm::Grain::Lines),
+        run.kernel.clone(),
+    );
     let first = run.finish();
     for state in ["\"before\"", "\"queued\"", "\"from the host\""] {
         assert!(first.0.contains(state), "{first:?}");

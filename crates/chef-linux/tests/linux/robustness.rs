@@ -71,7 +71,10 @@ fn random_system_calls() {
     for (address, path) in (scratch..).step_by(64).zip(paths) {
         run.machine.memory.write(address, path.as_bytes()).unwrap();
     }
-    let (snapshot, kernel) = (run.machine.snapshot(), run.kernel.clone());
+    let (snapshot, kernel) = (
+        run.machine.snapshot(chef_vm::Grain::Lines),
+        run.kernel.clone(),
+    );
     let mut random = SmallRng::seed_from_u64(2);
     let mut value = || match random.random_range(0..8) {
         0 | 1 => *EDGES.choose(&mut random).unwrap(),

@@ -1,8 +1,9 @@
 //! Reads and writes: of words for the interpreter, and of buffers for system calls.
 
-use super::{Memory, READABLE_START, SymbolicByte, WRITABLE_START, page_range, pages_of};
-use crate::{ADDRESS_LIMIT, Access, Context, Fault, Value};
+use super::{Memory, SymbolicByte};
+use crate::{Access, Context, Fault, Value};
 use chef_expr::{Expr, Width};
+use chef_jit::{FAST, GRANULE_BYTES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReadError {
@@ -26,41 +27,47 @@ fn word_at(bytes: &[u8], index: usize) -> Option<u64> {
 }
 
 #[inline(always)]
-fn is_fast(shadow: &[u8], start: usize, address: u64, width: Width) -> bool {
-    address < ADDRESS_LIMIT
-        && word_at(shadow, start + address as usize).is_some_and(|word| !word & width.mask() == 0)
+fn is_fast(shadow: &[u8], address: u64, width: Width) -> bool {
+    let is_fast = |address: u64| shadow.get(address as usize / GRANULE_BYTES) == Some(&FAST);
+    is_fast(address) && is_fast(address + width.bytes() as u64 - 1)
 }
 
 impl Memory {
     /// `None` if the load must take the slow path.
     #[inline(always)]
     pub(crate) fn load_fast(&self, address: u64, width: Width) -> Option<u64> {
-        if !is_fast(&self.readable, READABLE_START, address, width) {
+        if !is_fast(self.space.readable(), address, width) {
             return None;
         }
-        Some(word_at(&self.data, address as usize)? & width.mask())
+        Some(word_at(self.space.data(), address as usize)? & width.mask())
     }
 
     /// Whether the store was done; else it must take the slow path.
     #[inline(always)]
     pub(crate) fn store_fast(&mut self, address: u64, width: Width, value: u64) -> bool {
-        if !is_fast(&self.writable, WRITABLE_START, address, width) {
-            return false;
+        let is_fast = is_fast(self.space.writable(), address, width);
+        if is_fast {
+            self.store_word(address, width, value);
         }
-        let (target, bytes) = (&mut self.data[address as usize..], value.to_le_bytes());
+        is_fast
+    }
+
+    #[inline(always)]
+    fn store_word(&mut self, address: u64, width: Width, value: u64) {
+        let target = &mut self.space.data_mut()[address as usize..];
+        let bytes = value.to_le_bytes();
         match width {
             Width::W64 => target[..8].copy_from_slice(&bytes),
             Width::W32 => target[..4].copy_from_slice(&bytes[..4]),
             Width::W16 => target[..2].copy_from_slice(&bytes[..2]),
             _ => target[0] = bytes[0],
         }
-        true
     }
 
     /// The word at `address` whatever its protection, with zeros for symbolic and unmapped bytes.
     #[inline]
     pub fn peek(&self, address: u64, width: Width) -> u64 {
-        word_at(&self.data, address as usize).unwrap_or(0) & width.mask()
+        word_at(self.space.data(), address as usize).unwrap_or(0) & width.mask()
     }
 
     /// Loads a word of whole bytes.
@@ -81,15 +88,13 @@ impl Memory {
     /// Stores a word of whole bytes. An expression must be exactly `width` wide.
     pub fn store_value(&mut self, address: u64, width: Width, value: Value) -> Result<(), Fault> {
         self.open(address, width.bytes(), Access::Write)?;
-        for index in 0..width.bytes() {
-            match value {
-                Value::Concrete(value) => {
-                    self.set_byte(address as usize + index, value.to_le_bytes()[index])
-                }
-                Value::Symbolic(expr) => {
-                    self.set_symbolic(address as usize + index, SymbolicByte::new(expr, index));
-                }
+        let bytes = address as usize..address as usize + width.bytes();
+        match value {
+            Value::Concrete(value) => {
+                self.clear_symbolic(bytes);
+                self.store_word(address, width, value);
             }
+            Value::Symbolic(expr) => self.set_symbolic(bytes, SymbolicByte::new(expr, 0)),
         }
         Ok(())
     }
@@ -118,7 +123,7 @@ impl Memory {
         if len == 0 {
             &[]
         } else {
-            &self.data[address as usize..][..len]
+            &self.space.data()[address as usize..][..len]
         }
     }
 
@@ -139,21 +144,18 @@ impl Memory {
         if bytes.is_empty() {
             return;
         }
-        for page in pages_of(&page_range(address, bytes.len() as u64)) {
-            self.mark_dirty(page);
-        }
-        let overwritten: Vec<_> = self.symbolic_in(address, bytes.len()).collect();
-        for (offset, _) in overwritten {
-            self.set_byte(address as usize + offset, 0);
-        }
-        self.data[address as usize..][..bytes.len()].copy_from_slice(bytes);
+        let range = address as usize..address as usize + bytes.len();
+        self.mark_bytes_dirty(range.clone());
+        self.clear_symbolic(range.clone());
+        self.space.data_mut()[range].copy_from_slice(bytes);
     }
 
     /// As [`Memory::initialize`], with symbolic bytes.
     pub fn initialize_bytes(&mut self, address: u64, bytes: &Bytes) {
         self.initialize(address, &bytes.concrete);
         for &(offset, byte) in &bytes.symbolic {
-            self.set_symbolic(address as usize + offset, byte);
+            let at = address as usize + offset;
+            self.set_symbolic(at..at + 1, byte);
         }
     }
 }

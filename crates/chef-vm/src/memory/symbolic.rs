@@ -1,15 +1,11 @@
 //! Symbolic bytes. Each names a byte of a stored expression, so a copy makes no new expression
-//! and a load of the same word gets the old one back.
+//! and a load of the same word gets the old one back. Their place in the data holds zeros.
 
-use super::{
-    Memory, PAGE_BYTES, READABLE_START, WRITABLE_START, bytes_of, page, page_range, pages_of,
-};
-use crate::{Context, Value};
+use super::lines::{LINE_BYTES, PAGE_LINES, blocks_of, flag, set_bits};
+use super::{Memory, PAGE_BYTES};
+use crate::{ADDRESS_LIMIT, Context, Value};
 use chef_expr::{Expr, Width};
-use chef_jit::FAST;
 use std::ops::Range;
-
-const LINE_BYTES: usize = PAGE_BYTES / 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SymbolicByte(u32);
@@ -34,106 +30,152 @@ impl SymbolicByte {
     }
 }
 
-/// The byte ranges of the lines of `page` that are set in `lines`.
-fn line_ranges(page: usize, mut lines: u64) -> impl Iterator<Item = Range<usize>> {
-    std::iter::from_fn(move || {
-        let line = (lines != 0).then(|| lines.trailing_zeros() as usize)?;
-        lines &= lines - 1;
-        let start = bytes_of(page).start + line * LINE_BYTES;
-        Some(start..start + LINE_BYTES)
-    })
-}
+/// A symbolic byte with its offset into its page.
+pub(super) type Placed = (u16, SymbolicByte);
 
 impl Memory {
+    /// A bit for each symbolic byte of the line.
+    #[inline(always)]
+    fn bits_of(&self, line: usize) -> u64 {
+        match self.pages[line / PAGE_LINES].symbolic_lines >> (line % PAGE_LINES) & 1 {
+            0 => 0,
+            _ => self.symbolic_bits[line],
+        }
+    }
+
+    #[inline]
+    fn set_bits_of(&mut self, line: usize, bits: u64) {
+        let (page, line_bit) = (line / PAGE_LINES, 1 << (line % PAGE_LINES));
+        let state = &mut self.pages[page];
+        state.symbolic_lines =
+            state.symbolic_lines & !line_bit | if bits == 0 { 0 } else { line_bit };
+        if state.flags & flag::LISTED_AS_SYMBOLIC == 0 {
+            state.flags |= flag::LISTED_AS_SYMBOLIC;
+            self.symbolic_pages.push(page);
+        }
+        self.symbolic_bits[line] = bits;
+        self.update_shadows(line);
+    }
+
+    #[inline]
+    fn symbolic_at(&self, address: usize) -> Option<SymbolicByte> {
+        (self.bits_of(address / LINE_BYTES) >> (address % LINE_BYTES) & 1 != 0)
+            .then(|| SymbolicByte(self.symbolic[address]))
+    }
+
+    #[inline]
+    pub(super) fn has_symbolic(&self, bytes: Range<usize>) -> bool {
+        blocks_of(bytes).any(|(line, bytes)| self.bits_of(line) & bytes != 0)
+    }
+
     /// The symbolic bytes in a range, by their offset into it.
     pub fn symbolic_in(
         &self,
         address: u64,
         len: usize,
     ) -> impl Iterator<Item = (usize, SymbolicByte)> {
-        let (start, end) = (address as usize, (address as usize).saturating_add(len));
-        let pages = pages_of(&page_range(address, len as u64));
-        let lines = pages.flat_map(|page| line_ranges(page, self.symbolic_lines[page]));
-        let addresses = lines.flat_map(move |line| line.start.max(start)..line.end.min(end));
-        addresses
-            .filter(|&at| self.symbolic[at] != 0)
+        let start = address.min(ADDRESS_LIMIT) as usize;
+        let end = start.saturating_add(len).min(ADDRESS_LIMIT as usize);
+        let pages = blocks_of(start / LINE_BYTES..end.div_ceil(LINE_BYTES));
+        let lines = pages.flat_map(|(page, lines)| {
+            set_bits(lines & self.pages[page].symbolic_lines).map(move |i| page * PAGE_LINES + i)
+        });
+        lines
+            .flat_map(|line| set_bits(self.symbolic_bits[line]).map(move |i| line * LINE_BYTES + i))
+            .filter(move |at| (start..end).contains(at))
             .map(move |at| (at - start, SymbolicByte(self.symbolic[at])))
     }
 
-    pub(super) fn symbolic_in_page(
-        &self,
-        page: usize,
-    ) -> impl Iterator<Item = (usize, SymbolicByte)> {
-        self.symbolic_in(bytes_of(page).start as u64, PAGE_BYTES)
-    }
-
-    /// The page must be dirty already, or be in the course of a restore.
+    /// Appends the symbolic bytes of a page, in ascending order.
     #[inline]
-    pub(super) fn set_symbolic(&mut self, address: usize, byte: SymbolicByte) {
-        let page = address / PAGE_BYTES;
-        if self.symbolic_lines[page] == 0 {
-            self.symbolic_pages.insert(page);
+    pub(super) fn save_symbolic(&self, page: usize, saved: &mut Vec<Placed>) {
+        for line in set_bits(self.pages[page].symbolic_lines) {
+            for byte in set_bits(self.symbolic_bits[page * PAGE_LINES + line]) {
+                let offset = line * LINE_BYTES + byte;
+                let content = SymbolicByte(self.symbolic[page * PAGE_BYTES + offset]);
+                saved.push((offset as u16, content));
+            }
         }
-        self.symbolic_lines[page] |= 1 << (address % PAGE_BYTES / LINE_BYTES);
-        self.symbolic[address] = byte.0;
-        self.data[address] = 0;
-        self.readable[READABLE_START + address] = 0;
-        self.writable[WRITABLE_START + address] = 0;
     }
 
-    /// The page must be dirty already.
+    /// Makes these the symbolic bytes of a page, and leaves its data alone.
     #[inline]
-    pub(super) fn set_byte(&mut self, address: usize, byte: u8) {
-        self.data[address] = byte;
-        if self.symbolic_lines[address / PAGE_BYTES] != 0 && self.symbolic[address] != 0 {
-            self.forget_symbolic(address..address + 1);
+    pub(super) fn restore_symbolic(&mut self, page: usize, saved: &[Placed]) {
+        let mut stale_lines = self.pages[page].symbolic_lines;
+        let line_of = |placed: &Placed| usize::from(placed.0) / LINE_BYTES;
+        for bytes in saved.chunk_by(|a, b| line_of(a) == line_of(b)) {
+            let (line, mut bits) = (line_of(&bytes[0]), 0);
+            for &(offset, byte) in bytes {
+                self.symbolic[page * PAGE_BYTES + usize::from(offset)] = byte.0;
+                bits |= 1 << (usize::from(offset) % LINE_BYTES);
+            }
+            self.set_bits_of(page * PAGE_LINES + line, bits);
+            stale_lines &= !(1 << line);
+        }
+        for line in set_bits(stale_lines) {
+            self.set_bits_of(page * PAGE_LINES + line, 0);
         }
     }
 
-    /// Within one page.
+    /// Fills dirty bytes with `first` and those that follow it in its expression.
     #[inline]
-    fn forget_symbolic(&mut self, range: Range<usize>) {
-        let state = self.pages[range.start / PAGE_BYTES];
-        self.symbolic[range.clone()].fill(0);
-        if state & page::READ_OPEN != 0 {
-            self.readable[READABLE_START..][range.clone()].fill(FAST);
+    pub(super) fn set_symbolic(&mut self, bytes: Range<usize>, first: SymbolicByte) {
+        for (address, byte) in bytes.clone().zip(first.0..) {
+            self.symbolic[address] = byte;
+            self.space.data_mut()[address] = 0;
         }
-        if state & page::WRITE_OPEN != 0 {
-            self.writable[WRITABLE_START..][range].fill(FAST);
-        }
-    }
-
-    pub(super) fn clear_symbolic(&mut self, page: usize) {
-        let lines = self.symbolic_lines[page];
-        if lines != 0 {
-            line_ranges(page, lines).for_each(|line| self.forget_symbolic(line));
-            self.symbolic_lines[page] = 0;
-            self.symbolic_pages.remove(&page);
+        for (line, bytes) in blocks_of(bytes) {
+            let bits = self.bits_of(line);
+            if bytes & !bits != 0 {
+                self.set_bits_of(line, bits | bytes);
+            }
         }
     }
 
-    /// Takes a page's symbolic bytes out of its freshly opened shadows.
-    pub(super) fn hide_symbolic(&mut self, page: usize) {
-        for address in line_ranges(page, self.symbolic_lines[page]).flatten() {
-            if self.symbolic[address] != 0 {
-                self.readable[READABLE_START + address] = 0;
-                self.writable[WRITABLE_START + address] = 0;
+    /// Makes dirty bytes concrete.
+    #[inline]
+    pub(super) fn clear_symbolic(&mut self, bytes: Range<usize>) {
+        for (line, bytes) in blocks_of(bytes) {
+            let bits = self.bits_of(line);
+            if bytes & bits != 0 {
+                self.set_bits_of(line, bits & !bytes);
             }
         }
     }
 
     /// Makes concrete each byte whose expression `value_of` knows.
     pub(crate) fn concretize(&mut self, mut value_of: impl FnMut(Expr) -> Option<u64>) {
-        for page in Vec::from_iter(self.symbolic_pages.iter().copied()) {
-            for address in line_ranges(page, self.symbolic_lines[page]).flatten() {
-                let byte = SymbolicByte(self.symbolic[address]);
-                if byte.0 != 0
-                    && let Some(value) = value_of(byte.expr())
-                {
-                    self.mark_dirty(page);
-                    self.set_byte(address, byte.of(value));
-                }
+        let mut pages = std::mem::take(&mut self.symbolic_pages);
+        pages.retain(|&page| {
+            for line in set_bits(self.pages[page].symbolic_lines) {
+                self.concretize_line(page * PAGE_LINES + line, &mut value_of);
             }
+            let state = &mut self.pages[page];
+            if state.symbolic_lines == 0 {
+                state.flags &= !flag::LISTED_AS_SYMBOLIC;
+            }
+            state.symbolic_lines != 0
+        });
+        self.symbolic_pages = pages;
+    }
+
+    fn concretize_line(&mut self, line: usize, mut value_of: impl FnMut(Expr) -> Option<u64>) {
+        let (before, mut latest) = (self.symbolic_bits[line], None);
+        let mut bits = before;
+        for index in set_bits(before) {
+            let address = line * LINE_BYTES + index;
+            let byte = SymbolicByte(self.symbolic[address]);
+            latest = latest.filter(|&(expr, _)| expr == byte.expr());
+            if let (_, Some(value)) =
+                latest.get_or_insert_with(|| (byte.expr(), value_of(byte.expr())))
+            {
+                self.space.data_mut()[address] = byte.of(*value);
+                bits &= !(1 << index);
+            }
+        }
+        if bits != before {
+            self.mark_dirty(line / PAGE_LINES, 1 << (line % PAGE_LINES));
+            self.set_bits_of(line, bits);
         }
     }
 
@@ -144,50 +186,44 @@ impl Memory {
         address: usize,
         len: usize,
     ) -> Value {
-        let mut parts = [(Value::Concrete(0), 0usize); 8];
-        let (mut count, mut done) = (0, 0);
+        let (mut low, mut done) = self.leading_part(context, address, len);
         while done < len {
-            let (value, bytes) = self.leading_part(context, address + done, len - done);
-            match (parts[..count].last_mut(), value) {
-                (Some((Value::Concrete(low), low_bytes)), Value::Concrete(high)) => {
-                    *low |= high << (8 * *low_bytes);
-                    *low_bytes += bytes;
+            let (high, bytes) = self.leading_part(context, address + done, len - done);
+            low = match (high, low) {
+                (Value::Concrete(high), Value::Concrete(low)) => {
+                    Value::Concrete(high << (8 * done) | low)
                 }
                 _ => {
-                    parts[count] = (value, bytes);
-                    count += 1;
+                    let pool = context.pool();
+                    let low = low.to_expr(pool, Width::new(8 * done as u32));
+                    let high = high.to_expr(pool, Width::new(8 * bytes as u32));
+                    let whole = pool.concat(high, low);
+                    Value::of(pool, whole)
                 }
-            }
+            };
             done += bytes;
         }
-        if count == 1 {
-            return parts[0].0;
-        }
-        let pool = context.pool();
-        let mut whole = parts[0].0.to_expr(pool, Width::new(8 * parts[0].1 as u32));
-        for &(value, bytes) in &parts[1..count] {
-            let part = value.to_expr(pool, Width::new(8 * bytes as u32));
-            whole = pool.concat(part, whole);
-        }
-        Value::of(pool, whole)
+        low
     }
 
-    /// One concrete byte, or as many bytes as run on within one expression; with their number.
+    /// As many bytes as are concrete, or as run on within one expression; with their number.
+    #[inline]
     fn leading_part(
         &mut self,
         context: &mut dyn Context,
         address: usize,
         most: usize,
     ) -> (Value, usize) {
-        if self.symbolic_lines[address / PAGE_BYTES] == 0 || self.symbolic[address] == 0 {
-            return (Value::Concrete(self.data[address].into()), 1);
-        }
-        let first = SymbolicByte(self.symbolic[address]);
-        let most = most.min(8 - first.index());
-        let bytes = (1..most)
-            .find(|&i| self.symbolic[address + i] != first.0 + i as u32)
-            .unwrap_or(most);
-        let (low, width) = (8 * first.index() as u32, Width::new(8 * bytes as u32));
+        let first = self.symbolic_at(address);
+        let most = first.map_or(most, |first| most.min(8 - first.index()));
+        let expected = |i: usize| first.map(|first| SymbolicByte(first.0 + i as u32));
+        let bytes =
+            ((1..most).find(|&i| self.symbolic_at(address + i) != expected(i))).unwrap_or(most);
+        let width = Width::new(8 * bytes as u32);
+        let Some(first) = first else {
+            return (Value::Concrete(self.peek(address as u64, width)), bytes);
+        };
+        let low = 8 * first.index() as u32;
         let value = match context.known_value(first.expr()) {
             Some(value) => Value::Concrete((value >> low) & width.mask()),
             None if context.pool().width(first.expr()) == width => Value::Symbolic(first.expr()),
@@ -197,10 +233,7 @@ impl Memory {
             }
         };
         if let Value::Concrete(value) = value {
-            for (at, byte) in (address..address + bytes).zip(value.to_le_bytes()) {
-                self.mark_dirty(at / PAGE_BYTES);
-                self.set_byte(at, byte);
-            }
+            self.initialize(address as u64, &value.to_le_bytes()[..bytes]);
         }
         (value, bytes)
     }

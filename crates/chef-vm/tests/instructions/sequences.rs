@@ -12,8 +12,10 @@ use chef_vm::{Exit, PAGE_SIZE, Slot, Tiering};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-/// Enough for a loop to get hot, so that regions of several blocks form.
+/// Enough for a loop to get hot, so that traces of several blocks form.
 const MANY_ROUNDS: u32 = 4000;
+/// Compiled code needs about a hundred instructions of room to start.
+const LEAST_SLICE: u64 = 500;
 
 struct Trial {
     program: Program,
@@ -77,7 +79,7 @@ impl Trial {
         });
         loop {
             if rng.random_bool(0.2) {
-                let snapshot = guests[1].machine.snapshot();
+                let snapshot = guests[1].machine.snapshot(chef_vm::Grain::Lines);
                 guests[1].advance(rng.random_range(1..=slice));
                 guests[1].machine.restore(&snapshot);
             }
@@ -110,7 +112,7 @@ fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itsel
         let end = trial.run_in_step(
             &mut rng,
             &mut guests,
-            20 * u64::from(rounds),
+            (20 * u64::from(rounds)).max(LEAST_SLICE),
             &mut mismatches,
         );
         trial.compare("interpreter", end, &cpu, &mut mismatches);

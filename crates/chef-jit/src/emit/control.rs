@@ -1,0 +1,125 @@
+//! The ways out of a trace: to another, or to the VM.
+
+use super::Emitter;
+use super::allocator::immediate;
+use crate::abi::{FUEL, registers_field};
+use crate::assembler::{Arithmetic, Assembler, Code, Place, Register};
+use crate::detour::{Detour, Exit};
+use crate::links::Link;
+use crate::plan::{Operand, Test};
+use crate::routines::{CACHED_TRACE, look_up};
+use crate::{Reason, Registers};
+use chef_expr::Width;
+use chef_lift::SlotSet;
+use std::mem::offset_of;
+
+impl Emitter<'_> {
+    /// Returns the position of cold code that takes the exit.
+    fn stub(&mut self, exit: Exit) -> u32 {
+        let (position, number) = (self.out.cold.position(), self.number(Detour::Leave(exit)));
+        self.out.cold.load_constant(Register::RAX, number.into());
+        self.out.cold.jump(self.routines.leave);
+        position
+    }
+
+    pub(super) fn leave(&mut self, exit: Exit) {
+        let number = self.number(Detour::Leave(exit));
+        self.out.hot.load_constant(Register::RAX, number.into());
+        self.out.hot.jump(self.routines.leave);
+    }
+
+    pub(super) fn leave_if(&mut self, test: Test, exit: Exit) {
+        let (code, stub) = (self.compare(test), self.stub(exit));
+        self.out.hot.jump_if(code, stub);
+    }
+
+    pub(super) fn spend(&mut self, count: u16, exit: Option<Exit>) {
+        (self.out.hot).arithmetic_constant(Arithmetic::Sub, Width::W64, FUEL.into(), count.into());
+        if let Some(exit) = exit {
+            let stub = self.stub(exit);
+            self.out.hot.jump_if(Code::LESS, stub);
+        }
+    }
+
+    pub(super) fn require_concrete(&mut self, SlotSet(mut slots): SlotSet, exit: Exit) {
+        let stub = self.stub(exit);
+        while slots != 0 {
+            let byte = (slots.trailing_zeros() / 8).min(4);
+            let width = if slots >> (8 * byte) < 256 {
+                Width::W8
+            } else {
+                Width::W32
+            };
+            let mask = registers_field(offset_of!(Registers, symbolic) + byte as usize);
+            (self.out.hot).test_constant(width, mask, (slots >> (8 * byte)) as i32);
+            self.out.hot.jump_if(Code::EQUAL.negated(), stub);
+            slots &= !(width.mask() << (8 * byte));
+        }
+    }
+
+    /// `transfer` emits an instruction that ends in the displacement of the position given.
+    fn link(&mut self, target: u64, transfer: impl FnOnce(&mut Assembler, u32)) {
+        let stub = self.stub(Exit {
+            address: target,
+            refund: 0,
+            reason: Reason::NotCompiled,
+        });
+        transfer(&mut self.out.hot, stub);
+        self.out.links.push(Link {
+            target,
+            end: self.out.hot.position(),
+            stub,
+            is_overwritten: false,
+        });
+    }
+
+    pub(super) fn jump_if(&mut self, test: Test, target: u64) {
+        let code = self.compare(test);
+        self.link(target, |hot, stub| hot.jump_if(code, stub));
+    }
+
+    pub(super) fn jump(&mut self, target: Operand) {
+        if let Operand::Constant(target) = target {
+            self.out.last_jump = Some(target);
+            return self.link(target, Assembler::jump);
+        }
+        self.find_trace(target);
+        self.out.hot.jump_through(CACHED_TRACE);
+    }
+
+    fn find_trace(&mut self, target: Operand) {
+        self.load_into(Register::RAX, target);
+        look_up(&mut self.out.hot);
+        let missed = self.out.cold.position();
+        self.out.hot.jump_if(Code::EQUAL.negated(), missed);
+        self.out.cold.call(self.routines.refill);
+        self.out.cold.jump(self.out.hot.position());
+    }
+
+    pub(super) fn call(&mut self, target: Operand, return_address: u64) {
+        if let Operand::Sum(..) = target {
+            self.find_trace(target);
+        }
+        match immediate(Operand::Constant(return_address), Width::W64) {
+            Some(address) => self.out.hot.push_constant(address),
+            None => {
+                self.out.hot.load_constant(Register::RDX, return_address);
+                self.out.hot.push(Register::RDX);
+            }
+        }
+        match target {
+            Operand::Constant(target) => self.link(target, Assembler::call),
+            Operand::Sum(..) => self.out.hot.call_through(CACHED_TRACE),
+        }
+        self.jump(Operand::Constant(return_address));
+    }
+
+    /// A return to anywhere but the latest call that compiled code made is an indirect jump.
+    pub(super) fn ret(&mut self, target: Operand) {
+        self.load_into(Register::RAX, target);
+        let (hot, expected) = (&mut self.out.hot, Place::at(Register::RSP, 8));
+        hot.arithmetic(Arithmetic::Compare, Width::W64, Register::RAX, expected);
+        hot.jump_if(Code::EQUAL.negated(), self.routines.jump);
+        hot.ret(1);
+    }
+}
