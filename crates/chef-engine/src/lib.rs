@@ -45,7 +45,7 @@ pub use optimization::Optimization;
 pub use options::{Options, Stop, Strategy, Watch};
 pub use profile::{ForkCounts, ForkKind, ProfiledPlace};
 pub use rerun::{Rerun, Rerunner};
-pub use statistics::{Cause, ParcelCounts, Statistics, Times};
+pub use statistics::{Branches, Cause, ParcelCounts, Statistics, Times};
 pub use test_case::{InputValue, Outcome, TestCase};
 
 /// The stack that a thread needs to explore, since expressions can be deep.

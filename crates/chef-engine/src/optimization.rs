@@ -36,6 +36,10 @@ optimizations! {
 
     // Solving
     RecentExpressions "recent-expressions" "Find an expression that was built lately in one look-up",
+    FloatRanges "float-ranges" "Rule branches on floats out by intervals",
+    RecentModels "recent-models" "Try the changes that a recent model made, before any search",
+    Inversion "inversion" "Read a model off a comparison with a set of strings",
+    SolutionLists "solution-lists" "List the solutions of a small problem for later queries",
 
     // Search
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",

@@ -3,7 +3,7 @@
 use crate::inputs::Inputs;
 use crate::profile::SiteId;
 use crate::report::Report;
-use crate::{Optimization, Options};
+use crate::{Branches, Optimization, Options};
 use chef_expr::{Evaluator, Expr, Model, Pool, Width, mix};
 use chef_solver::Constraints;
 use chef_vm::{Bytes, Context};
@@ -193,6 +193,8 @@ pub(crate) struct PathState {
 pub(crate) struct Path {
     pub pool: Pool,
     pub state: PathState,
+    /// Those met since it left what earlier runs have seen.
+    pub branches: Branches,
     /// Satisfies the constraints, and those that a replay has yet to meet.
     model: Rc<Model>,
     evaluator: Evaluator,
@@ -200,11 +202,16 @@ pub(crate) struct Path {
 
 impl Path {
     pub fn new(options: &Options) -> Path {
+        let mut pool = Pool::new();
+        if !options.uses(Optimization::RecentExpressions) {
+            pool = pool.without_recent_requests();
+        }
+        if !options.uses(Optimization::FloatRanges) {
+            pool = pool.without_float_ranges();
+        }
         Path {
-            pool: match options.uses(Optimization::RecentExpressions) {
-                true => Pool::new(),
-                false => Pool::new().without_recent_requests(),
-            },
+            pool,
+            branches: Branches::default(),
             state: PathState::default(),
             model: Rc::default(),
             evaluator: Evaluator::new(),
@@ -253,6 +260,10 @@ impl Path {
 impl Context for Path {
     fn pool(&mut self) -> &mut Pool {
         &mut self.pool
+    }
+
+    fn note_simplified(&mut self) {
+        self.branches.simplified += 1;
     }
 
     fn known_value(&mut self, expr: Expr) -> Option<u64> {

@@ -58,6 +58,28 @@ impl Cause {
     }
 }
 
+/// How the branches on symbolic data were settled where a path met them. Replays do not count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Branches {
+    /// The condition folded to a constant as it was built.
+    pub simplified: u64,
+    /// The value set of its one byte left one side.
+    pub value_sets: u64,
+    /// It was over several bytes, and intervals or earlier conditions left one side.
+    pub intervals: u64,
+    /// The other side became a ticket, which goes to the solver if it is picked.
+    pub forked: u64,
+}
+
+impl std::ops::AddAssign for Branches {
+    fn add_assign(&mut self, other: Branches) {
+        self.simplified += other.simplified;
+        self.value_sets += other.value_sets;
+        self.intervals += other.intervals;
+        self.forked += other.forked;
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {
     pub hl_paths: u64,
@@ -69,6 +91,7 @@ pub struct Statistics {
     pub narrowed: BTreeMap<(Cause, String), u64>,
     /// System calls that the sandbox refused, by name.
     pub denied: BTreeMap<String, u64>,
+    pub branches: Branches,
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
     pub cfg: CfgSize,
@@ -123,6 +146,7 @@ impl Statistics {
         for (call, count) in other.denied {
             *self.denied.entry(call).or_default() += count;
         }
+        self.branches += other.branches;
         self.times.idle += other.times.idle;
         self.times.working += other.times.working;
         self.times.tree += other.times.tree;

@@ -56,6 +56,7 @@ pub struct Evaluator {
     slots: Vec<(u64, u64)>,
     epoch: u64,
     pending: Vec<Expr>,
+    computed: u64,
 }
 
 impl Evaluator {
@@ -67,6 +68,11 @@ impl Evaluator {
     #[inline]
     pub fn reset(&mut self) {
         self.epoch += 1;
+    }
+
+    /// How many nodes it has evaluated so far.
+    pub fn computed(&self) -> u64 {
+        self.computed
     }
 
     #[inline]
@@ -105,6 +111,7 @@ impl Evaluator {
                 _ => pool.apply(node, pool.width(e), |e| self.slots[e.index() as usize].0),
             };
             self.slots[e.index() as usize] = (value, self.epoch + 1);
+            self.computed += 1;
             self.pending.pop();
         }
         self.slots[root.index() as usize].0

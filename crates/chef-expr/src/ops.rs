@@ -94,6 +94,11 @@ impl BinOp {
     }
 
     #[inline]
+    pub const fn is_on_floats(self) -> bool {
+        self.is_float_arithmetic() || matches!(self, BinOp::FEq | BinOp::FLt | BinOp::FUnordered)
+    }
+
+    #[inline]
     pub const fn result_width(self, operands: Width) -> Width {
         if self.is_comparison() {
             Width::BOOL

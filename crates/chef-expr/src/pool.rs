@@ -24,6 +24,7 @@ pub struct Pool {
     table_ids: FxHashMap<u64, TableId>,
     table_words: usize,
     pub(crate) memo: Memo,
+    pub(crate) ignores_floats: bool,
     pub(crate) one_byte: RefCell<OneByteCache>,
 }
 
@@ -36,6 +37,8 @@ struct Entry {
     constant_leaves: u8,
     /// See [`Pool::is_one_to_one`].
     is_one_to_one: bool,
+    /// See [`Pool::depth`].
+    depth: u8,
     /// The negation of a condition, once it has been built: every branch asks for it.
     negation: Option<Expr>,
 }
@@ -57,6 +60,12 @@ impl Pool {
     pub fn without_recent_requests(mut self) -> Pool {
         self.memo = Memo::default();
         self.memo.fills_recent = false;
+        self
+    }
+
+    /// Gives the result of a float operation no facts. Only the solver's work changes.
+    pub fn without_float_ranges(mut self) -> Pool {
+        self.ignores_floats = true;
         self
     }
 
@@ -135,6 +144,12 @@ impl Pool {
     /// The number of leaves if `e` is a constant or a small tree of `Ite` over constants, else 0.
     pub(crate) fn constant_leaves(&self, e: Expr) -> u8 {
         self.entry(e).constant_leaves
+    }
+
+    /// The most nodes over several bytes that lie one under another in `e`, saturating.
+    #[inline]
+    pub fn depth(&self, e: Expr) -> u8 {
+        self.entry(e).depth
     }
 
     /// Whether `e` is over one byte and plainly has another value for each value of that byte.
@@ -280,13 +295,18 @@ impl Pool {
                 }
                 _ => false,
             };
-        let width = facts.width();
+        let depth = match support {
+            Support::Many => (node.operands().map(|e| self.depth(e).saturating_add(1))).max(),
+            _ => None,
+        };
+        let (width, depth) = (facts.width(), depth.unwrap_or(0));
         self.entries.push(Entry {
             node,
             support,
             width,
             constant_leaves,
             is_one_to_one,
+            depth,
             negation: None,
         });
         self.facts.push(facts);

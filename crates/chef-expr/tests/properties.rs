@@ -3,6 +3,8 @@
 use chef_expr::random::{Generator, INTEGER_OPS, seeds};
 use chef_expr::{BinOp, ByteSet, CastOp, Evaluator, Expr, Facts, Model, Pool, Support, Var, Width};
 
+const FLOAT_WIDTHS: [Width; 2] = [Width::W32, Width::W64];
+
 #[test]
 fn simplified_expressions_keep_their_value_and_their_facts_hold() {
     let mut evaluator = Evaluator::new();
@@ -204,4 +206,47 @@ fn the_only_value_over_a_set_of_bytes_is_found() {
             assert_eq!(pool.value_over(e, bytes), expected, "seed {seed}");
         }
     }
+}
+
+#[test]
+fn facts_about_floats_hold_between_the_ends() {
+    use BinOp::*;
+    let mut bounded = 0;
+    for seed in seeds(20_000) {
+        let (mut random, mut pool) = (Generator::new(seed, 1), Pool::new());
+        let (width, to) = (random.pick(&FLOAT_WIDTHS), random.pick(&FLOAT_WIDTHS));
+        let mut operand = |var| {
+            let mut landmark = || {
+                let near = random.pick(&[0.0, 1.0, 2.5, 1e-40, 3e9, 1e19, 1e300, f64::INFINITY]);
+                let bits = CastOp::FloatToFloat.apply(Width::W64, width, f64::to_bits(near));
+                bits + random.pick(&[0, 0, 0, 1]) * u64::from(random.below(2))
+            };
+            let (a, b) = (landmark(), landmark());
+            let values = [a, b, a.midpoint(b), a.min(b) + u64::from(a != b)];
+            let sign = random.pick(&[0, width.sign_bit()]);
+            let (values, index) = (values.map(|bits| bits | sign), pool.var(Var(var)));
+            let index = pool.extract(index, 0, Width::new(2));
+            (pool.table(width, &values, index), values)
+        };
+        let ((a, xs), (b, ys)) = (operand(0), operand(1));
+        let op = random.pick(&[FAdd, FSub, FMul, FDiv, FEq, FLt, FUnordered]);
+        let cast = random.pick(&[
+            CastOp::IntToFloat,
+            CastOp::FloatToInt,
+            CastOp::FloatToNearestInt,
+            CastOp::FloatToFloat,
+        ]);
+        if cast == CastOp::FloatToFloat && width == to {
+            continue;
+        }
+        let (result, converted) = (pool.binary(op, a, b), pool.cast(cast, a, to));
+        for (x, y) in xs.into_iter().flat_map(|x| ys.map(|y| (x, y))) {
+            let holds = pool.facts(result).contains(op.apply(width, x, y))
+                && pool.facts(converted).contains(cast.apply(width, to, x));
+            assert!(holds, "seed {seed}: {op:?} or {cast:?} of {x:#x}, {y:#x}");
+        }
+        let is_open = pool.facts(result) == Facts::unknown(pool.width(result));
+        bounded += u32::from(pool.support(result) == Support::Many && !is_open);
+    }
+    assert!(bounded > 1000, "{bounded} bounded");
 }

@@ -8,13 +8,14 @@
 //! | value sets | conditions on single bytes |
 //! | slicing | nothing; it drops the conditions that do not matter |
 //! | cache | problems like earlier ones |
-//! | search | disjunctions, small arithmetic, digits of numbers, exclusive ors |
+//! | search | sets of strings, small arithmetic, digits of numbers, exclusive ors |
 //! | Z3 | the rest, under a resource limit |
 //!
 //! Budgets count work rather than time, so the same queries get the same answers.
 
 mod cache;
 mod constraints;
+mod meter;
 mod readable;
 mod search;
 mod slicing;
@@ -25,7 +26,8 @@ use std::path::PathBuf;
 
 pub use chef_expr::Range;
 pub use constraints::Constraints;
-pub use solver::{Answer, Effort, LayerStatistics, Solver};
+pub use meter::LayerStatistics;
+pub use solver::{Answer, Effort, Shortcuts, Solver};
 pub use z3::Interrupter;
 
 #[derive(Debug, thiserror::Error)]

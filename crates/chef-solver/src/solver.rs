@@ -1,13 +1,13 @@
 //! The chain of layers that a query passes through, cheapest first.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use chef_expr::{BinOp, Evaluator, Expr, Model, Pool};
 
 use crate::cache::Cache;
+use crate::meter::{Layer, LayerStatistics, Meter};
 use crate::readable::choose;
-use crate::search::Search;
+use crate::search::{Lists, Search};
 use crate::slicing::{Problem, Slicer};
 use crate::z3::{Interrupter, Z3};
 use crate::{Constraints, SolverError};
@@ -15,8 +15,17 @@ use crate::{Constraints, SolverError};
 /// The budgets of a first try: a few milliseconds of search, then 100 to 200 ms of Z3.
 const SEARCH_WORK: u64 = 3_000_000;
 const Z3_RESOURCES: u64 = 1_000_000;
+/// The part of that search which comes before listing a problem's solutions.
+const FIRST_SEARCH_WORK: u64 = 200_000;
+/// A list may take this many times the search's work, as later queries share it.
+const LIST_FACTOR: u64 = 4;
 /// What using up [`Z3_RESOURCES`] counts as, in the search's units.
 const Z3_WORK: u64 = 400_000_000;
+/// The same for a bit of the circuit that Z3 builds, for a node that is evaluated, and for a
+/// condition that slicing looks at.
+const ENCODING_WORK: u64 = 8_000;
+const EVALUATION_WORK: u64 = 15;
+const SLICING_WORK: u64 = 60;
 /// Z3 encodes a problem before its resource limit has much say, so size is limited too.
 const Z3_OPERATORS: u64 = 5_000;
 
@@ -46,50 +55,32 @@ pub(crate) enum Verdict {
     Unknown,
 }
 
-#[derive(Clone, Debug)]
-pub struct LayerStatistics {
-    pub name: &'static str,
-    pub queries: u64,
-    /// The queries that went no further. Slicing only prepares queries, and answers none.
-    pub answered: u64,
-    pub time: Duration,
+/// The ways around the search. Without one, a query takes longer and may get another model.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortcuts {
+    /// Try the changes that a recent model made.
+    pub recent_models: bool,
+    /// Read a model off a disjunction of conditions on single bytes.
+    pub inversion: bool,
+    /// List the solutions of a small problem, for the queries that add to it.
+    pub solution_lists: bool,
 }
 
-#[derive(Clone, Copy)]
-enum Layer {
-    ValueSets,
-    Slicing,
-    Cache,
-    Search,
-    Z3,
-}
-
-const LAYER_NAMES: [&str; 5] = ["value sets", "slicing", "cache", "search", "z3"];
-
-/// Charges each stretch of time to the layer that ends it.
-struct Meter {
-    layers: [LayerStatistics; 5],
-    since: Instant,
-}
-
-impl Meter {
-    fn charge(&mut self, layer: Layer) {
-        let now = Instant::now();
-        self.layers[layer as usize].time += now - std::mem::replace(&mut self.since, now);
-    }
-
-    fn count(&mut self, layer: Layer, answered: bool) {
-        self.charge(layer);
-        self.layers[layer as usize].queries += 1;
-        self.layers[layer as usize].answered += u64::from(answered);
-    }
+impl Shortcuts {
+    pub const ALL: Shortcuts = Shortcuts {
+        recent_models: true,
+        inversion: true,
+        solution_lists: true,
+    };
 }
 
 /// Solves conditions from one [`Pool`].
 pub struct Solver {
+    pub shortcuts: Shortcuts,
     evaluator: Evaluator,
     slicer: Slicer,
     cache: Cache,
+    lists: Lists,
     z3: Z3,
     meter: Meter,
     work: u64,
@@ -98,21 +89,14 @@ pub struct Solver {
 impl Solver {
     /// The library is loaded by the first query that needs it.
     pub fn new(z3_library: PathBuf) -> Solver {
-        let layers = LAYER_NAMES.map(|name| LayerStatistics {
-            name,
-            queries: 0,
-            answered: 0,
-            time: Duration::ZERO,
-        });
         Solver {
+            shortcuts: Shortcuts::ALL,
             evaluator: Evaluator::new(),
             slicer: Slicer::default(),
             cache: Cache::default(),
             z3: Z3::new(z3_library),
-            meter: Meter {
-                layers,
-                since: Instant::now(),
-            },
+            lists: Lists::default(),
+            meter: Meter::new(),
             work: 0,
         }
     }
@@ -132,7 +116,7 @@ impl Solver {
 
     /// Roughly the nanoseconds spent so far, but the same in every run.
     pub fn work(&self) -> u64 {
-        self.work
+        self.work + self.evaluator.computed() * EVALUATION_WORK
     }
 
     /// Looks for an input that satisfies `constraints` and `condition`. The model keeps the bytes
@@ -167,7 +151,7 @@ impl Solver {
         hint: &Model,
         effort: Option<Effort>,
     ) -> Result<Answer, SolverError> {
-        self.meter.since = Instant::now();
+        self.meter.start();
         let Some((goal, mut model)) = apply_value_sets(pool, constraints, condition, hint) else {
             self.meter.count(Layer::ValueSets, true);
             return Ok(Answer::Unsat);
@@ -181,6 +165,7 @@ impl Solver {
         // Solving a slice leaves the others as they are, so none comes up twice.
         while let Some(seed) = failing {
             let problem = self.slicer.slice(pool, &goal, seed);
+            self.work += goal.relations().count() as u64 * SLICING_WORK;
             self.meter.count(Layer::Slicing, false);
             match self.solve_problem(pool, &problem, hint, &model, effort)? {
                 Verdict::Sat(bytes) => assign(&mut model, &problem, &bytes),
@@ -227,18 +212,19 @@ impl Solver {
                 .map(|&v| model.get(v))
                 .collect::<Vec<_>>()
         };
-        let mut trial = start.clone();
-        let cached = self
-            .cache
-            .look_up(problem, effort, &bytes_of(start), |bytes| {
-                assign(&mut trial, problem, bytes);
-                self.evaluator.reset();
-                problem
-                    .conditions
-                    .iter()
-                    .rev()
-                    .all(|&e| self.evaluator.eval(pool, &trial, e) != 0)
-            });
+        let (mut trial, start) = (start.clone(), bytes_of(start));
+        let mut solves = |bytes: &[u8]| {
+            assign(&mut trial, problem, bytes);
+            self.evaluator.reset();
+            (problem.conditions.iter().rev()).all(|&e| self.evaluator.eval(pool, &trial, e) != 0)
+        };
+        if self.shortcuts.recent_models
+            && let Some(bytes) = self.cache.repair(problem, &start, &mut solves)
+        {
+            self.meter.count(Layer::Cache, true);
+            return Ok(Verdict::Sat(bytes));
+        }
+        let cached = self.cache.look_up(problem, effort, &start, solves);
         self.meter.count(Layer::Cache, cached.is_some());
         if let Some(verdict @ (Verdict::Unsat | Verdict::Unknown)) = cached {
             return Ok(verdict);
@@ -246,34 +232,57 @@ impl Solver {
 
         let hint = bytes_of(hint);
         let mut search = Search::new(pool, &mut self.slicer, problem, &hint);
-        let is_new = cached.is_none();
+        let mut is_polished = false;
         let mut verdict = cached.unwrap_or_else(|| {
-            let mut work = effort.min(Effort(3)).scale(SEARCH_WORK);
-            // Where trying every value costs less than Z3 may, it also always answers.
-            if may_use_z3 && search.exhaustive_work() <= effort.min(Effort(1)).scale(Z3_WORK) {
-                work = work.max(search.exhaustive_work());
+            let mut verdict = Verdict::Unknown;
+            if self.shortcuts.inversion {
+                verdict = search.invert(&start, SEARCH_WORK / 4);
+                is_polished = verdict != Verdict::Unknown;
             }
-            let verdict = search.run(work);
+            if verdict == Verdict::Unknown {
+                verdict = self.search(&mut search, effort, may_use_z3);
+            }
             self.meter.count(Layer::Search, verdict != Verdict::Unknown);
             verdict
         });
         let fits_z3 = search.size() as u64 <= effort.scale(Z3_OPERATORS);
         if verdict == Verdict::Unknown && may_use_z3 && fits_z3 {
             verdict = self.z3.solve(pool, problem, effort.scale(Z3_RESOURCES))?;
-            // An answer takes an unknown part of the budget.
-            let divisor = if verdict == Verdict::Unknown { 1 } else { 4 };
-            self.work += effort.scale(Z3_WORK) / divisor;
+            self.work += self.z3.resources_used() * (Z3_WORK / Z3_RESOURCES)
+                + search.encoded_size() * ENCODING_WORK;
             self.meter.count(Layer::Z3, verdict != Verdict::Unknown);
         }
-        if let Verdict::Sat(bytes) = verdict {
+        if !is_polished && let Verdict::Sat(bytes) = verdict {
             verdict = Verdict::Sat(search.polish(bytes));
             self.meter.charge(Layer::Search);
         }
         self.work += search.work();
-        if is_new && (may_use_z3 || verdict != Verdict::Unknown) {
-            self.cache.insert(problem.clone(), verdict.clone(), effort);
+        if may_use_z3 || verdict != Verdict::Unknown {
+            self.cache
+                .insert(problem.clone(), start, verdict.clone(), effort);
         }
         Ok(verdict)
+    }
+
+    fn search(&mut self, search: &mut Search, effort: Effort, may_use_z3: bool) -> Verdict {
+        let mut work = effort.min(Effort(3)).scale(SEARCH_WORK);
+        if self.shortcuts.solution_lists {
+            let mut verdict = search.enumerate(&mut self.lists, false, FIRST_SEARCH_WORK);
+            if verdict == Verdict::Unknown {
+                verdict = search.run(FIRST_SEARCH_WORK);
+            }
+            if verdict == Verdict::Unknown {
+                verdict = search.enumerate(&mut self.lists, true, LIST_FACTOR * work);
+            }
+            if verdict != Verdict::Unknown {
+                return verdict;
+            }
+        }
+        // Where trying every value costs less than Z3 may, it also always answers.
+        if may_use_z3 && search.exhaustive_work() <= effort.min(Effort(1)).scale(Z3_WORK) {
+            work = work.max(search.exhaustive_work());
+        }
+        search.run(work)
     }
 
     /// The greatest unsigned value of `e`, or a number above it if that is too hard to find.

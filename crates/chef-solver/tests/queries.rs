@@ -367,3 +367,106 @@ fn deep_conditions_need_no_stack() {
     );
     assert_ne!(path.solve_equal(hash, 12345).0, Answer::Unsat);
 }
+
+#[test]
+fn a_set_of_strings_gives_each_member_once_without_z3() {
+    let mut path = Path::new(&[0; 6]);
+    let word = path.word(0, 6);
+    let keys: Vec<u64> = (1..=300_u64)
+        .map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 16 | 0x0101_0101_0101)
+        .collect();
+    let tests: Vec<Expr> = keys.iter().map(|&key| path.with(word, Eq, key)).collect();
+    let is_member = (tests.iter().copied()).reduce(|any, test| path.pool.binary(Or, any, test));
+    let mut left = keys.clone();
+    while !left.is_empty() {
+        let Answer::Sat(model) = path.solve(is_member.unwrap()).0 else {
+            panic!("{} keys are left", left.len());
+        };
+        let found = (model.bytes().iter().rev()).fold(0, |all, &byte| all << 8 | u64::from(byte));
+        left.remove(left.iter().position(|&key| key == found).unwrap());
+        let equal = path.with(word, Eq, found);
+        let differs = path.pool.not(equal);
+        path.add(differs);
+    }
+    assert_eq!(path.solve(is_member.unwrap()).0, Answer::Unsat);
+    assert_eq!(path.solver.statistics().last().unwrap().queries, 0);
+}
+
+#[test]
+fn a_path_through_a_hash_of_few_digits_is_solved_from_a_list() {
+    let hash = |number: u64| (number * number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut path = Path::new(b"7319");
+    (0..4).for_each(|index| path.restrict(index, DIGITS));
+    let number = path.horner(Width::W64, 10, b'0'.into());
+    let square = path.pool.binary(Mul, number, number);
+    let product = path.with(square, Mul, 0x9e37_79b9_7f4a_7c15);
+    for bit in 24..64 {
+        let is_set = path.pool.extract(product, bit, Width::BOOL);
+        let same = path.with(is_set, Eq, hash(7319) >> bit & 1);
+        let differs = path.pool.not(same);
+        let parts_here = |n: u64| ((hash(n) ^ hash(7319)) >> 24).trailing_zeros() == bit - 24;
+        match path.solve(differs).0 {
+            Answer::Sat(model) => {
+                let digits = std::str::from_utf8(model.bytes()).unwrap();
+                assert!(parts_here(digits.parse().unwrap()), "bit {bit}");
+            }
+            Answer::Unsat => assert!(!(0..10_000).any(parts_here), "bit {bit}"),
+            Answer::Unknown => panic!("bit {bit}"),
+        }
+        path.add(same);
+    }
+    // Trying every number for each of the 40 queries would take several times this.
+    assert!(path.solver.work() < 15_000_000, "{}", path.solver.work());
+}
+
+#[test]
+fn intervals_refute_a_comparison_of_floats() {
+    let mut path = Path::new(b"1234567890123");
+    (0..13).for_each(|index| path.restrict(index, DIGITS));
+    let number = path.horner(Width::W64, 10, b'0'.into());
+    let float = path.pool.cast(CastOp::IntToFloat, number, Width::W64);
+    let scaled = path.with(float, FDiv, 100_f64.to_bits());
+    let is_error = path.with(scaled, FEq, (-1_f64).to_bits());
+    assert_eq!(path.constraints.decide(&path.pool, is_error), Some(false));
+}
+
+#[test]
+fn a_copy_of_the_constraints_is_left_alone_by_later_conditions() {
+    let mut path = Path::new(&[0; 200]);
+    let mut copies = Vec::new();
+    for index in 0..100 {
+        copies.push(path.constraints.clone());
+        path.restrict(2 * index, DIGITS);
+        let word = path.word(2 * index, 2);
+        let square = path.pool.binary(Mul, word, word);
+        (path.constraints).add_value(&mut path.pool, square, 0x900);
+    }
+    for (added, copy) in (0..).zip(&copies) {
+        for index in 0..100 {
+            let word = path.word(2 * index, 2);
+            let square = path.pool.binary(Mul, word, word);
+            let known = copy.known_value(&path.pool, square);
+            assert_eq!(known, (index < added).then_some(0x900));
+            assert_eq!(copy.domain(Var(2 * index)) == DIGITS, index < added);
+        }
+    }
+}
+
+#[test]
+fn a_query_that_reaches_z3_is_recorded_in_standard_form_and_counts_as_work() {
+    let name = format!("queries-{}", std::process::id());
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let mut path = Path::new(&[0; 8]);
+    path.solver.record_queries(folder.clone());
+    let x = path.word(0, 8);
+    let square = path.pool.binary(FMul, x, x);
+    let negative = path.with(square, FLt, 0);
+    assert_eq!(path.solve(negative).1, "z3");
+    assert!(path.solver.work() > 100_000_000);
+    let files: Vec<_> = folder.read_dir().unwrap().collect();
+    let script = std::fs::read_to_string(files[0].as_ref().unwrap().path()).unwrap();
+    std::fs::remove_dir_all(folder).unwrap();
+    assert_eq!(files.len(), 1);
+    assert!(script.contains("fp.mul") && script.contains("(check-sat)"));
+    assert!(!script.contains("to_ieee_bv"));
+}

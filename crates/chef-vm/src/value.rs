@@ -38,6 +38,9 @@ pub trait Context {
     /// The value of `expr`, if the path is already known to fix it. Such values turn concrete as
     /// they are read, which lets compiled code take over again.
     fn known_value(&mut self, expr: Expr) -> Option<u64>;
+
+    /// A condition on symbolic flags has turned out constant.
+    fn note_simplified(&mut self) {}
 }
 
 /// The context of a run that knows nothing about its inputs, or has none.

@@ -5,7 +5,7 @@ use super::{End, Runner};
 use crate::path::{Choice, History};
 use crate::ticket::Errand;
 use crate::{Cause, Misfit};
-use chef_expr::{BinOp, Expr, Width};
+use chef_expr::{BinOp, Expr, Support, Width};
 use chef_vm::{Context, Value};
 use std::time::Instant;
 
@@ -21,10 +21,17 @@ impl Runner {
         if self.path.state.finished.is_some() {
             return Ok(self.path.evaluate(expr));
         }
+        // A value that is left once a replay has ruled others out is no branch of its own.
+        let mut is_new = true;
         let value = loop {
             if let Some(value) = self.implied_value(expr) {
+                match self.path.pool.support(expr) {
+                    Support::Many => self.path.branches.intervals += u64::from(is_new),
+                    _ => self.path.branches.value_sets += u64::from(is_new),
+                }
                 break value;
             }
+            is_new = false;
             self.offer_checkpoint();
             let decided = if !self.is_retracing() {
                 Some(self.fork(expr))
@@ -67,10 +74,7 @@ impl Runner {
         match (pool.width(expr), value) {
             (Width::BOOL, 0) => pool.not(expr),
             (Width::BOOL, _) => expr,
-            (width, _) => {
-                let constant = pool.constant(width, value);
-                pool.binary(BinOp::Eq, expr, constant)
-            }
+            _ => pool.binary_constant(BinOp::Eq, expr, value),
         }
     }
 
@@ -81,6 +85,7 @@ impl Runner {
 
     fn fork(&mut self, expr: Expr) -> u64 {
         self.watch.look(self.path.model());
+        self.path.branches.forked += 1;
         let value = self.path.evaluate(expr);
         let history = self.after(expr, Choice::Is(value));
         let side = value == 0 && self.path.pool.width(expr) == Width::BOOL;
@@ -109,6 +114,8 @@ impl Runner {
 
     /// Takes the next decision of the replay, which must be about `subject`.
     fn replayed(&mut self, subject: Expr) -> Result<Option<u64>, End> {
+        // An earlier run has counted the branches on the way here.
+        self.path.branches = Default::default();
         let Some(history) = self.replay.pop() else {
             return self.guided(subject);
         };

@@ -153,6 +153,7 @@ impl Runner {
         self.collect_notices();
         self.collect_edges();
         self.rank_forks();
+        self.statistics.branches += std::mem::take(&mut self.path.branches);
         self.end_turn();
         match end {
             End::Failed(error) => Err(error),

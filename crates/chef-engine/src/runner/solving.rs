@@ -3,9 +3,9 @@
 use super::{Runner, Verdict};
 use crate::checkpoint::SavedState;
 use crate::ticket::{Errand, Ticket};
-use crate::{Cause, Error, Options};
+use crate::{Cause, Error, Optimization, Options};
 use chef_expr::Model;
-use chef_solver::{Answer, Effort, Solver};
+use chef_solver::{Answer, Effort, Shortcuts, Solver};
 use std::time::Instant;
 
 /// The solver's last try at one ticket.
@@ -13,6 +13,11 @@ const HIGHEST_EFFORT: u32 = 4;
 
 pub(super) fn solver(options: &Options) -> Solver {
     let mut solver = Solver::new(options.z3_library.clone());
+    solver.shortcuts = Shortcuts {
+        recent_models: options.uses(Optimization::RecentModels),
+        inversion: options.uses(Optimization::Inversion),
+        solution_lists: options.uses(Optimization::SolutionLists),
+    };
     if let Some(folder) = &options.record_queries {
         solver.record_queries(folder.clone());
     }

@@ -2,6 +2,7 @@
 //!
 //! The progression may wrap around zero, so `digit - 48` and small signed numbers stay narrow.
 
+mod floats;
 mod transfer;
 
 use crate::Width;

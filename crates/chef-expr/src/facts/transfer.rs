@@ -14,6 +14,12 @@ impl Facts {
             _ if node.operands().all(|e| of(e).value().is_some()) => {
                 Facts::constant(width, pool.apply(node, width, |e| of(e).ones))
             }
+            Node::Binary(op, a, b) if op.is_on_floats() && !pool.ignores_floats => {
+                (of(a).float_binary(op, &of(b))).unwrap_or(Facts::unknown(width))
+            }
+            Node::Cast(op, a) if !op.is_extension() && !pool.ignores_floats => {
+                (of(a).float_cast(op, width)).unwrap_or(Facts::unknown(width))
+            }
             Node::Binary(op, a, b) => of(a).binary(op, &of(b)),
             Node::Unary(UnOp::Not, a) => of(a).complement(),
             Node::Unary(UnOp::LeadingZeros | UnOp::TrailingZeros | UnOp::CountOnes, _) => {
@@ -74,6 +80,7 @@ impl Facts {
                 let steps = Some(Progression::between(0, x.high.min(y.high)));
                 Facts::new(width, a.ones & b.ones, a.possible & b.possible, steps)
             }
+            BinOp::Xor if b.value() == Some(width.sign_bit()) && a.ones & b.ones != 0 => a.add(b),
             BinOp::Or | BinOp::Xor if a.possible & b.possible == 0 => Facts::new(
                 width,
                 a.ones | b.ones,
@@ -210,7 +217,7 @@ fn less(a: Range, b: Range) -> Facts {
     truth(a.high < b.low, a.low >= b.high)
 }
 
-fn truth(always: bool, never: bool) -> Facts {
+pub(super) fn truth(always: bool, never: bool) -> Facts {
     if always || never {
         Facts::constant(Width::BOOL, always.into())
     } else {

@@ -167,9 +167,7 @@ impl Constraints {
             }
             Node::DivideWide(..) => return None,
             // The simpler operand comes first, as it is the quicker to fail.
-            Node::Binary(_, a, b) | Node::Concat(a, b) if pool.support(a) == Support::Many => {
-                (b, a)
-            }
+            Node::Binary(_, a, b) | Node::Concat(a, b) if pool.depth(a) > pool.depth(b) => (b, a),
             Node::Binary(_, a, b) | Node::Concat(a, b) => (a, b),
             _ => node.operands().next().map(|a| (a, a))?,
         };

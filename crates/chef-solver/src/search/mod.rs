@@ -6,6 +6,8 @@
 //! solution.
 
 mod circuit;
+mod cubes;
+mod enumerate;
 mod linear;
 
 use chef_expr::{BinOp, ByteSet, Node, Pool};
@@ -14,6 +16,7 @@ use crate::readable::{PRINTABLE, choose};
 use crate::slicing::{Problem, Slicer};
 use crate::solver::Verdict;
 use circuit::{Circuit, Source};
+pub(crate) use enumerate::Lists;
 
 /// The work that may go into making a solution more readable.
 const POLISH_WORK: u64 = 300_000;
@@ -93,6 +96,11 @@ impl<'a> Search<'a> {
         self.circuit.len()
     }
 
+    /// See [`Circuit::encoded_size`].
+    pub fn encoded_size(&self) -> u64 {
+        self.circuit.encoded_size()
+    }
+
     /// About the work that it takes to try every assignment, with room for the branching.
     pub fn exhaustive_work(&self) -> u64 {
         let sizes = self
@@ -106,6 +114,23 @@ impl<'a> Search<'a> {
     /// The work done so far. A unit is roughly a nanosecond.
     pub fn work(&self) -> u64 {
         self.circuit.work
+    }
+
+    /// Inverts the newest condition that `start` fails, as far as it is made of cubes.
+    pub fn invert(&mut self, start: &[u8], work: u64) -> Verdict {
+        let limit = self.circuit.work + work;
+        match self.failing(start).last() {
+            Some(&newest) => {
+                let domains = &self.problem.domains;
+                cubes::solve(&mut self.circuit, newest, domains, start, limit)
+            }
+            None => Verdict::Sat(start.to_vec()),
+        }
+    }
+
+    /// See [`Lists::solve`].
+    pub fn enumerate(&mut self, lists: &mut Lists, may_start: bool, work: u64) -> Verdict {
+        lists.solve(&mut self.circuit, self.problem, self.hint, may_start, work)
     }
 
     pub fn run(&mut self, work: u64) -> Verdict {

@@ -62,11 +62,16 @@ functions! {
     solver_pop: unsafe extern "C" fn(Handle, Handle, c_uint);
     solver_check: unsafe extern "C" fn(Handle, Handle) -> c_int;
     model_eval: unsafe extern "C" fn(Handle, Handle, Handle, bool, *mut Handle) -> bool;
-    solver_inc_ref solver_dec_ref solver_push params_inc_ref params_dec_ref model_inc_ref
-        model_dec_ref: Action;
+    stats_size: unsafe extern "C" fn(Handle, Handle) -> c_uint;
+    stats_get_key: unsafe extern "C" fn(Handle, Handle, c_uint) -> Text;
+    stats_is_uint: unsafe extern "C" fn(Handle, Handle, c_uint) -> bool;
+    stats_get_uint_value: unsafe extern "C" fn(Handle, Handle, c_uint) -> c_uint;
+    stats_get_double_value: unsafe extern "C" fn(Handle, Handle, c_uint) -> f64;
+    stats_inc_ref stats_dec_ref solver_inc_ref solver_dec_ref solver_push params_inc_ref
+        params_dec_ref model_inc_ref model_dec_ref: Action;
     mk_context mk_params mk_fpa_sort_32 mk_fpa_sort_64 mk_fpa_rne mk_fpa_rtz: Nullary;
-    mk_solver_for_logic solver_get_model mk_not mk_bvnot mk_bvredor mk_fpa_is_nan mk_fpa_abs
-        mk_fpa_to_ieee_bv: Unary;
+    mk_solver_for_logic solver_get_model solver_get_statistics mk_not mk_bvnot mk_bvredor
+        mk_fpa_is_nan mk_fpa_abs mk_fpa_to_ieee_bv: Unary;
     mk_const mk_eq mk_xor mk_concat mk_bvadd mk_bvsub mk_bvmul mk_bvudiv mk_bvurem mk_bvsdiv
         mk_bvsrem mk_bvand mk_bvor mk_bvxor mk_bvshl mk_bvlshr mk_bvashr mk_bvult mk_bvule
         mk_bvslt mk_fpa_eq mk_fpa_lt mk_fpa_sqrt mk_fpa_to_fp_bv mk_fpa_round_to_integral: Binary;

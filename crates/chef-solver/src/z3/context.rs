@@ -4,9 +4,11 @@
 //! first error every builder returns a null term without calling Z3, and `check` reports it.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
+
+use chef_expr::Width;
 
 use super::api::{Api, Binary, Extension, Handle, Nullary, Ternary, Unary, Variadic};
 use super::interrupt::Interrupter;
@@ -24,6 +26,8 @@ pub(super) struct Context {
     bit_vector_solver: Handle,
     error: RefCell<Option<String>>,
     calls: Cell<u64>,
+    /// In a context for standard SMT-LIB, what defines the variables that stand for floats' bits.
+    definitions: Option<RefCell<Vec<Term>>>,
 }
 
 impl Context {
@@ -47,9 +51,29 @@ impl Context {
             bit_vector_solver: null_mut(),
             error,
             calls,
+            definitions: None,
         };
         context.bit_vector_solver = context.new_solver(c"QF_BV");
         Ok(context)
+    }
+
+    /// Keeps Z3's own functions out of the terms, so that other solvers can read a script.
+    pub fn standard(mut self) -> Context {
+        self.definitions = Some(RefCell::default());
+        self
+    }
+
+    /// The bit pattern of a float. That of a NaN is unspecified.
+    pub fn float_bits(&self, width: Width, float: Term) -> Term {
+        let Some(definitions) = &self.definitions else {
+            return self.unary(self.api.mk_fpa_to_ieee_bv, float);
+        };
+        let name = CString::new(format!("bits{}", definitions.borrow().len()));
+        let name = self.symbol(&name.expect("the name has no NUL"));
+        let bits = self.binary(self.api.mk_const, name, self.sort(width.bits()));
+        let definition = self.binary(self.api.mk_eq, self.float(width, bits), float);
+        definitions.borrow_mut().push(definition);
+        bits
     }
 
     /// A measure of how much the context has grown.
@@ -99,6 +123,9 @@ impl Context {
     }
 
     pub fn variadic(&self, function: Variadic, terms: &[Term]) -> Term {
+        if let [only] = terms {
+            return *only;
+        }
         let handles: Vec<Handle> = terms.iter().map(|term| term.0).collect();
         // SAFETY: see `guarded`; the count is that of the array.
         self.term(|_, raw| unsafe { function(raw, handles.len() as u32, handles.as_ptr()) })
@@ -196,9 +223,30 @@ impl Context {
             .map_or(Ok(verdict), |message| Err(SolverError::Z3(message)))
     }
 
-    /// The query as an SMT-LIB script; `None` after an error.
-    pub fn script(&self, query: &Query) -> Option<String> {
-        let all = self.variadic(self.api.mk_and, &query.assertions);
+    /// The resources that all checks so far have used, in the units of the limit.
+    pub fn resources_used(&self) -> Option<u64> {
+        let solver = Term(self.bit_vector_solver);
+        let table = self.unary(self.api.solver_get_statistics, solver).0;
+        // SAFETY: see `guarded`; the table is referenced for as long as it is used, each row is
+        // below its size, and a key is read before the next call.
+        self.guarded(|api, raw| unsafe {
+            (api.stats_inc_ref)(raw, table);
+            let key = |row| CStr::from_ptr((api.stats_get_key)(raw, table, row));
+            let row = (0..(api.stats_size)(raw, table)).find(|&row| key(row) == c"rlimit count");
+            let count = row.map(|row| match (api.stats_is_uint)(raw, table, row) {
+                true => (api.stats_get_uint_value)(raw, table, row).into(),
+                false => (api.stats_get_double_value)(raw, table, row) as u64,
+            });
+            (api.stats_dec_ref)(raw, table);
+            count
+        })?
+    }
+
+    /// The query as an SMT-LIB script.
+    pub fn script(&self, query: &Query) -> Result<String, SolverError> {
+        let mut assertions = query.assertions.clone();
+        assertions.extend(self.definitions.iter().flat_map(|all| all.borrow().clone()));
+        let all = self.variadic(self.api.mk_and, &assertions);
         let logic = if query.has_floats {
             c"QF_BVFP"
         } else {
@@ -208,9 +256,10 @@ impl Context {
         // SAFETY: see `guarded`; no assumptions are passed.
         let text = self.guarded(|api, raw| unsafe {
             (api.benchmark_to_smtlib_string)(raw, empty, logic, status, empty, 0, null(), all.0)
-        })?;
+        });
+        let text = text.ok_or_else(|| SolverError::Z3(self.error.take().unwrap_or_default()))?;
         // SAFETY: Z3 reported no error, and keeps the text until it is asked for another.
-        Some(unsafe { CStr::from_ptr(text) }.to_string_lossy().into())
+        Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy().into())
     }
 
     fn limit(&self, solver: Handle, resources: u32) {

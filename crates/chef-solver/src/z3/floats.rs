@@ -45,8 +45,8 @@ impl Context {
         )
     }
 
-    fn bits_or_nan(&self, result: Term, nan: Term) -> Term {
-        let bits = self.unary(self.api.mk_fpa_to_ieee_bv, result);
+    fn bits_or_nan(&self, width: Width, result: Term, nan: Term) -> Term {
+        let bits = self.float_bits(width, result);
         self.ite(self.unary(self.api.mk_fpa_is_nan, result), nan, bits)
     }
 
@@ -69,12 +69,12 @@ impl Context {
             self.float(width, a),
             self.float(width, b),
         );
-        self.bits_or_nan(result, self.propagated_nan(width, &[a, b]))
+        self.bits_or_nan(width, result, self.propagated_nan(width, &[a, b]))
     }
 
     pub fn float_sqrt(&self, width: Width, a: Term) -> Term {
         let result = self.binary(self.api.mk_fpa_sqrt, self.nearest(), self.float(width, a));
-        self.bits_or_nan(result, self.propagated_nan(width, &[a]))
+        self.bits_or_nan(width, result, self.propagated_nan(width, &[a]))
     }
 
     pub fn int_to_float(&self, to: Width, a: Term) -> Term {
@@ -85,7 +85,7 @@ impl Context {
             a,
             self.float_sort(to),
         );
-        self.unary(api.mk_fpa_to_ieee_bv, result)
+        self.float_bits(to, result)
     }
 
     pub fn float_to_int(&self, rounding: Nullary, from: Width, to: Width, a: Term) -> Term {
@@ -115,6 +115,7 @@ impl Context {
         let nan = self.quieted(to, concat(self.extract(a, from.bits() - 1, 1), payload));
         let (value, sort) = (self.float(from, a), self.float_sort(to));
         self.bits_or_nan(
+            to,
             self.ternary(api.mk_fpa_to_fp_float, self.nearest(), value, sort),
             nan,
         )

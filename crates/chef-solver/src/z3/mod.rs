@@ -13,7 +13,7 @@ mod translate;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use chef_expr::Pool;
+use chef_expr::{ByteSet, Pool};
 
 use crate::SolverError;
 use crate::slicing::Problem;
@@ -31,6 +31,7 @@ pub(crate) struct Z3 {
     api: Option<Rc<Api>>,
     translator: Option<Translator>,
     interrupter: Interrupter,
+    resources_used: u64,
     pub record_in: Option<PathBuf>,
 }
 
@@ -41,6 +42,7 @@ impl Z3 {
             api: None,
             translator: None,
             interrupter: Interrupter::default(),
+            resources_used: 0,
             record_in: None,
         }
     }
@@ -49,12 +51,17 @@ impl Z3 {
         self.interrupter.clone()
     }
 
-    fn open(&mut self) -> Result<Translator, SolverError> {
+    /// By the latest query.
+    pub fn resources_used(&self) -> u64 {
+        self.resources_used
+    }
+
+    fn open(&mut self) -> Result<Context, SolverError> {
         let api = match &self.api {
             Some(api) => api,
             None => self.api.insert(Rc::new(Api::load(&self.library)?)),
         };
-        Ok(Translator::new(Context::new(api.clone())?))
+        Context::new(api.clone())
     }
 
     pub fn solve(
@@ -63,32 +70,26 @@ impl Z3 {
         problem: &Problem,
         resources: u64,
     ) -> Result<Verdict, SolverError> {
+        self.resources_used = 0;
         if self.interrupter.is_interrupted() {
             return Ok(Verdict::Unknown);
         }
-        let mut translator = self.translator.take().map_or_else(|| self.open(), Ok)?;
         let resources = u32::try_from(resources).unwrap_or(u32::MAX);
-        let mut query = Query {
-            assertions: Vec::new(),
-            bytes: Vec::new(),
-            has_floats: false,
-            resources,
+        if let Some(folder) = self.record_in.clone() {
+            let mut translator = Translator::new(self.open()?.standard());
+            let query = query(&mut translator, pool, problem, resources);
+            record::write(&folder, &translator.context.script(&query)?)?;
+        }
+        let mut translator = match self.translator.take() {
+            Some(translator) => translator,
+            None => Translator::new(self.open()?),
         };
-        for (&var, &domain) in problem.vars.iter().zip(&problem.domains) {
-            query.bytes.push(translator.context.byte_variable(var.0));
-            query.assertions.push(translator.member(var, domain));
-        }
-        for &condition in &problem.conditions {
-            let translation = translator.translate(pool, condition);
-            query.assertions.push(translation.term);
-            query.has_floats |= translation.has_floats;
-        }
-        if let Some(folder) = &self.record_in
-            && let Some(script) = translator.context.script(&query)
-        {
-            record::write(folder, &script)?;
-        }
-        match translator.context.check(&query, &self.interrupter) {
+        let query = query(&mut translator, pool, problem, resources);
+        let before = translator.context.resources_used().unwrap_or(0);
+        let result = translator.context.check(&query, &self.interrupter);
+        let after = translator.context.resources_used();
+        self.resources_used = after.map_or(resources.into(), |after| after.saturating_sub(before));
+        match result {
             // An interrupt that arrives late makes the calls after the check fail.
             Err(_) if self.interrupter.is_interrupted() => Ok(Verdict::Unknown),
             Ok(verdict) if translator.context.calls() < MAX_CALLS_PER_CONTEXT => {
@@ -98,4 +99,25 @@ impl Z3 {
             result => result,
         }
     }
+}
+
+fn query(translator: &mut Translator, pool: &Pool, problem: &Problem, resources: u32) -> Query {
+    let mut query = Query {
+        assertions: Vec::new(),
+        bytes: Vec::new(),
+        has_floats: false,
+        resources,
+    };
+    for (&var, &domain) in problem.vars.iter().zip(&problem.domains) {
+        query.bytes.push(translator.context.byte_variable(var.0));
+        if domain != ByteSet::FULL {
+            query.assertions.push(translator.member(var, domain));
+        }
+    }
+    for &condition in &problem.conditions {
+        let translation = translator.translate(pool, condition);
+        query.assertions.push(translation.term);
+        query.has_floats |= translation.has_floats;
+    }
+    query
 }

@@ -23,7 +23,7 @@ struct Oracle {
 impl Oracle {
     fn new() -> Oracle {
         Oracle {
-            context: z3().open().unwrap().context,
+            context: z3().open().unwrap(),
             random: Generator::new(7, 0),
         }
     }

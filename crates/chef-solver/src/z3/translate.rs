@@ -169,9 +169,7 @@ fn tabulated_byte(pool: &Pool, e: Expr) -> Option<Var> {
 
 fn is_float(node: Node) -> bool {
     match node {
-        Node::Binary(op, ..) => {
-            op.is_float_arithmetic() || matches!(op, BinOp::FEq | BinOp::FLt | BinOp::FUnordered)
-        }
+        Node::Binary(op, ..) => op.is_on_floats(),
         Node::Unary(op, _) => op == UnOp::FSqrt,
         Node::Cast(op, _) => !op.is_extension(),
         _ => false,

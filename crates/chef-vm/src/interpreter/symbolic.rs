@@ -103,7 +103,11 @@ impl Interpreter<'_> {
         });
         let pool = self.context.pool();
         let holds = flags.test(&mut Expressions(pool), condition);
-        Value::of(pool, holds)
+        let holds = Value::of(pool, holds);
+        if let Value::Concrete(_) = holds {
+            self.context.note_simplified();
+        }
+        holds
     }
 
     /// A pure operation with a symbolic operand.

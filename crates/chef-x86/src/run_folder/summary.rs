@@ -73,6 +73,7 @@ pub struct Summary<'a> {
     narrowed: BTreeMap<&'static str, u64>,
     pub narrowed_at: Vec<Narrowing<'a>>,
     pub denied_calls: &'a BTreeMap<String, u64>,
+    branches: BTreeMap<&'static str, u64>,
     solver: BTreeMap<String, SolverLayer>,
     pub instructions: Instructions,
     cfg: Cfg,
@@ -157,6 +158,12 @@ impl<'a> Summary<'a> {
             narrowed,
             narrowed_at,
             denied_calls: &statistics.denied,
+            branches: BTreeMap::from([
+                ("simplified", statistics.branches.simplified),
+                ("value_sets", statistics.branches.value_sets),
+                ("intervals", statistics.branches.intervals),
+                ("forked", statistics.branches.forked),
+            ]),
             solver: solver.collect(),
             instructions: Instructions::of(statistics),
             cfg: Cfg {

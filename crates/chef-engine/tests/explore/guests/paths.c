@@ -102,3 +102,15 @@ TEST(long_stretches) {
     }
     return status;
 }
+
+/* One fork, and then on each side a branch that is decided on the spot. */
+TEST(implied_branches) {
+    INPUT(uint8_t, bytes, [2]);
+    const volatile uint8_t *again = bytes;
+    IF(bytes[0] < 10) {
+        IF(again[0] > 20) { return 2; }
+        return 1;
+    }
+    IF(again[0] + again[1] < 10) { return 3; }
+    return 0;
+}

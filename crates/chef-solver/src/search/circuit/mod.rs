@@ -3,7 +3,9 @@
 //! Expressions over one byte are the inputs, as tables. Each evaluation redoes only the gates
 //! that depend on a byte which has changed.
 
-use chef_expr::{ByteSet, ByteValues, CastOp, Expr, Facts, Node, Pool, Support};
+mod lanes;
+
+use chef_expr::{BinOp, ByteSet, ByteValues, Expr, Facts, Node, Pool, Support};
 
 use crate::slicing::{Problem, many_byte_cone};
 
@@ -12,6 +14,7 @@ const LANES: usize = 32;
 /// The work of visiting a gate, in units of one lane of one gate.
 const VALUE_WORK: u64 = 8;
 const FACTS_WORK: u64 = 60;
+const BUILD_WORK: u64 = 80;
 
 pub(super) enum Source {
     Constant(u64),
@@ -78,7 +81,7 @@ impl<'a> Circuit<'a> {
         Circuit {
             pool,
             outputs: problem.conditions.iter().map(|&e| position(e)).collect(),
-            work: 0,
+            work: BUILD_WORK * gates.len() as u64,
             bytes: Vec::new(),
             values: cone
                 .iter()
@@ -157,93 +160,23 @@ impl<'a> Circuit<'a> {
             .any(|&gate| self.facts[gate].value() == Some(0))
     }
 
-    /// The `candidates` for one byte that satisfy some conditions, all other bytes staying as
-    /// they are assigned.
-    pub(super) fn filter(
-        &mut self,
-        slot: usize,
-        candidates: ByteSet,
-        conditions: &[usize],
-    ) -> ByteSet {
-        let varying = self.prepare_lanes(slot, conditions);
-        let mut remaining = candidates.iter();
-        let mut accepted = ByteSet::EMPTY;
-        while let Some(first) = remaining.next() {
-            let mut bytes = [first; LANES];
-            bytes[1..]
-                .iter_mut()
-                .zip(&mut remaining)
-                .for_each(|(lane, byte)| *lane = byte);
-            for &gate in &varying {
-                self.run_lanes(gate, &bytes);
-            }
-            let mut all = [1; LANES];
-            for &condition in conditions {
-                let lanes = &self.lanes[self.outputs[condition]];
-                all.iter_mut()
-                    .zip(lanes)
-                    .for_each(|(all, lane)| *all &= lane);
-            }
-            accepted |= (0..LANES)
-                .filter(|&lane| all[lane] != 0)
-                .map(|lane| bytes[lane])
-                .collect();
-            self.work += ((varying.len() + conditions.len()) * LANES) as u64;
-        }
-        accepted
-    }
-
-    /// Fills the lanes of the needed gates that stay fixed, and lists those that vary.
-    fn prepare_lanes(&mut self, slot: usize, conditions: &[usize]) -> Vec<usize> {
-        self.lanes.resize(self.gates.len(), [0; LANES]);
-        self.work += 2 * self.gates.len() as u64;
-        let mut is_needed = vec![false; self.gates.len()];
-        conditions
-            .iter()
-            .for_each(|&condition| is_needed[self.outputs[condition]] = true);
-        let mut varying = Vec::new();
-        for (index, gate) in self.gates.iter().enumerate().rev() {
-            if !is_needed[index] {
-                continue;
-            }
-            match gate.source {
-                Source::Member(own, _) | Source::Byte(own, _) if own == slot => varying.push(index),
-                Source::Operands(operands) if gate.depends & slot_bit(slot) != 0 => {
-                    operands
-                        .iter()
-                        .for_each(|&operand| is_needed[operand] = true);
-                    varying.push(index);
-                }
-                _ => self.lanes[index].fill(self.values[index]),
-            }
-        }
-        varying.reverse();
-        varying
-    }
-
-    fn run_lanes(&mut self, index: usize, bytes: &[u8; LANES]) {
-        let (pool, gate) = (self.pool, &self.gates[index]);
-        self.lanes[index] = match &gate.source {
-            Source::Constant(value) => [*value; LANES],
-            Source::Member(_, set) => bytes.map(|byte| set.contains(byte).into()),
-            Source::Byte(_, values) => bytes.map(|byte| values[usize::from(byte)]),
-            Source::Operands(operands) => {
-                let (a, b) = (&self.lanes[operands[0]], &self.lanes[operands[1]]);
-                let (node, width) = (pool.node(gate.e), pool.width(gate.e));
-                match node {
-                    Node::Binary(op, left, _) => op.apply_each(pool.width(left), a, b),
-                    Node::Cast(CastOp::ZeroExtend, _) => *a,
-                    Node::Extract(_, low_bit) => a.map(|value| value >> low_bit & width.mask()),
-                    Node::Concat(_, low) => {
-                        let shift = pool.width(low).bits();
-                        std::array::from_fn(|lane| a[lane] << shift | b[lane])
-                    }
-                    _ => std::array::from_fn(|lane| {
-                        pool.apply(node, width, |e| self.lanes[self.gate_of(operands, e)][lane])
-                    }),
-                }
+    /// About the number of one-bit adders in the circuit, which Z3 builds before its resource
+    /// limit has much say.
+    pub fn encoded_size(&self) -> u64 {
+        let size = |gate: &Gate| {
+            let bits = u64::from(self.pool.width(gate.e).bits());
+            let Node::Binary(op, _, b) = self.pool.node(gate.e) else {
+                return bits;
+            };
+            bits * match op {
+                BinOp::Mul => (self.pool.facts(b).possible().count_ones()).into(),
+                BinOp::UMulHigh | BinOp::SMulHigh => 2 * bits,
+                BinOp::UDiv | BinOp::URem | BinOp::SDiv | BinOp::SRem => 2 * bits,
+                _ if op.is_float_arithmetic() => 8 * bits,
+                _ => 1,
             }
         };
+        self.gates.iter().map(size).sum()
     }
 }
 
