@@ -1,6 +1,18 @@
 """`cargo xtask bench`."""
 
-from harness import ablation, concrete, mac_learning, patch_size, paths, resources, search, start
+from harness import (
+    ablation,
+    concrete,
+    growth,
+    mac_learning,
+    patch_size,
+    paths,
+    resources,
+    search,
+    smt_solvers,
+    solver,
+    start,
+)
 from harness.command import Checks, run
 
 # Soundness comes last, to replay the tests of the others.
@@ -12,6 +24,9 @@ BENCHMARKS: Checks = {
     "puzzles": search.puzzles,
     "paths": paths.paths,
     "ablation": ablation.ablation,
+    "solver": solver.solver,
+    "bitwuzla": smt_solvers.bitwuzla,
+    "growth": growth.growth,
     "mac-learning": mac_learning.mac_learning,
     "memory": resources.memory,
     "soundness": search.soundness,
