@@ -1,4 +1,4 @@
-"""Bitwuzla beside Z3, on the queries that reach Z3."""
+"""Bitwuzla beside Z3, on the queries that the search leaves for Z3."""
 
 import json
 import statistics
@@ -13,17 +13,14 @@ from harness.table import Table
 # Few queries reach Z3 in a short run, so longer inputs and the way without shortcuts add to them.
 SOURCES = {
     "html_feed": ALL_PARSERS["html_feed"],
-    "regex_parse": ALL_PARSERS["regex_parse"],
-    "ip_network": ALL_PARSERS["ip_network"],
-    "url_query": replace(ALL_PARSERS["url_query"], length=60),
+    "url_query": replace(ALL_PARSERS["url_query"], length=200),
     "json_c": PUZZLES["json_c"],
-    "floating": PUZZLES["floating"],
-    "checksum": replace(PUZZLES["checksum"], length=10),
-    "int10": replace(PUZZLES["int10"], length=24),
+    "floating": replace(PUZZLES["floating"], length=9),
+    "decimal_rounding": replace(PUZZLES["decimal_rounding"], length=12),
 }
 WITHOUT = "float-ranges,inversion,solution-lists"
 RECORDING_SECONDS, LIMIT_SECONDS = 8, 2
-MOST_QUERIES = 6
+MOST_QUERIES = 8
 SOLVERS = ("z3", "bitwuzla")
 
 
@@ -34,7 +31,7 @@ class Attempt:
 
 
 def bitwuzla(bench: Bench) -> list[Table]:
-    """Bitwuzla beside Z3 on the queries that reach Z3"""
+    """Bitwuzla beside Z3 on the queries that are left for Z3"""
     names = bench.select(["html_feed"] if bench.quick and not bench.only else SOURCES)
     python = bench.peer_python
     if not python or not names:

@@ -34,7 +34,7 @@ pub struct Options {
     /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
     pub profile: bool,
     pub z3_library: PathBuf,
-    /// Write each query that reaches Z3 to this folder, as SMT-LIB.
+    /// Write each query that is left for Z3 to this folder, as SMT-LIB.
     pub record_queries: Option<PathBuf>,
     pub stop: Stop,
     pub watch: Watch,

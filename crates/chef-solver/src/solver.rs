@@ -101,7 +101,7 @@ impl Solver {
         }
     }
 
-    /// From now on, each query that reaches Z3 is also written to this folder, as SMT-LIB.
+    /// From now on, each query that the search leaves for Z3 is written here, as SMT-LIB.
     pub fn record_queries(&mut self, folder: PathBuf) {
         self.z3.record_in = Some(folder);
     }
@@ -246,6 +246,10 @@ impl Solver {
             verdict
         });
         let fits_z3 = search.size() as u64 <= effort.scale(Z3_OPERATORS);
+        // Also on a quick try, since its retry may wait long for a turn.
+        if verdict == Verdict::Unknown && fits_z3 {
+            self.z3.record(pool, problem)?;
+        }
         if verdict == Verdict::Unknown && may_use_z3 && fits_z3 {
             verdict = self.z3.solve(pool, problem, effort.scale(Z3_RESOURCES))?;
             self.work += self.z3.resources_used() * (Z3_WORK / Z3_RESOURCES)

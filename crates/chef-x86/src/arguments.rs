@@ -97,7 +97,7 @@ pub struct Explore {
     /// Rank the interpreter's source lines by needless forks and by solver time
     #[arg(long)]
     pub profile: bool,
-    /// Write each query that reaches Z3 to this folder, as SMT-LIB
+    /// Write each query that is left for Z3 to this folder, as SMT-LIB
     #[arg(long, value_name = "DIR")]
     pub record_queries: Option<PathBuf>,
     /// Use the IR interpreter only

@@ -64,6 +64,16 @@ impl Z3 {
         Context::new(api.clone())
     }
 
+    /// Does nothing without a folder to record in.
+    pub fn record(&mut self, pool: &Pool, problem: &Problem) -> Result<(), SolverError> {
+        let Some(folder) = self.record_in.clone() else {
+            return Ok(());
+        };
+        let mut translator = Translator::new(self.open()?.standard());
+        let query = query(&mut translator, pool, problem, 0);
+        record::write(&folder, &translator.context.script(&query)?)
+    }
+
     pub fn solve(
         &mut self,
         pool: &Pool,
@@ -75,11 +85,6 @@ impl Z3 {
             return Ok(Verdict::Unknown);
         }
         let resources = u32::try_from(resources).unwrap_or(u32::MAX);
-        if let Some(folder) = self.record_in.clone() {
-            let mut translator = Translator::new(self.open()?.standard());
-            let query = query(&mut translator, pool, problem, resources);
-            record::write(&folder, &translator.context.script(&query)?)?;
-        }
         let mut translator = match self.translator.take() {
             Some(translator) => translator,
             None => Translator::new(self.open()?),

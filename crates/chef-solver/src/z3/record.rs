@@ -1,4 +1,4 @@
-//! Writes the queries that reach Z3 as SMT-LIB files, for other solvers to try.
+//! Writes the queries that are left for Z3 as SMT-LIB files, for other solvers to try.
 
 use std::hash::BuildHasher;
 use std::path::Path;
