@@ -66,7 +66,7 @@ impl Kernel {
         let mut kernel = Kernel {
             process: Shared::new(Process::new(launch)),
             space: Shared::default(),
-            fs: Shared::new(FileSystem::new()),
+            fs: Shared::new(FileSystem::new(&launch.host)),
             descriptors: Shared::new(Descriptors::standard()),
             pipes: Shared::default(),
             console: Shared::new(Console::new(launch.stdio)),

@@ -14,6 +14,7 @@ pub struct Launch {
     pub env: Vec<(OsString, OsString)>,
     pub cwd: PathBuf,
     pub stdio: Stdio,
+    pub host: crate::HostView,
 }
 
 /// Where the guest's standard streams lead.

@@ -23,6 +23,7 @@ mod task;
 
 pub use elf::lines::SourceFrame;
 pub use elf::{LoadError, LoadProblem};
+pub use fs::view::HostView;
 pub use kernel::{Kernel, Notice, Step};
 pub use launch::{Launch, Stdio};
 pub use task::signal::Signal;

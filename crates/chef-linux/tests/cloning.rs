@@ -37,6 +37,7 @@ fn a_clone_allocates_nothing() {
         env: vec![("NAME".into(), "value".into())],
         cwd: "/".into(),
         stdio: Stdio::Capture,
+        host: Default::default(),
     };
     let mut machine = Machine::new(Tiering::InterpretOnly).unwrap();
     let kernel = Kernel::boot(&launch, &mut machine).unwrap();

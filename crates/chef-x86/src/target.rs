@@ -163,5 +163,6 @@ pub fn launch(command: Command, stdio: Stdio) -> Result<Launch> {
         env: command.env,
         cwd: std::env::current_dir().context("cannot find the current folder")?,
         stdio,
+        host: Default::default(),
     })
 }

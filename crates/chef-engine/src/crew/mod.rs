@@ -98,3 +98,6 @@ impl Crew {
         self.seats.iter().map(paths).collect()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -40,6 +40,7 @@ pub fn guest(source: &str, test: &str) -> Guest {
         env: Vec::new(),
         cwd: folder.path().into(),
         stdio: Stdio::Capture,
+        host: Default::default(),
     };
     Guest {
         launch,

@@ -1,11 +1,13 @@
 //! The read-only view of the host's files. No other module opens a host path.
 //!
 //! Each answer is remembered and shared by all clones of a kernel, so a replayed path sees what it
-//! saw the first time, whatever has happened on the host since.
+//! saw the first time, whatever has happened on the host since. Other kernels share the answers
+//! through the launch's [`HostView`].
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
+use std::convert::Infallible;
 use std::ffi::{CString, OsStr};
 use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hasher};
@@ -16,11 +18,13 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::contents::{Contents, blocks};
 use super::inode::{Body, Directory, Ino, Inode};
+use super::view::{HostView, Listing};
 use crate::clock::Timestamp;
 use crate::outcome::{Outcome, Stop, unsupported};
 
@@ -40,21 +44,23 @@ const KERNEL_FILE_SYSTEMS: [libc::c_long; 8] = [
     libc::CGROUP2_SUPER_MAGIC,
 ];
 
-#[derive(Default)]
 pub struct Host {
+    view: HostView,
     inodes: RefCell<FxHashMap<Ino, Rc<Inode>>>,
     cached_bytes: Rc<Cell<u64>>,
 }
 
 pub struct HostDirectory {
+    view: HostView,
     path: PathBuf,
     /// `None` for a directory that cannot be listed.
-    names: OnceCell<Option<BTreeSet<Vec<u8>>>>,
+    names: OnceCell<Listing>,
 }
 
 pub struct HostFile {
+    view: HostView,
     path: PathBuf,
-    blocks: RefCell<FxHashMap<u64, Vec<u8>>>,
+    blocks: RefCell<FxHashMap<u64, Arc<Vec<u8>>>>,
     cached_bytes: Rc<Cell<u64>>,
 }
 
@@ -66,6 +72,14 @@ pub fn ino_of(path: &Path) -> Ino {
 }
 
 impl Host {
+    pub fn new(view: &HostView) -> Host {
+        Host {
+            view: view.clone(),
+            inodes: RefCell::default(),
+            cached_bytes: Rc::default(),
+        }
+    }
+
     pub fn inode(&self, ino: Ino) -> Option<Rc<Inode>> {
         self.inodes.borrow().get(&ino).cloned()
     }
@@ -88,7 +102,7 @@ impl Host {
     }
 
     fn describe(&self, path: &Path) -> io::Result<Inode> {
-        let metadata = fs::symlink_metadata(path)?;
+        let metadata = (self.view.0.metadata).get(path.into(), || fs::symlink_metadata(path))?;
         let mut inode = Inode::system(metadata.mode() & 0o7777, self.body(path, &metadata)?);
         (inode.owner, inode.group) = (metadata.uid(), metadata.gid());
         // Access times, and the times of directories such as /tmp, change from run to run.
@@ -104,17 +118,20 @@ impl Host {
 
     fn body(&self, path: &Path, metadata: &Metadata) -> io::Result<Body> {
         Ok(if metadata.is_symlink() {
-            Body::Symlink(fs::read_link(path)?.into_os_string().into_vec())
+            let target = self.view.0.links.get(path.into(), || fs::read_link(path))?;
+            Body::Symlink(target.into_os_string().into_vec())
         } else if metadata.is_dir() {
             let parent = ino_of(path.parent().unwrap_or(path));
             let name = path.file_name().unwrap_or_default();
-            let host = (!belongs_to_host_kernel(path)).then(|| HostDirectory::new(path));
+            let host =
+                (!belongs_to_host_kernel(path)).then(|| HostDirectory::new(&self.view, path));
             Body::Directory(Directory {
                 host,
                 ..Directory::empty(parent, name.as_bytes())
             })
         } else if metadata.is_file() && !belongs_to_host_kernel(path) {
             let file = HostFile {
+                view: self.view.clone(),
                 path: path.to_owned(),
                 blocks: RefCell::default(),
                 cached_bytes: self.cached_bytes.clone(),
@@ -139,8 +156,9 @@ fn belongs_to_host_kernel(path: &Path) -> bool {
 }
 
 impl HostDirectory {
-    pub fn new(path: &Path) -> Rc<Self> {
+    pub fn new(view: &HostView, path: &Path) -> Rc<Self> {
         Rc::new(Self {
+            view: view.clone(),
             path: path.to_owned(),
             names: OnceCell::new(),
         })
@@ -149,9 +167,15 @@ impl HostDirectory {
     pub fn names(&self) -> Option<&BTreeSet<Vec<u8>>> {
         let list = || {
             let entries = fs::read_dir(&self.path).ok()?.map_while(Result::ok);
-            Some(entries.map(|entry| entry.file_name().into_vec()).collect())
+            let names = entries.map(|entry| entry.file_name().into_vec());
+            Some(Arc::new(names.collect()))
         };
-        self.names.get_or_init(list).as_ref()
+        let shared = || {
+            let listings = &self.view.0.listings;
+            let Ok(names) = listings.get(self.path.clone(), || Ok::<_, Infallible>(list()));
+            names
+        };
+        self.names.get_or_init(shared).as_deref()
     }
 }
 
@@ -172,11 +196,12 @@ impl HostFile {
         Ok(())
     }
 
-    fn fetch(&self, index: u64) -> Outcome<Vec<u8>> {
+    fn fetch(&self, index: u64) -> Outcome<Arc<Vec<u8>>> {
         if self.cached_bytes.get() >= MAX_CACHED_BYTES {
             return unsupported("read (over 2 GiB of host files)", libc::EIO);
         }
-        let block = (self.read_block(index))
+        let read = || self.read_block(index).map(Arc::new);
+        let block = (self.view.0.blocks.get((self.path.clone(), index), read))
             .map_err(|error| Stop::Errno(error.raw_os_error().unwrap_or(libc::EIO)))?;
         self.cached_bytes.update(|bytes| bytes + block.len() as u64);
         Ok(block)

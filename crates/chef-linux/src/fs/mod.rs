@@ -5,6 +5,7 @@ mod host;
 pub mod inode;
 pub mod path;
 pub mod proc;
+pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -15,6 +16,7 @@ use libc::{ENOENT, ENOSPC};
 
 use self::host::{Host, HostDirectory, ino_of};
 use self::inode::{Body, Device, Directory, ENTRY_COST, Ino, Inode};
+use self::view::HostView;
 use crate::bytes::BytesExt;
 use crate::clock::Timestamp;
 use crate::outcome::{Outcome, Stop, unsupported};
@@ -39,10 +41,10 @@ pub struct FileSystem {
 
 impl FileSystem {
     /// The host's tree, with a `/dev`, `/proc` and `/sys` of the guest's own.
-    pub fn new() -> Self {
+    pub fn new(view: &HostView) -> Self {
         let root = ino_of(Path::new("/"));
         let mut fs = Self {
-            host: Rc::default(),
+            host: Rc::new(Host::new(view)),
             overlay: BTreeMap::new(),
             used: 0,
             last_ino: 1,
@@ -58,7 +60,7 @@ impl FileSystem {
         ];
         fs.mounts = mounts.map(|(_, ino)| ino);
         let mut top = Directory::empty(root, b"");
-        top.host = Some(HostDirectory::new(Path::new("/")));
+        top.host = Some(HostDirectory::new(view, Path::new("/")));
         (top.entries).extend(mounts.map(|(name, ino)| (name.into(), Some(ino))));
         fs.insert(root, Inode::system(0o755, Body::Directory(top)));
         fs

@@ -35,6 +35,7 @@ impl Guest {
             env: vec![("NAME".into(), "a=b".into())],
             cwd,
             stdio: Stdio::Capture,
+            host: Default::default(),
         };
         let guest = Guest { folder, launch };
         guest.compile(name, flags);

@@ -9,6 +9,7 @@ mod confirm;
 mod coverage;
 mod examples;
 mod exec;
+mod jobs;
 mod lua;
 mod lua_library;
 mod lua_outcomes;

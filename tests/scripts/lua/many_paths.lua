@@ -1,0 +1,16 @@
+-- Three ways for each of eight bytes: 6,561 paths.
+
+local chef = require "chef"
+
+chef.test("count", function(t)
+  local text, balance = t:getstring("text", ("\0"):rep(8)), 0
+  for i = 1, #text do
+    local byte = text:byte(i)
+    if byte == 40 then
+      balance = balance + 1
+    elseif byte == 41 then
+      balance = balance - 1
+    end
+  end
+  return balance
+end)
