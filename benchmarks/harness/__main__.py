@@ -7,7 +7,7 @@ from harness import (
     mac_learning,
     patch_size,
     paths,
-    resources,
+    scaling,
     search,
     smt_solvers,
     solver,
@@ -28,7 +28,9 @@ BENCHMARKS: Checks = {
     "bitwuzla": smt_solvers.bitwuzla,
     "growth": growth.growth,
     "mac-learning": mac_learning.mac_learning,
-    "memory": resources.memory,
+    "jobs": scaling.jobs,
+    "pending": scaling.pending,
+    "long-run": scaling.long_run,
     "soundness": search.soundness,
 }
 

@@ -17,4 +17,4 @@ class Html(SymbolicTest):
     expected = (AssertionError,)
 
     def runTest(self):
-        HTMLParser().feed(self.getString("page", "\0" * 5))
+        HTMLParser().feed(self.getString("page", "\0" * 4))

@@ -64,7 +64,7 @@ impl Worker {
         Ok(worker)
     }
 
-    /// Explores one ticket, or waits a moment for one. Returns the number of the build too. An error
+    /// Explores one ticket, if it can get one. Returns the number of the build too. An error
     /// is the whole run's.
     pub fn step(&mut self) -> Result<(usize, Step), Error> {
         let crew = &*self.crew;
@@ -86,7 +86,10 @@ impl Worker {
         match turn {
             Ok(Turn::Test(found)) => (test, self.idle_turns) = (Some(found), 0),
             Ok(Turn::Progress) => self.idle_turns = 0,
-            Ok(Turn::Idle) => self.wait(),
+            Ok(Turn::Idle) => {
+                self.portfolio.pass();
+                self.idle_turns = self.idle_turns.saturating_add(1);
+            }
             Ok(Turn::Over) => self.end_build(build),
             Err(error) if error.is_one_workers() => {
                 let test = hand.bury(crew, &error)?;
@@ -105,10 +108,12 @@ impl Worker {
         Ok((build, test.map_or(Step::Progress, Step::Test)))
     }
 
-    fn wait(&mut self) {
-        self.portfolio.pass();
-        self.idle_turns = self.idle_turns.saturating_add(1);
-        let rounds = self.idle_turns / self.hands.len() as u32;
+    /// Comes between two steps. It sleeps for a moment if others hold all the work.
+    pub fn rest(&mut self) {
+        let rounds = self
+            .idle_turns
+            .checked_div(self.hands.len() as u32)
+            .unwrap_or(0);
         if rounds > 0 {
             let began = Instant::now();
             std::thread::sleep(LONGEST_NAP.min(SHORTEST_NAP * rounds));

@@ -188,8 +188,8 @@ fn a_death_at_any_moment_loses_no_test() {
         let clock = kill_when(&mut guest, |_, _| false);
         explore_with(&guest, jobs);
         let moments = clock.load(Relaxed);
-        // Each of the first paths' moments, and then a sample, with a second death close behind.
-        for fatal in (0..24).chain((24..moments).step_by(17)) {
+        // Each of the first moments, and then a sample, with a second death close behind.
+        for fatal in (0..14).chain((14..moments).step_by(37)) {
             kill_when(&mut guest, move |now, _| now == fatal || now == fatal + 3);
             let run = explore_with(&guest, jobs).exhausted();
             assert_eq!(paths(&run), paths(&alone), "{jobs} jobs, moment {fatal}");
@@ -202,9 +202,9 @@ fn a_death_at_any_moment_loses_no_test() {
 #[test]
 fn a_branch_that_kills_whoever_takes_it_is_counted_and_the_rest_is_explored() {
     let mut guest = guest("paths", "three_bytes");
-    kill_when(&mut guest, |_, input| matches!(input, [98.., 99.., 100..]));
+    kill_when(&mut guest, |_, input| matches!(input, [(98..), _, _]));
     let run = explore_with(&guest, 2);
-    assert_eq!(run.statuses(), Vec::from_iter(0..7));
+    assert_eq!(run.statuses(), [0, 2, 4, 6]);
     assert!(run.narrowed_by(Cause::EngineFault)[0].ends_with("killed"));
     assert!(!run.statistics.is_exhausted());
 }

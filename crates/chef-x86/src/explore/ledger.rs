@@ -198,6 +198,10 @@ impl Ledger {
         self.began.is_some()
     }
 
+    pub fn boot_time(&self) -> Duration {
+        self.began.unwrap_or_else(Instant::now) - self.launched
+    }
+
     pub fn explore_time(&self) -> Duration {
         self.began.map(|began| began.elapsed()).unwrap_or_default()
     }
@@ -217,7 +221,7 @@ impl Ledger {
     pub fn summary(&self) -> Summary<'_> {
         let progress = Progress {
             ended: self.ended,
-            boot_s: seconds(self.began.unwrap_or_else(Instant::now) - self.launched),
+            boot_s: seconds(self.boot_time()),
             explore_s: seconds(self.searched.unwrap_or_else(|| self.explore_time())),
             peak_rss_mb: memory::peak_resident_bytes() >> 20,
             tests: self.tests,

@@ -17,6 +17,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the workers get to stop before the run ends without them.
 const GRACE: Duration = Duration::from_millis(1200);
+/// A search that is over within this part of its start-up time gets no second worker.
+const SOLO_DIVISOR: u32 = 16;
 
 struct Supervisor<'a> {
     job: &'a Arc<Job>,
@@ -84,6 +86,12 @@ impl Supervisor<'_> {
 
     fn start_workers(&mut self) {
         let job = self.job;
+        if self.started == 1 {
+            let ledger = job.ledger.lock();
+            if ledger.explore_time() < ledger.boot_time() / SOLO_DIVISOR {
+                return;
+            }
+        }
         while self.may_start && !job.stop.is_requested() && self.started < job.crew.workers_wanted()
         {
             match job.spawn(self.started, self.farewells.0.clone()) {

@@ -145,6 +145,7 @@ impl Job {
             if is_spent {
                 return Ok(Some(Ending::MaxPaths));
             }
+            worker.rest();
         }
         Ok(None)
     }

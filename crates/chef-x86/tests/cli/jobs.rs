@@ -64,7 +64,8 @@ fn python_has_the_same_paths_for_any_number_of_jobs() {
     let guest = ["--interp", "python-symbex", "--script", &script];
     let sandbox = Sandbox::new();
     assert!(assert_same_paths(&sandbox, &guest, &["3"]).len() > 5000);
-    sandbox.assert_replays("3", &["--new-code"]);
+    let replay = sandbox.run(&["replay", "3", "--new-code"]);
+    replay.expect(0).says("every outcome matches");
 }
 
 #[test]
