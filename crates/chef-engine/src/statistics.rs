@@ -61,7 +61,7 @@ impl Cause {
 /// How the branches on symbolic data were settled where a path met them. Replays do not count.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Branches {
-    /// The condition folded to a constant as it was built.
+    /// Comparisons that folded to a constant as they were built, be it for a branch or a flag.
     pub simplified: u64,
     /// The value set of its one byte left one side.
     pub value_sets: u64,

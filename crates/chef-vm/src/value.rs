@@ -39,7 +39,7 @@ pub trait Context {
     /// they are read, which lets compiled code take over again.
     fn known_value(&mut self, expr: Expr) -> Option<u64>;
 
-    /// A condition on symbolic flags has turned out constant.
+    /// A comparison of symbolic values has turned out constant.
     fn note_simplified(&mut self) {}
 }
 

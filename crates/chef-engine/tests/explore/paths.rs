@@ -102,6 +102,7 @@ fn each_branch_is_counted_once_by_what_decides_it() {
     let run = explore("paths", "implied_branches").exhausted();
     let counts = run.statistics.branches;
     assert_eq!(run.statuses(), [0, 1]);
+    assert_eq!(counts.simplified, 1);
     assert_eq!(
         (counts.forked, counts.value_sets, counts.intervals),
         (1, 1, 1)

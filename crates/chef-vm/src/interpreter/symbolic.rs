@@ -145,7 +145,13 @@ impl Interpreter<'_> {
             Op::SignBits(_) => sign_bits(&mut Expressions(pool), nth(0)),
             _ => unreachable!("{op:?} is not pure"),
         };
-        Value::of(pool, result)
+        let result = Value::of(pool, result);
+        if let (Op::Binary(op, ..), Value::Concrete(_)) = (op, result)
+            && op.is_comparison()
+        {
+            self.context.note_simplified();
+        }
+        result
     }
 }
 

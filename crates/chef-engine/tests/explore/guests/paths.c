@@ -103,7 +103,7 @@ TEST(long_stretches) {
     return status;
 }
 
-/* One fork, and then on each side a branch that is decided on the spot. */
+/* One fork, and then on each side branches that are decided on the spot. */
 TEST(implied_branches) {
     INPUT(uint8_t, bytes, [2]);
     const volatile uint8_t *again = bytes;
@@ -112,5 +112,7 @@ TEST(implied_branches) {
         return 1;
     }
     IF(again[0] + again[1] < 10) { return 3; }
+    const volatile int too_high = 300;
+    IF(again[1] == too_high) { return 4; }
     return 0;
 }
