@@ -20,7 +20,7 @@ impl Runner {
     /// Says whether the latest run gave a new test.
     pub fn learn(&mut self, is_test: bool) {
         if let Some(variation) = &mut self.variation {
-            variation.learn(is_test);
+            variation.learn(is_test.then_some(self.path.model()));
         }
     }
 

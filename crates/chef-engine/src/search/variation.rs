@@ -13,45 +13,58 @@ use std::rc::Rc;
 
 /// So many tickets go unvaried, so that a small search gives the plainest inputs.
 const PLAIN_TICKETS: u64 = 200;
-const MOST_DONORS: usize = 1024;
+const MOST_INPUTS: usize = 1024;
 const MOST_LETTERS: usize = 256;
 /// About how many of a way's latest paths its yield is taken from.
 const MEMORY: f32 = 100.0;
 /// Below this, ways weigh alike.
 const LEAST_YIELD: f32 = 0.01;
 
-/// What to fill the open bytes with.
+/// Where the open bytes come from.
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
-    Keep,
-    /// A donor's bytes, from any offset.
+enum Source {
+    Own,
     Donor,
-    OneLetter,
-    AnyLetters,
-    /// Any letters, in about one place out of six.
-    FewLetters,
+    /// A donor, from any offset.
+    MovedDonor,
+    RecentTest,
+}
+
+/// What is done to them.
+#[derive(Clone, Copy, PartialEq)]
+enum Edit {
+    None,
+    /// One letter takes the place of one value throughout.
+    Replace,
+    /// Any letter takes the place of one byte in so many.
+    Scatter(u32),
 }
 
 /// Each with its weight while all yield alike.
-const WAYS: [(Way, f32); 5] = [
-    (Way::Keep, 4.0),
-    (Way::Donor, 1.0),
-    (Way::OneLetter, 1.0),
-    (Way::AnyLetters, 1.0),
-    (Way::FewLetters, 1.0),
+const WAYS: [(Source, Edit, f32); 9] = [
+    (Source::Own, Edit::None, 6.0),
+    (Source::Own, Edit::Replace, 1.0),
+    (Source::Own, Edit::Scatter(6), 1.0),
+    (Source::Own, Edit::Scatter(1), 1.0),
+    (Source::Donor, Edit::None, 1.0),
+    (Source::Donor, Edit::Replace, 1.0),
+    (Source::MovedDonor, Edit::None, 1.0),
+    (Source::RecentTest, Edit::None, 1.0),
+    (Source::RecentTest, Edit::Replace, 1.0),
 ];
 
 pub(crate) struct Variation {
     random: SmallRng,
     /// The latest inputs that reached new code.
     donors: VecDeque<Rc<Model>>,
+    recent_tests: VecDeque<Rc<Model>>,
     /// The latest values that branches on one byte have asked for.
     letters: VecDeque<u8>,
     tickets: u64,
     /// By way: the share of its paths that gave a test, the latest counting most.
     yields: [f32; WAYS.len()],
     /// That of the running path.
-    way: Option<Way>,
+    way: Option<usize>,
 }
 
 fn keep<T>(latest: &mut VecDeque<T>, item: T, most: usize) {
@@ -75,6 +88,7 @@ impl Variation {
         Variation {
             random: SmallRng::seed_from_u64(seed),
             donors: VecDeque::new(),
+            recent_tests: VecDeque::new(),
             letters: VecDeque::new(),
             tickets: 0,
             yields: [0.5; WAYS.len()],
@@ -84,7 +98,7 @@ impl Variation {
 
     pub fn note_donor(&mut self, model: &Rc<Model>) {
         if self.donors.back() != Some(model) {
-            keep(&mut self.donors, model.clone(), MOST_DONORS);
+            keep(&mut self.donors, model.clone(), MOST_INPUTS);
         }
     }
 
@@ -92,21 +106,22 @@ impl Variation {
         keep(&mut self.letters, byte, MOST_LETTERS);
     }
 
-    /// Says whether the latest path gave a new test.
-    pub fn learn(&mut self, is_test: bool) {
+    /// Takes the latest path's model, if it gave a new test.
+    pub fn learn(&mut self, test: Option<&Rc<Model>>) {
         if let Some(way) = self.way.take() {
-            let share = &mut self.yields[way as usize];
-            *share += (f32::from(is_test) - *share) / MEMORY;
+            self.yields[way] += (f32::from(test.is_some()) - self.yields[way]) / MEMORY;
+        }
+        if let Some(model) = test {
+            keep(&mut self.recent_tests, model.clone(), MOST_INPUTS);
         }
     }
 
-    fn choose_way(&mut self) -> Option<Way> {
+    fn choose_way(&mut self) -> Option<usize> {
         self.tickets += 1;
-        let weight = |&(way, weight): &(Way, f32)| {
-            weight * self.yields[way as usize].max(LEAST_YIELD).powi(3)
-        };
-        let chosen = WAYS.choose_weighted(&mut self.random, weight).ok()?;
-        self.way = (self.tickets > PLAIN_TICKETS).then_some(chosen.0);
+        let ways: [usize; WAYS.len()] = std::array::from_fn(|way| way);
+        let weight = |&way: &usize| WAYS[way].2 * self.yields[way].max(LEAST_YIELD).powi(2);
+        let chosen = ways.choose_weighted(&mut self.random, weight).ok()?;
+        self.way = (self.tickets > PLAIN_TICKETS).then_some(*chosen);
         self.way
     }
 
@@ -117,22 +132,29 @@ impl Variation {
         strings: impl Iterator<Item = Range<usize>>,
         domain: impl Fn(Var) -> ByteSet,
     ) -> Option<Model> {
-        let way = self.choose_way().filter(|&way| way != Way::Keep)?;
-        let random = &mut self.random;
-        let donor = any_of(&self.donors, random).map_or(&[][..], |donor| donor.bytes());
-        let letter = any_of(&self.letters, random).copied();
-        let shift = random.random_range(0..donor.len().max(1));
+        let ((source, edit, _), random) = (WAYS[self.choose_way()?], &mut self.random);
+        let bytes = match source {
+            Source::Own if edit == Edit::None => return None,
+            Source::Own => model.bytes(),
+            Source::Donor | Source::MovedDonor => any_of(&self.donors, random)?.bytes(),
+            Source::RecentTest => any_of(&self.recent_tests, random)?.bytes(),
+        };
+        let (replaced, letter) = (*bytes.choose(random)?, *any_of(&self.letters, random)?);
+        let shift = match source {
+            Source::MovedDonor => random.random_range(0..bytes.len()),
+            _ => 0,
+        };
         let mut varied = model.clone();
         for at in strings.flatten() {
-            let byte = match way {
-                Way::Keep => None,
-                Way::Donor => donor.get((at + shift) % donor.len().max(1)).copied(),
-                Way::OneLetter => letter,
-                Way::FewLetters if random.random_ratio(5, 6) => None,
-                Way::AnyLetters | Way::FewLetters => any_of(&self.letters, random).copied(),
+            let byte = match (edit, bytes[(at + shift) % bytes.len()]) {
+                (Edit::Replace, byte) if byte == replaced => letter,
+                (Edit::Scatter(one_in), _) if random.random_ratio(1, one_in) => {
+                    *any_of(&self.letters, random)?
+                }
+                (_, byte) => byte,
             };
             let var = Var(at as u32);
-            if let Some(byte) = byte.filter(|&byte| domain(var).contains(byte)) {
+            if domain(var).contains(byte) {
                 varied.set(var, byte);
             }
         }
@@ -158,20 +180,22 @@ mod tests {
         let mut propose = |_| variation.propose(&model, std::iter::once(0..3), domain);
         assert_eq!((0..PLAIN_TICKETS).find_map(&mut propose), None);
         let varied = (0..2000).filter_map(propose).map(|it| it.bytes().to_vec());
-        let expected = [b"xyx.", b"y.y.", b"a.a.", b"a...", b"..a.", b"...."].map(Vec::from);
-        assert_eq!(BTreeSet::from_iter(varied), expected.into());
+        let own = [b"a.a.", b"a...", b"..a.", b"...."];
+        let donated = [b"xyx.", b"y.y.", b"aya.", b"x.x."];
+        let expected = own.into_iter().chain(donated).map(Vec::from);
+        assert_eq!(BTreeSet::from_iter(varied), expected.collect());
     }
 
     #[test]
     fn the_way_that_gives_tests_is_taken_most() {
-        for best in [Way::Keep, Way::Donor] {
-            let mut variation = Variation::new(0);
-            let taken = (0..3000).filter(|_| {
+        for best in [0, 4] {
+            let (mut variation, model) = (Variation::new(0), Rc::default());
+            let taken = (0..10_000).filter(|_| {
                 let is_best = variation.choose_way() == Some(best);
-                variation.learn(is_best);
+                variation.learn(is_best.then_some(&model));
                 is_best
             });
-            assert!(taken.count() > 2200);
+            assert!(taken.count() > 7000);
         }
     }
 }
