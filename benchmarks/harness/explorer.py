@@ -25,6 +25,8 @@ class Reached(Exception):
 
 
 class Test(SymbolicTest):
+    warm_up = {warm_up}
+
     def runTest(self):
         if goal(self.getString("s", "\\0" * {length})):
             raise Reached
@@ -82,7 +84,10 @@ def finish(process: subprocess.Popen[bytes], folder: Path) -> Run:
 
 def explore(bench: Bench, case: Case, folder: Path, seconds: float, *options: str) -> Run:
     case.write_goal(folder)
-    return explore_script(bench, SCRIPT.format(length=case.length), folder, seconds, *options)
+    # Paths are counted with warm caches, which the peers keep from one input to the next.
+    # A goal is judged in a fresh process.
+    script = SCRIPT.format(length=case.length, warm_up=not (case.wanted_error or case.wants_true))
+    return explore_script(bench, script, folder, seconds, *options)
 
 
 def explore_script(

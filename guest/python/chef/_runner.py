@@ -71,8 +71,21 @@ def _set_up(
     return test, expected
 
 
+def _warm_up(driver: Driver, test: SymbolicTest) -> None:
+    _backend.current = _backend.Backend()
+    try:
+        test.runTest()
+    except BaseException:
+        # The first path has the same inputs, and reports what comes of them.
+        return
+    finally:
+        _backend.current = driver
+
+
 def _run_test(driver: Driver, test_class: type[SymbolicTest]) -> NoReturn:
     test, expected = _set_up(driver, test_class)
+    if test.warm_up is True:
+        _warm_up(driver, test)
     start_paths(driver)
     try:
         test.runTest()

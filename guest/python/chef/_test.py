@@ -17,6 +17,12 @@ class SymbolicTest:
     expected: tuple[type[BaseException], ...] = ()
     """Documented exceptions. An input that raises one is a test, but no finding."""
 
+    warm_up: bool = False
+    """Run `runTest` once on the defaults after `setUp`, to fill caches for all the paths.
+
+    The outcome is ignored, and every path starts from the state that this run leaves.
+    """
+
     def setUp(self) -> None:
         """Runs once, concretely. Import here, or every path repeats the import."""
 

@@ -30,6 +30,12 @@ class Outcomes(ReplayCase):
         self.write(source + "    expected = (LookupError,)\n", {"n": 0}, {"n": 1})
         self.assertEqual([result["finding"] for result in self.replay()], [False, True])
 
+    def test_a_warm_up_has_the_defaults_and_runs_only_if_asked_for(self) -> None:
+        source = run_test("self.seen.append(self.getInt('n', 7))\nraise KeyError(self.seen)")
+        for warm_up, seen in (False, ["[1]", "[2]"]), (True, ["[7, 1]", "[7, 2]"]):
+            self.write(f"{source}    seen, warm_up = [], {warm_up}\n", {"n": 1}, {"n": 2})
+            self.assertEqual(self.outcomes("message"), seen)
+
     def test_exits_crashes_and_hangs(self) -> None:
         self.timeout = 1
         actions = ["sys.exit()", "sys.exit(0)", "sys.exit(3)", "os._exit(4)", "os.abort()"]
