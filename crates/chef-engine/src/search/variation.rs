@@ -36,14 +36,17 @@ enum Edit {
     None,
     /// One letter takes the place of one value throughout.
     Replace,
+    /// One letter takes every place.
+    Fill,
     /// Any letter takes the place of one byte in so many.
     Scatter(u32),
 }
 
 /// Each with its weight while all yield alike.
-const WAYS: [(Source, Edit, f32); 9] = [
+const WAYS: [(Source, Edit, f32); 10] = [
     (Source::Own, Edit::None, 6.0),
     (Source::Own, Edit::Replace, 1.0),
+    (Source::Own, Edit::Fill, 1.0),
     (Source::Own, Edit::Scatter(6), 1.0),
     (Source::Own, Edit::Scatter(1), 1.0),
     (Source::Donor, Edit::None, 1.0),
@@ -52,19 +55,39 @@ const WAYS: [(Source, Edit, f32); 9] = [
     (Source::RecentTest, Edit::None, 1.0),
     (Source::RecentTest, Edit::Replace, 1.0),
 ];
+const UNVARIED: usize = 0;
 
 pub(crate) struct Variation {
     random: SmallRng,
     /// The latest inputs that reached new code.
     donors: VecDeque<Rc<Model>>,
     recent_tests: VecDeque<Rc<Model>>,
-    /// The latest values that branches on one byte have asked for.
-    letters: VecDeque<u8>,
+    letters: Letters,
     tickets: u64,
     /// By way: the share of its paths that gave a test, the latest counting most.
     yields: [f32; WAYS.len()],
     /// That of the running path.
     way: Option<usize>,
+}
+
+/// Values that branches on one byte have asked for.
+#[derive(Default)]
+struct Letters {
+    /// That of the running path.
+    latest: Option<u8>,
+    asked: VecDeque<u8>,
+    /// Those that gave a test with no other change. The program itself tells them apart.
+    proven: VecDeque<u8>,
+}
+
+impl Letters {
+    /// The proven ones, mostly.
+    fn alphabet(&self, random: &mut SmallRng) -> &VecDeque<u8> {
+        match self.proven.is_empty() || random.random_ratio(1, 8) {
+            true => &self.asked,
+            false => &self.proven,
+        }
+    }
 }
 
 fn keep<T>(latest: &mut VecDeque<T>, item: T, most: usize) {
@@ -89,7 +112,7 @@ impl Variation {
             random: SmallRng::seed_from_u64(seed),
             donors: VecDeque::new(),
             recent_tests: VecDeque::new(),
-            letters: VecDeque::new(),
+            letters: Letters::default(),
             tickets: 0,
             yields: [0.5; WAYS.len()],
             way: None,
@@ -103,11 +126,16 @@ impl Variation {
     }
 
     pub fn note_letter(&mut self, byte: u8) {
-        keep(&mut self.letters, byte, MOST_LETTERS);
+        self.letters.latest = Some(byte);
+        keep(&mut self.letters.asked, byte, MOST_LETTERS);
     }
 
     /// Takes the latest path's model, if it gave a new test.
     pub fn learn(&mut self, test: Option<&Rc<Model>>) {
+        let is_proof = test.is_some() && self.way.is_none_or(|way| way == UNVARIED);
+        if let Some(letter) = self.letters.latest.take().filter(|_| is_proof) {
+            keep(&mut self.letters.proven, letter, MOST_LETTERS);
+        }
         if let Some(way) = self.way.take() {
             self.yields[way] += (f32::from(test.is_some()) - self.yields[way]) / MEMORY;
         }
@@ -139,7 +167,8 @@ impl Variation {
             Source::Donor | Source::MovedDonor => any_of(&self.donors, random)?.bytes(),
             Source::RecentTest => any_of(&self.recent_tests, random)?.bytes(),
         };
-        let (replaced, letter) = (*bytes.choose(random)?, *any_of(&self.letters, random)?);
+        let letters = self.letters.alphabet(random);
+        let (replaced, letter) = (*bytes.choose(random)?, *any_of(letters, random)?);
         let shift = match source {
             Source::MovedDonor => random.random_range(0..bytes.len()),
             _ => 0,
@@ -148,8 +177,9 @@ impl Variation {
         for at in strings.flatten() {
             let byte = match (edit, bytes[(at + shift) % bytes.len()]) {
                 (Edit::Replace, byte) if byte == replaced => letter,
+                (Edit::Fill, _) => letter,
                 (Edit::Scatter(one_in), _) if random.random_ratio(1, one_in) => {
-                    *any_of(&self.letters, random)?
+                    *any_of(letters, random)?
                 }
                 (_, byte) => byte,
             };
@@ -163,39 +193,4 @@ impl Variation {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use std::collections::BTreeSet;
-
-    #[test]
-    fn only_strings_vary_and_only_within_their_domains() {
-        let mut variation = Variation::new(0);
-        variation.note_donor(&Rc::new(Model::from_bytes(*b"xy")));
-        variation.note_letter(b'a');
-        let model = Model::from_bytes(*b"....");
-        let domain = |var: Var| match var.0 {
-            1 => ByteSet::from_iter(*b".y"),
-            _ => ByteSet::FULL,
-        };
-        let mut propose = |_| variation.propose(&model, std::iter::once(0..3), domain);
-        assert_eq!((0..PLAIN_TICKETS).find_map(&mut propose), None);
-        let varied = (0..2000).filter_map(propose).map(|it| it.bytes().to_vec());
-        let own = [b"a.a.", b"a...", b"..a.", b"...."];
-        let donated = [b"xyx.", b"y.y.", b"aya.", b"x.x."];
-        let expected = own.into_iter().chain(donated).map(Vec::from);
-        assert_eq!(BTreeSet::from_iter(varied), expected.collect());
-    }
-
-    #[test]
-    fn the_way_that_gives_tests_is_taken_most() {
-        for best in [0, 4] {
-            let (mut variation, model) = (Variation::new(0), Rc::default());
-            let taken = (0..10_000).filter(|_| {
-                let is_best = variation.choose_way() == Some(best);
-                variation.learn(is_best.then_some(&model));
-                is_best
-            });
-            assert!(taken.count() > 7000);
-        }
-    }
-}
+mod tests;
