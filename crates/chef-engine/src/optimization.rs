@@ -43,6 +43,7 @@ optimizations! {
 
     // Search
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
+    Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
 
     // Workers
     Trading "trading" "Let busy workers take each other's picks, the more so the less they find",

@@ -229,7 +229,9 @@ impl Path {
 
     /// Gives input bytes from `first` on these values, unless the model has them already.
     pub fn extend_model(&mut self, first: usize, defaults: &[u8]) {
-        if self.model.len() <= first {
+        // A mutant can end within an input.
+        let defaults = &defaults[defaults.len().min(self.model.len().saturating_sub(first))..];
+        if !defaults.is_empty() {
             let model = Rc::make_mut(&mut self.model);
             defaults.iter().for_each(|&byte| _ = model.push(byte));
             self.evaluator.reset();

@@ -1,5 +1,6 @@
 //! The exploration loop, one path at a time.
 
+mod mutants;
 mod parcels;
 
 use crate::boot::boot;
@@ -10,11 +11,13 @@ use crate::hl_tree::{Leaf, Novelty};
 use crate::parcel::Parcel;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
+use crate::search::Lesson;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{
     Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace,
     Statistics, TestCase,
 };
+use mutants::MutantShare;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use std::rc::Rc;
@@ -49,6 +52,7 @@ struct Test {
     name: String,
     root: Ticket,
     frontier: Frontier,
+    mutants: MutantShare,
     /// In the runner's units of work.
     spent: u64,
 }
@@ -98,6 +102,7 @@ impl Explorer {
                 name,
                 root,
                 frontier,
+                mutants: MutantShare::new(options),
                 spent: 0,
             });
         }
@@ -138,18 +143,18 @@ impl Explorer {
 
     /// Explores one pending ticket of the test with this number.
     pub fn step_test(&mut self, number: usize) -> Result<Step, Error> {
-        let test = &mut self.tests[number];
-        if test.frontier.len() == 0 || self.runner.stop.is_requested() {
+        if self.tests[number].frontier.len() == 0 || self.runner.stop.is_requested() {
             return Ok(Step::Done);
         }
-        let ticket = test
-            .frontier
-            .pop(&mut self.random, &mut self.runner.coverage.cfg)
-            .expect("the frontier is not empty");
-        let work = self.take_on(number, ticket)?;
-        self.tests[number]
-            .frontier
-            .charge(work, self.found.is_some());
+        if !self.try_mutant(number)? {
+            let ticket = (self.tests[number].frontier)
+                .pop(&mut self.random, &mut self.runner.coverage.cfg)
+                .expect("the frontier is not empty");
+            let work = self.take_on(number, ticket)?;
+            let (test, is_test) = (&mut self.tests[number], self.found.is_some());
+            test.frontier.charge(work, is_test);
+            test.mutants.note_pick(Lesson { is_test, work });
+        }
         Ok(self.found.take().map_or(Step::Progress, Step::Test))
     }
 

@@ -2,7 +2,7 @@
 
 use super::Runner;
 use crate::path::History;
-use chef_expr::{Expr, Node, Support};
+use chef_expr::{Expr, Model, Node, Support};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::rc::Rc;
@@ -15,6 +15,10 @@ impl Runner {
             Some(Node::Member(_, set)) => FxBuildHasher.hash_one(pool.set(set)) as u8,
             _ => 0,
         }
+    }
+
+    pub fn mutant(&mut self) -> Option<Model> {
+        self.variation.as_mut()?.mutant()
     }
 
     /// Says whether the latest run gave a new test.

@@ -10,9 +10,6 @@ use rand::rngs::SmallRng;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, Hash};
 
-/// Work that gives no test is charged this many times. The view that gives more tests thus gets more
-/// of the work, and the other still a seventh.
-const PRICE_OF_WASTE: u64 = 6;
 /// Beyond this many, the counts of offers start again from zero.
 const MOST_OFFERS: usize = 900_000;
 
@@ -143,8 +140,7 @@ impl Searcher for Adaptive {
     }
 
     fn learn(&mut self, lesson: Lesson) {
-        let price = if lesson.is_test { 1 } else { PRICE_OF_WASTE };
-        self.views[self.turn].spent += lesson.work * price;
+        self.views[self.turn].spent += lesson.price();
         (self.views.iter_mut()).for_each(|view| view.cupa.record(lesson));
     }
 }

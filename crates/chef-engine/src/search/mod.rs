@@ -17,6 +17,9 @@ use ordered::Ordered;
 use rand::rngs::SmallRng;
 pub(crate) use variation::Variation;
 
+/// Work that gives no test is charged this many times.
+const PRICE_OF_WASTE: u64 = 6;
+
 /// A small number that names a ticket while it is pending.
 pub(crate) type TicketId = u32;
 
@@ -33,6 +36,14 @@ pub(crate) struct Lesson {
     pub is_test: bool,
     /// In the runner's units.
     pub work: u64,
+}
+
+impl Lesson {
+    /// What to charge where several ways of finding tests share the work. The way that finds more
+    /// then gets more, and the others still some.
+    pub fn price(self) -> u64 {
+        self.work * if self.is_test { 1 } else { PRICE_OF_WASTE }
+    }
 }
 
 fn level<T>(classify: fn(&T) -> u64, weight: Weight) -> Level<T> {

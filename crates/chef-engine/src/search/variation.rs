@@ -2,6 +2,8 @@
 //! but for one byte, so the rest of its path is much like the parent's, and its first decisions
 //! about the other bytes are those of the default input for ever.
 
+mod mutation;
+
 use crate::{Optimization, Options, Strategy};
 use chef_expr::{ByteSet, Model, Var};
 use rand::rngs::SmallRng;

@@ -1,4 +1,4 @@
-//! Variation of the bytes that a branch leaves open.
+//! Variation of the bytes that a branch leaves open, and mutants.
 
 use crate::support::{explore, guest, input, status};
 use chef_engine::Optimization;
@@ -23,4 +23,11 @@ fn variation_gets_past_many_unseen_forks_at_once() {
         let run = guest.explore_until(|_, explorer| explorer.ll_paths() == 1500);
         assert_eq!(run.unwrap().statuses(), statuses);
     }
+}
+
+#[test]
+fn mutants_add_runs_to_an_exhausted_search_but_no_tests() {
+    let run = explore("search", "many_shapes").exhausted();
+    assert_eq!(run.tests.len(), 4096);
+    assert!((4097..5500).contains(&run.statistics.ll_paths));
 }

@@ -28,3 +28,19 @@ TEST(quoted_then_parsed) {
     }
     return status == sizeof bytes;
 }
+
+/* 4,096 paths, whose inputs differ in length. */
+TEST(many_shapes) {
+    INPUT(uint8_t, bytes, [12]);
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        IF(bytes[i] == 'x') {
+            chef_log_pc(100 + i, 0);
+            count++;
+        }
+        chef_log_pc(1 + i, 0);
+    }
+    uint8_t more[16] = {0};
+    chef_make_symbolic(more, count + 1, "more");
+    return (int)count;
+}

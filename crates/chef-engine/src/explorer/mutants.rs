@@ -1,0 +1,68 @@
+//! Runs mutants of earlier inputs from the start, beside the search. A ticket keeps every decision
+//! before its own, so changing an early decision of a rare input while keeping the later ones is
+//! slow by tickets alone. A mutant leaves no tickets: those that are pending cover its path already.
+
+use super::{Explorer, PICK_COST};
+use crate::runner::Verdict;
+use crate::search::Lesson;
+use crate::ticket::Ticket;
+use crate::{Error, Optimization, Options};
+use std::rc::Rc;
+
+/// A test has no mutants before so many picks, so a small one runs each path once.
+const PLAIN_PICKS: u64 = 3000;
+/// Tickets may be charged this many times what mutants are.
+const TICKETS_SHARE: u64 = 3;
+
+/// Shares one test's work between tickets and mutants.
+pub(super) struct MutantShare {
+    is_on: bool,
+    picks: u64,
+    earned: u64,
+    spent: u64,
+}
+
+impl MutantShare {
+    pub fn new(options: &Options) -> MutantShare {
+        MutantShare {
+            // A profile blames each repeat on a fork, and a mutant comes from none.
+            is_on: options.uses(Optimization::Mutants) && !options.profile,
+            picks: 0,
+            earned: 0,
+            spent: 0,
+        }
+    }
+
+    pub fn note_pick(&mut self, lesson: Lesson) {
+        self.picks += 1;
+        if self.is_on && self.picks > PLAIN_PICKS {
+            self.earned += lesson.price() / TICKETS_SHARE;
+        }
+    }
+}
+
+impl Explorer {
+    /// Runs a mutant if one is due, and says whether it did.
+    pub(super) fn try_mutant(&mut self, number: usize) -> Result<bool, Error> {
+        let test = &self.tests[number];
+        let is_due = test.mutants.spent < test.mutants.earned;
+        let Some(model) = is_due.then(|| self.runner.mutant()).flatten() else {
+            return Ok(false);
+        };
+        let before = self.runner.work();
+        let verdict = self.runner.explore(Ticket {
+            model: Rc::new(model),
+            ..test.root.clone()
+        })?;
+        self.runner.new_tickets.clear();
+        let work = PICK_COST + self.runner.work() - before;
+        if let Verdict::Finished { hl_path, outcome } = verdict {
+            self.finish_path(number, hl_path, outcome);
+        }
+        let (test, is_test) = (&mut self.tests[number], self.found.is_some());
+        test.spent += work;
+        test.mutants.spent += Lesson { is_test, work }.price();
+        self.runner.learn(is_test);
+        Ok(true)
+    }
+}

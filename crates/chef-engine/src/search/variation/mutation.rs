@@ -1,0 +1,50 @@
+//! Mutants: inputs that reached new code, with a few edits and no regard to any condition.
+
+use super::{Variation, any_of};
+use chef_expr::Model;
+use rand::Rng;
+
+const MOST_EDITS: u32 = 3;
+
+impl Variation {
+    /// `None` while there is nothing to make one from.
+    pub fn mutant(&mut self) -> Option<Model> {
+        let random = &mut self.random;
+        let mut bytes = match random.random_ratio(1, 4) {
+            true => any_of(&self.recent_tests, random)?,
+            // Later donors have come further.
+            false => {
+                let places = [(); 2].map(|()| random.random_range(0..self.donors.len().max(1)));
+                self.donors.get(places[0].max(places[1]))?
+            }
+        }
+        .bytes()
+        .to_vec();
+        let (len, letters) = (bytes.len(), self.letters.alphabet(random));
+        for _ in 0..random.random_range(1..=MOST_EDITS) {
+            let rest = bytes.get_mut(random.random_range(0..len.max(1))..len.max(1))?;
+            let (letter, span) = (
+                *any_of(letters, random)?,
+                random.random_range(1..=rest.len()),
+            );
+            match random.random_range(0..6) {
+                0 => rest[0] = letter,
+                // An insertion, and a deletion.
+                1 => {
+                    rest.rotate_right(1);
+                    rest[0] = letter;
+                }
+                2 => rest.copy_within(1.., 0),
+                3 => rest[..span].fill(letter),
+                4 => rest.fill(letter),
+                _ => {
+                    let donor = any_of(&self.donors, random)?.bytes();
+                    let part = &donor[random.random_range(0..=donor.len() / 2)..];
+                    let span = span.min(part.len());
+                    rest[..span].copy_from_slice(&part[..span]);
+                }
+            }
+        }
+        Some(Model::from_bytes(bytes))
+    }
+}
