@@ -8,12 +8,16 @@ use chef_lift::{Condition, Flags, Numbers, Slot, SlotSet};
 use std::mem::offset_of;
 use std::ops::Range;
 
+/// Compiled code overwrites a symbolic slot without a look, and that the slot no longer holds this
+/// shows afterwards that it is concrete. It is a random word, which no guest has cause to compute.
+pub(crate) const PLACEHOLDER: u64 = 0xb7c4_19e6_5d03_a8f1;
+
 /// The concrete side of the registers. The bits of a flag operand above its width mean nothing.
 #[derive(Clone, Debug)]
 #[repr(C)]
 pub struct Registers {
-    /// Slots whose content here is stale, because an expression stands for them.
-    pub symbolic: SlotSet,
+    /// Slots that an expression stands for. They hold [`PLACEHOLDER`].
+    symbolic: SlotSet,
     pub slots: [u64; Slot::COUNT],
 }
 
@@ -27,6 +31,32 @@ impl Default for Registers {
 }
 
 impl Registers {
+    #[inline]
+    pub fn symbolic(&self) -> SlotSet {
+        self.symbolic
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: Slot, value: u64) {
+        self.slots[slot.index()] = value;
+        self.symbolic = self.symbolic & !SlotSet::of(slot);
+    }
+
+    #[inline]
+    pub fn set_symbolic(&mut self, slot: Slot) {
+        self.slots[slot.index()] = PLACEHOLDER;
+        self.symbolic |= SlotSet::of(slot);
+    }
+
+    /// Comes after compiled code has run.
+    #[inline]
+    pub(crate) fn notice_overwritten(&mut self) {
+        for slot in self.symbolic.iter() {
+            let is_overwritten = self.slots[slot.index()] != PLACEHOLDER;
+            self.symbolic.0 ^= u64::from(is_overwritten) << slot.index();
+        }
+    }
+
     /// Tests the flags, whose operands must be concrete.
     pub fn test(&self, condition: Condition) -> u64 {
         let operand = |index: usize, width: Width| {
@@ -103,7 +133,12 @@ impl Features {
     }
 }
 
-pub(crate) fn registers_field(offset: usize) -> Place {
+/// A byte of [`Registers::symbolic`].
+pub(crate) fn symbolic_place(byte: u32) -> Place {
+    registers_field(offset_of!(Registers, symbolic) + byte as usize)
+}
+
+fn registers_field(offset: usize) -> Place {
     Place::at(REGISTERS, offset as i32 - REGISTERS_BIAS)
 }
 

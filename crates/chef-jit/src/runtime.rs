@@ -1,5 +1,6 @@
 //! Holds compiled code and runs it.
 
+use crate::abi::PLACEHOLDER;
 use crate::detour::{Assistant, Detour, Exit};
 use crate::emit::{Output, emit};
 use crate::links::{JUMP_BYTES, Links};
@@ -139,6 +140,7 @@ impl Jit {
         // bytes that have a fast shadow or that `admit` has seen to be near a base in the space.
         let (detour, rest, argument) = unsafe {
             (*workspace).fuel = fuel;
+            (*workspace).placeholder = PLACEHOLDER;
             (*workspace).jump_cache = jump_cache;
             (*workspace).edges = assistant.edges as usize;
             let (code, registers) = (self.code.as_ptr(), assistant.registers);
@@ -148,6 +150,7 @@ impl Jit {
             let detour = enter(registers, origin, code.add(entry.0 as usize));
             (detour, (*workspace).fuel, (*workspace).arguments[0])
         };
+        registers.notice_overwritten();
         let exit = match self.output.detours[detour as usize] {
             Detour::Leave(exit) | Detour::Access { exit, .. } => exit,
             _ => Exit {

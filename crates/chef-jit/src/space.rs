@@ -49,6 +49,8 @@ pub(crate) struct Workspace {
     pub assistant: usize,
     pub jump_cache: usize,
     pub edges: usize,
+    /// Too wide for an immediate.
+    pub placeholder: u64,
     /// Of a detour. The first also holds its result.
     pub arguments: [u64; 3],
 }

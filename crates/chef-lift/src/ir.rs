@@ -194,8 +194,8 @@ pub struct Block {
     pub markers: Vec<Marker>,
     pub terminator: Terminator,
     pub linkage: Linkage,
-    /// The slots that the block reads or writes.
-    pub touched: SlotSet,
+    /// The slots that the block may read before it has written them.
+    pub reads: SlotSet,
 }
 
 impl Block {

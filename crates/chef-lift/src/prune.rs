@@ -27,7 +27,7 @@ pub(crate) fn finish(
 
     let mut markers = Vec::with_capacity(builder.spans.len());
     let mut spans = builder.spans.iter().peekable();
-    let mut touched = SlotSet::EMPTY;
+    let mut reads = SlotSet::EMPTY;
     for index in kept(false) {
         while let Some(span) = spans.next_if(|span| span.first_inst <= index) {
             markers.push(Marker {
@@ -38,8 +38,8 @@ pub(crate) fn finish(
         let mut inst = builder.insts[index];
         inst.op
             .visit_operands(|operand| *operand = renamed[operand.index()]);
-        touched |= match inst.op {
-            Op::Get(slot) | Op::Put(slot, _) => SlotSet::of(slot),
+        reads |= match inst.op {
+            Op::Get(slot) => SlotSet::of(slot),
             Op::Condition(_) => SlotSet::FLAGS,
             _ => SlotSet::EMPTY,
         };
@@ -60,7 +60,7 @@ pub(crate) fn finish(
         markers,
         terminator,
         linkage,
-        touched,
+        reads,
     }
 }
 

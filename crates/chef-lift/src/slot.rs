@@ -74,6 +74,9 @@ pub struct SlotSet(pub u64);
 impl SlotSet {
     pub const EMPTY: SlotSet = SlotSet(0);
     pub const FLAGS: SlotSet = SlotSet(0xf << Slot::FLAG_KIND.0);
+    pub const NEVER_SYMBOLIC: SlotSet = SlotSet(
+        1 << Slot::FLAG_KIND.0 | 1 << Slot::MXCSR.0 | 1 << Slot::PATH_HASH.0 | 1 << Slot::HLPC.0,
+    );
     /// What [`Op::Float`](crate::Op::Float) reads and writes without naming it.
     pub const FLOAT_STATUS: SlotSet =
         SlotSet(1 << Slot::MXCSR.0 | 1 << Slot::SYMBOLIC_EXCEPTIONS.0);

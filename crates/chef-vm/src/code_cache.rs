@@ -2,7 +2,7 @@
 
 use crate::Memory;
 use chef_jit::{Entry, Features, Jit, Registers, Trace, is_compilable};
-use chef_lift::{Block, Code, Escape, MAX_INSTRUCTION_BYTES, Terminator, lift};
+use chef_lift::{Block, Code, Escape, MAX_INSTRUCTION_BYTES, SlotSet, Terminator, lift};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::rc::Rc;
@@ -23,6 +23,8 @@ pub enum Tiering {
 
 pub(crate) struct Lifted {
     pub block: Rc<Block>,
+    /// The block's, kept here so that entering a trace touches no more memory.
+    pub reads: SlotSet,
     /// The trace that starts with it.
     pub trace: Option<Entry>,
     /// Concrete runs in the interpreter since it last went into a trace.
@@ -88,6 +90,7 @@ impl CodeCache {
         let block = Rc::new(lift(&mut fetcher, address));
         debug_assert_eq!(chef_lift::verify(&block), Ok(()), "{block}");
         let lifted = Lifted {
+            reads: block.reads,
             block,
             trace: None,
             heat: 0,

@@ -3,7 +3,7 @@
 use crate::Value;
 use chef_expr::{Expr, Width};
 use chef_jit::Registers;
-use chef_lift::{Condition, FlagKind, Slot, SlotSet};
+use chef_lift::{Condition, FlagKind, Slot};
 
 const DIRECTION_BIT: u32 = 10;
 /// The interrupt flag and the bit that is always set.
@@ -42,7 +42,7 @@ impl Cpu {
     pub fn get(&self, slot: Slot) -> Value {
         match self
             .registers
-            .symbolic
+            .symbolic()
             .contains(slot)
             .then(|| self.expressions[slot.index()])
         {
@@ -65,20 +65,19 @@ impl Cpu {
             Value::Concrete(value) => self.set_concrete(slot, value),
             Value::Symbolic(expr) => {
                 self.expressions[slot.index()] = Some(expr);
-                self.registers.symbolic |= SlotSet::of(slot);
+                self.registers.set_symbolic(slot);
             }
         }
     }
 
     #[inline]
     pub fn set_concrete(&mut self, slot: Slot, value: u64) {
-        self.registers.slots[slot.index()] = value;
-        self.registers.symbolic = self.registers.symbolic & !SlotSet::of(slot);
+        self.registers.set(slot, value);
     }
 
     /// Makes concrete each register whose expression `value_of` knows.
     pub(crate) fn concretize(&mut self, mut value_of: impl FnMut(Expr) -> Option<u64>) {
-        for slot in self.registers.symbolic.iter() {
+        for slot in self.registers.symbolic().iter() {
             if let Some(value) = self.expressions[slot.index()].and_then(&mut value_of) {
                 self.set_concrete(slot, value);
             }

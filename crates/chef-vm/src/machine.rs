@@ -90,10 +90,9 @@ impl Machine {
                 Some(lifted) => lifted,
                 None => self.code.lift(rip, &mut self.memory),
             };
-            let block = lifted.block.clone();
-            let is_concrete = (self.cpu.registers.symbolic & block.touched).is_empty();
-            if is_concrete && !std::mem::take(&mut needs_interpreter) {
-                if let Some(entry) = lifted.trace {
+            let is_concrete = !std::mem::take(&mut needs_interpreter)
+                && (self.cpu.registers.symbolic() & lifted.reads).is_empty();
+            if is_concrete && let Some(entry) = lifted.trace {
                     match self.run_compiled(entry, limit) {
                         Some(Reason::NotCompiled) => {}
                         Some(Reason::Hypercall(number)) => return Exit::Hypercall(number),
@@ -101,11 +100,10 @@ impl Machine {
                     }
                     continue;
                 }
-                if lifted.warm() >= hot && self.code.compile(rip, &self.cpu.registers) {
-                    continue;
-                }
+            let block = lifted.block.clone();
+            if is_concrete && lifted.warm() >= hot && self.code.compile(rip, &self.cpu.registers) {
+                continue;
             }
-            needs_interpreter = false;
             let outcome = self.interpreter(context).run(block);
             if let Some(exit) = self.account(outcome) {
                 return exit;

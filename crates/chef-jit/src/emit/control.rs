@@ -1,14 +1,15 @@
 //! The ways out of a trace: to another, or to the VM.
 
-use super::Emitter;
+use super::{Emitter, Output};
 use super::allocator::immediate;
-use crate::abi::{FUEL, registers_field};
+use crate::abi::{FUEL, slot_place, symbolic_place, workspace_field};
 use crate::assembler::{Arithmetic, Assembler, Code, Place, Register};
 use crate::detour::{Detour, Exit};
 use crate::links::Link;
 use crate::plan::{Operand, Test};
 use crate::routines::{CACHED_TRACE, look_up};
-use crate::{Reason, Registers};
+use crate::Reason;
+use crate::space::Workspace;
 use chef_expr::Width;
 use chef_lift::SlotSet;
 use std::mem::offset_of;
@@ -41,20 +42,29 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn require_concrete(&mut self, SlotSet(mut slots): SlotSet, exit: Exit) {
-        let stub = self.stub(exit);
-        while slots != 0 {
-            let byte = (slots.trailing_zeros() / 8).min(4);
-            let width = if slots >> (8 * byte) < 256 {
-                Width::W8
-            } else {
-                Width::W32
-            };
-            let mask = registers_field(offset_of!(Registers, symbolic) + byte as usize);
-            (self.out.hot).test_constant(width, mask, (slots >> (8 * byte)) as i32);
-            self.out.hot.jump_if(Code::EQUAL.negated(), stub);
-            slots &= !(width.mask() << (8 * byte));
+    /// The set of symbolic slots may still list some that compiled code has overwritten.
+    pub(super) fn require_concrete(&mut self, slots: SlotSet, exit: Exit) {
+        let (stub, recheck) = (self.stub(exit), self.out.cold.position());
+        let (Output { hot, cold, .. }, spare) = (&mut *self.out, Register::RAX);
+        cold.push(spare);
+        cold.load(Width::W64, spare, workspace_field(offset_of!(Workspace, placeholder)));
+        for slot in slots.iter() {
+            let place = (self.features.pin_of(slot)).map_or(slot_place(slot), Place::from);
+            cold.arithmetic(Arithmetic::Compare, Width::W64, spare, place);
+            cold.jump_if(Code::EQUAL, stub);
         }
+        cold.pop(spare);
+        let SlotSet(mut rest) = slots;
+        while rest != 0 {
+            let byte = (rest.trailing_zeros() / 8).min(4);
+            let bits = rest >> (8 * byte);
+            let width = if bits < 256 { Width::W8 } else { Width::W32 };
+            hot.test_constant(width, symbolic_place(byte), bits as i32);
+            hot.jump_if(Code::EQUAL.negated(), recheck);
+            cold.arithmetic_constant(Arithmetic::And, width, symbolic_place(byte), !bits as i32);
+            rest &= !(width.mask() << (8 * byte));
+        }
+        cold.jump(hot.position());
     }
 
     /// `transfer` emits an instruction that ends in the displacement of the position given.

@@ -71,7 +71,7 @@ impl Planner {
             self.exit = exit_before(block.start(), count);
             let on_empty = (index == 0).then_some(self.exit);
             self.add(Node::Spend(count as u16, on_empty), 0);
-            self.require_concrete(block.touched);
+            self.require_concrete(block.reads);
             self.expect_flags(block, registers.slots[Slot::FLAG_KIND.index()]);
             self.body(block);
             let next = trace.blocks().get(index + 1).map(|next| next.start());
@@ -94,7 +94,7 @@ impl Planner {
     }
 
     fn require_concrete(&mut self, slots: SlotSet) {
-        let unchecked = slots & !self.concrete;
+        let unchecked = slots & !self.concrete & !SlotSet::NEVER_SYMBOLIC;
         if !unchecked.is_empty() {
             self.add(Node::RequireConcrete(unchecked, self.exit), 0);
             self.concrete |= unchecked;
@@ -105,7 +105,7 @@ impl Planner {
     /// them too is keeping some of whichever came before.
     fn expect_flags(&mut self, block: &Block, kind: u64) {
         let mut ops = block.insts.iter().map(|inst| inst.op);
-        if block.touched.contains(Slot::FLAG_KIND)
+        if block.reads.contains(Slot::FLAG_KIND)
             && self.flag_kind().is_none()
             && !ops.any(|op| matches!(op, Op::Put(Slot::FLAG_KIND, _)))
         {

@@ -5,7 +5,7 @@ use super::{Node, Operand, Planner};
 use crate::AccessKind;
 use crate::edges::edge_key;
 use chef_expr::{CastOp, Width};
-use chef_lift::{Algebra, Block, Condition, Flags, Inst, LaneOp, Op, Slot, Temp, apply_lanes};
+use chef_lift::{Algebra, Block, Condition, Flags, Inst, LaneOp, Op, Slot, SlotSet, Temp, apply_lanes};
 
 const NO_RESULT: Operand = Operand::Constant(0);
 
@@ -109,6 +109,7 @@ impl Planner {
             true => self.word(value),
             false => self.zero_extend(width, value),
         };
+        self.concrete |= SlotSet::of(slot);
         if self.slots[slot.index()].replace(whole) != Some(whole) {
             self.add(Node::Put(slot, whole), 0);
         }

@@ -37,7 +37,7 @@ pub(super) fn compute(block: &Block, inst: Inst, of: impl Fn(Temp) -> u64) -> Op
 
 impl Interpreter<'_> {
     /// Runs operations from `first` while they are plain, and returns the index of the first that
-    /// is not. No slot that the block touches may be symbolic.
+    /// is not. No slot that the block reads may be symbolic.
     #[inline]
     pub(super) fn run_concrete(&mut self, block: &Block, first: usize) -> usize {
         let (values, registers) = (&mut *self.frame.values, &mut self.cpu.registers);
@@ -46,7 +46,7 @@ impl Interpreter<'_> {
             let result = match inst.op {
                 Op::Get(slot) => Some(registers.slots[slot.index()] & inst.width.mask()),
                 Op::Put(slot, value) => {
-                    registers.slots[slot.index()] = of(value);
+                    registers.set(slot, of(value));
                     continue;
                 }
                 Op::Load { base, offset } => self

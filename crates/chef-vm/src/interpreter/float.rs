@@ -8,6 +8,7 @@ use chef_lift::{FloatOp, Inst, Slot, Temp, mxcsr};
 
 impl Interpreter<'_> {
     /// Expressions know only the default mode; in any other, the operands must be concrete.
+    #[inline(never)]
     pub(super) fn float(
         &mut self,
         inst: Inst,

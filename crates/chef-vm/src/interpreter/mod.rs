@@ -50,7 +50,7 @@ impl Interpreter<'_> {
         for (slot, &constant) in self.frame.values.iter_mut().zip(&block.constants) {
             *slot = constant;
         }
-        if (self.cpu.registers.symbolic & block.touched).is_empty() {
+        if (self.cpu.registers.symbolic() & block.reads).is_empty() {
             done = self.run_concrete(&block, done);
             let next = match block.terminator {
                 _ if done < block.insts.len() => None,

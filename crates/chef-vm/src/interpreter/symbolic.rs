@@ -4,7 +4,7 @@ use super::concrete::compute;
 use super::{Interpreter, Stop};
 use crate::value::Expressions;
 use crate::{Edge, Need, Value};
-use chef_expr::{Expr, Pool, Width};
+use chef_expr::{BinOp, Expr, Pool, Width};
 use chef_lift::{Block, Condition, Flags, Inst, Op, Slot, Temp, apply_lanes, sign_bits};
 
 const NO_RESULT: Value = Value::Concrete(0);
@@ -47,6 +47,18 @@ impl Interpreter<'_> {
                 self.edges.note(edge);
                 NO_RESULT
             }
+            Op::Binary(op, a, b) => self.binary(op, inst.operand_width, a, b),
+            Op::Unary(op, a) => self.map(a, |a| op.apply(width, a), |pool, a| pool.unary(op, a)),
+            Op::Cast(op, a) => self.map(
+                a,
+                |a| op.apply(inst.operand_width, width, a),
+                |pool, a| pool.cast(op, a, width),
+            ),
+            Op::Extract { from, low } => self.map(
+                from,
+                |a| (a >> low) & width.mask(),
+                |pool, a| pool.extract(a, low.into(), width),
+            ),
             Op::Float(op, a, b) => self.float(inst, op, [a, b])?,
             Op::Condition(condition) => self.test(condition),
             Op::EscapeIf(condition, escape) => match self.require(condition, Need::Value)? {
@@ -111,39 +123,49 @@ impl Interpreter<'_> {
     }
 
     /// A pure operation with a symbolic operand.
+    #[inline(never)]
     fn build(&mut self, block: &Block, Inst { op, width, .. }: Inst) -> Value {
+        use Value::{Concrete, Symbolic};
         let (frame, pool) = (&*self.frame, self.context.pool());
-        if let Op::Select {
-            condition,
-            then,
-            otherwise,
-        } = op
-            && let Value::Concrete(holds) = frame.get(condition.index())
-        {
-            return frame.get(if holds == 0 { otherwise } else { then }.index());
-        }
-        let mut operands = [None; 3];
-        let mut vacant = operands.iter_mut();
-        op.for_each_operand(|temp: Temp| {
-            let width = block.insts[temp.index()].width;
-            let constant = || pool.constant(width, frame.values[temp.index()]);
-            *vacant.next().expect("at most three") =
-                Some(frame.expressions[temp.index()].unwrap_or_else(constant));
-        });
-        let nth = |index: usize| operands[index].expect("the operation has this operand");
+        let value = |temp: Temp| frame.get(temp.index());
+        let expr = |pool: &mut Pool, temp: Temp| match value(temp) {
+            Concrete(value) => pool.constant(block.insts[temp.index()].width, value),
+            Symbolic(expr) => expr,
+        };
         let result = match op {
-            Op::Binary(op, ..) => pool.binary(op, nth(0), nth(1)),
-            Op::Unary(op, _) => pool.unary(op, nth(0)),
-            Op::Cast(op, _) => pool.cast(op, nth(0), width),
-            Op::Extract { low, .. } => pool.extract(nth(0), low.into(), width),
-            Op::Insert { low, .. } => insert(pool, nth(0), nth(1), low.into()),
-            Op::Select { .. } => pool.ite(nth(0), nth(1), nth(2)),
-            Op::DivideWide { .. } => pool.divide_wide(nth(0), nth(1), nth(2)),
-            Op::Lanes(op, lane, ..) => {
-                apply_lanes(&mut Expressions(pool), op, lane, nth(0), nth(1))
+            Op::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
+                if let Concrete(holds) = value(condition) {
+                    return value(if holds == 0 { otherwise } else { then });
+                }
+                let [condition, a, b] = [condition, then, otherwise].map(|t| expr(pool, t));
+                pool.ite(condition, a, b)
             }
-            Op::SignBits(_) => sign_bits(&mut Expressions(pool), nth(0)),
-            _ => unreachable!("{op:?} is not pure"),
+            Op::Insert { into, value: part, low } => match (value(into), expr(pool, part)) {
+                (Concrete(word), part) if width == Width::W64 => {
+                    pool.insert_into_word(word, part, low.into())
+                }
+                (_, part) => {
+                    let into = expr(pool, into);
+                    pool.insert(into, part, low.into())
+                }
+            },
+            Op::DivideWide { high, low, divisor } => {
+                let [high, low, divisor] = [high, low, divisor].map(|temp| expr(pool, temp));
+                pool.divide_wide(high, low, divisor)
+            }
+            Op::Lanes(op, lane, a, b) => {
+                let [a, b] = [a, b].map(|temp| expr(pool, temp));
+                apply_lanes(&mut Expressions(pool), op, lane, a, b)
+            }
+            Op::SignBits(a) => {
+                let a = expr(pool, a);
+                sign_bits(&mut Expressions(pool), a)
+            }
+            _ => unreachable!("{op:?} has a case of its own"),
         };
         let result = Value::of(pool, result);
         if let (Op::Binary(op, ..), Value::Concrete(_)) = (op, result)
@@ -153,18 +175,41 @@ impl Interpreter<'_> {
         }
         result
     }
-}
 
-fn insert(pool: &mut Pool, into: Expr, value: Expr, low: u32) -> Expr {
-    let (top, mut result) = (low + pool.width(value).bits(), value);
-    if low > 0 {
-        let below = pool.extract(into, 0, Width::new(low));
-        result = pool.concat(result, below);
+    #[inline(always)]
+    fn binary(&mut self, op: BinOp, width: Width, a: Temp, b: Temp) -> Value {
+        use Value::{Concrete, Symbolic};
+        let (a, b) = match (self.frame.get(a.index()), self.frame.get(b.index())) {
+            (Concrete(a), Concrete(b)) => return Concrete(op.apply(width, a, b)),
+            operands => operands,
+        };
+        let pool = self.context.pool();
+        let result = match (a, b) {
+            (Symbolic(a), Concrete(b)) => pool.binary_constant(op, a, b),
+            (Concrete(a), Symbolic(b)) => pool.constant_binary(op, a, b),
+            _ => {
+                let [a, b] = [a, b].map(|operand| operand.to_expr(pool, width));
+                pool.binary(op, a, b)
+            }
+        };
+        Value::of(pool, result)
     }
-    let rest = pool.width(into).bits() - top;
-    if rest > 0 {
-        let above = pool.extract(into, top, Width::new(rest));
-        result = pool.concat(above, result);
+
+    /// An operation on one operand.
+    #[inline(always)]
+    fn map(
+        &mut self,
+        a: Temp,
+        on_number: impl FnOnce(u64) -> u64,
+        on_expression: impl FnOnce(&mut Pool, Expr) -> Expr,
+    ) -> Value {
+        match self.frame.get(a.index()) {
+            Value::Concrete(a) => Value::Concrete(on_number(a)),
+            Value::Symbolic(a) => {
+                let pool = self.context.pool();
+                let result = on_expression(pool, a);
+                Value::of(pool, result)
+            }
+        }
     }
-    result
 }
