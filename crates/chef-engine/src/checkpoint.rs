@@ -17,6 +17,7 @@ pub(crate) struct Checkpoint {
     parent: Option<Rc<Checkpoint>>,
     state: RefCell<Option<Rc<SavedState>>>,
     last_used: Cell<u64>,
+    has_had_child: Cell<bool>,
     bytes: usize,
     root_instructions: u64,
     /// The total of `bytes` over all checkpoints that hold a state.
@@ -27,6 +28,11 @@ impl Checkpoint {
     /// The instruction count at which the path began.
     pub fn root_instructions(&self) -> u64 {
         self.root_instructions
+    }
+
+    /// Whether it is a root from which no other has been taken.
+    pub fn is_bare_root(&self) -> bool {
+        self.parent.is_none() && !self.has_had_child.get()
     }
 
     fn release(&self) {
@@ -89,10 +95,12 @@ impl Checkpoints {
             parent,
             state: RefCell::new(Some(Rc::new(state))),
             last_used: Cell::new(self.clock),
+            has_had_child: Cell::new(false),
             bytes,
             held: self.held.clone(),
         });
-        if checkpoint.parent.is_some() {
+        if let Some(parent) = &checkpoint.parent {
+            parent.has_had_child.set(true);
             if self.droppable.len() == self.droppable.capacity() {
                 self.droppable.retain(|weak| weak.strong_count() > 0);
                 self.droppable.reserve(self.droppable.len());

@@ -17,9 +17,12 @@ const SUSPENDED: usize = 1;
 const RETRIES: usize = 2;
 /// Each further effort takes four times the work, from half the share.
 const FIRST_RETRY_WORK: u64 = 50_000_000;
+/// While fresh tickets give tests, the costly lanes get this many times less.
+const TEST_DISCOUNT: u64 = 8;
 
 pub(crate) struct Frontier {
     strategy: Strategy,
+    has_bursts: bool,
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
@@ -48,9 +51,10 @@ impl Lane {
 }
 
 impl Frontier {
-    pub fn new(strategy: Strategy) -> Frontier {
+    pub fn new(strategy: Strategy, has_bursts: bool) -> Frontier {
         Frontier {
             strategy,
+            has_bursts,
             lanes: Vec::new(),
             current: FRESH,
             crowds: FxHashMap::default(),
@@ -88,7 +92,7 @@ impl Frontier {
             self.lanes.push(Lane {
                 searcher: match self.lanes.len() {
                     SUSPENDED => suspended_searcher(),
-                    _ => searcher(self.strategy),
+                    lane => searcher(self.strategy, self.has_bursts && lane == FRESH),
                 },
                 tickets: Vec::new(),
                 vacant: Vec::new(),
@@ -147,7 +151,7 @@ impl Frontier {
 
     /// Empties it, without the help of a searcher. Tickets that share a model come together.
     pub fn take_by_path(&mut self) -> Vec<Vec<Ticket>> {
-        let lanes = std::mem::replace(self, Frontier::new(self.strategy)).lanes;
+        let lanes = std::mem::replace(self, Frontier::new(self.strategy, self.has_bursts)).lanes;
         let (mut paths, mut numbers) = (Vec::<Vec<Ticket>>::new(), FxHashMap::default());
         for ticket in lanes.into_iter().flat_map(|lane| lane.tickets).flatten() {
             let number = *numbers.entry(Rc::as_ptr(&ticket.model)).or_insert_with(|| {
@@ -165,6 +169,8 @@ impl Frontier {
         self.lanes[self.current]
             .searcher
             .learn(Lesson { is_test, work });
+        let is_cheap_test = is_test && self.current == FRESH;
+        let work = work / if is_cheap_test { TEST_DISCOUNT } else { 1 };
         self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
     }
 

@@ -31,6 +31,7 @@ optimizations! {
     // Execution
     Checkpoints "checkpoints" "Start a path from a saved state near its branch",
     LineSnapshots "line-snapshots" "Save the 64-byte lines that a path has changed, not their pages",
+    KeptTables "kept-tables" "Reuse the expression for a table that has not changed",
     PinnedRegisters "pinned-registers" "Keep the guest's busiest registers in the host's",
     ReturnPrediction "return-prediction" "Make the guest's calls and returns the host's",
 
@@ -42,6 +43,7 @@ optimizations! {
     SolutionLists "solution-lists" "List the solutions of a small problem for later queries",
 
     // Search
+    Bursts "bursts" "Under `auto`, give half the work to the branches that were met last",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
 

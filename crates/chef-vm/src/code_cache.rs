@@ -21,22 +21,38 @@ pub enum Tiering {
     Eager,
 }
 
-pub(crate) struct Lifted {
-    pub block: Rc<Block>,
-    /// The block's, kept here so that entering a trace touches no more memory.
-    pub reads: SlotSet,
+struct Lifted {
+    block: Rc<Block>,
     /// The trace that starts with it.
-    pub trace: Option<Entry>,
+    trace: Option<Entry>,
     /// Concrete runs in the interpreter since it last went into a trace.
     heat: u32,
     /// The pages that were read to lift it.
     pages: Box<[usize]>,
 }
 
+/// All that the run loop needs of a block. Compiled code crowds everything else out of the host's
+/// caches, so each further pointer to follow would be a miss.
+#[derive(Clone)]
+#[repr(align(32))]
+pub(crate) struct Recent {
+    address: u64,
+    pub reads: SlotSet,
+    pub trace: Option<Entry>,
+    pub block: Rc<Block>,
+}
+
+const RECENT_BLOCKS: usize = 1 << 14;
+
+/// Neighbours stay neighbours.
+#[inline(always)]
+fn recent_index(address: u64) -> usize {
+    (address / 4 + address / 4 / RECENT_BLOCKS as u64 * 1021) as usize % RECENT_BLOCKS
+}
+
 pub(crate) struct CodeCache {
+    recent: Box<[Option<Recent>]>,
     blocks: FxHashMap<u64, Lifted>,
-    /// A block that runs off executable memory is not kept: mapping more would not invalidate it.
-    unkept: Option<Lifted>,
     /// For each page, the addresses of the blocks and traces that depend on it.
     dependents: FxHashMap<usize, FxHashSet<u64>>,
     pub jit: Option<Jit>,
@@ -64,12 +80,17 @@ impl Code for Fetcher<'_> {
     }
 }
 
+/// Mapping more would not invalidate a block that runs off executable memory.
+fn is_kept(block: &Block) -> bool {
+    block.terminator != Terminator::Escape(Escape::Fetch)
+}
+
 impl CodeCache {
     pub fn new(tiering: Tiering, features: Features) -> io::Result<CodeCache> {
         let jit = (tiering != Tiering::InterpretOnly).then(|| Jit::new(features));
         Ok(CodeCache {
             blocks: FxHashMap::default(),
-            unkept: None,
+            recent: vec![None; RECENT_BLOCKS].into(),
             dependents: FxHashMap::default(),
             jit: jit.transpose()?,
             hot: if tiering == Tiering::Eager { 1 } else { HOT },
@@ -77,44 +98,68 @@ impl CodeCache {
     }
 
     #[inline]
-    pub fn find(&mut self, address: u64) -> Option<&mut Lifted> {
-        self.blocks.get_mut(&address)
+    pub fn at(&mut self, address: u64, memory: &mut Memory) -> &Recent {
+        let index = recent_index(address);
+        if (self.recent[index].as_ref()).is_none_or(|recent| recent.address != address) {
+            self.recent[index] = Some(self.look_up(address, memory));
+        }
+        self.recent[index].as_ref().expect("it is there now")
     }
 
     #[cold]
-    pub fn lift(&mut self, address: u64, memory: &mut Memory) -> &mut Lifted {
+    fn look_up(&mut self, mut address: u64, memory: &mut Memory) -> Recent {
+        let (block, trace) = match self.blocks.get(&address) {
+            Some(lifted) => (lifted.block.clone(), lifted.trace),
+            None => (self.lift(address, memory), None),
+        };
+        if !is_kept(&block) {
+            // No look-up at this index asks for it.
+            address ^= 4;
+        }
+        Recent {
+            address,
+            reads: block.reads,
+            trace,
+            block,
+        }
+    }
+
+    fn lift(&mut self, address: u64, memory: &mut Memory) -> Rc<Block> {
         let mut fetcher = Fetcher {
             memory,
             pages: Vec::new(),
         };
         let block = Rc::new(lift(&mut fetcher, address));
         debug_assert_eq!(chef_lift::verify(&block), Ok(()), "{block}");
-        let lifted = Lifted {
-            reads: block.reads,
-            block,
-            trace: None,
-            heat: 0,
-            pages: fetcher.pages.into(),
-        };
-        if lifted.block.terminator == Terminator::Escape(Escape::Fetch) {
-            return self.unkept.insert(lifted);
+        if is_kept(&block) {
+            for &page in &fetcher.pages {
+                self.dependents.entry(page).or_default().insert(address);
+            }
+            let lifted = Lifted {
+                block: block.clone(),
+                trace: None,
+                heat: 0,
+                pages: fetcher.pages.into(),
+            };
+            self.blocks.insert(address, lifted);
         }
-        for &page in &lifted.pages {
-            self.dependents.entry(page).or_default().insert(address);
-        }
-        self.blocks.entry(address).or_insert(lifted)
+        block
     }
 
-    /// The runs after which a block is compiled.
+    /// Counts a run that compiled code could have done. Returns whether the block got a trace.
     #[inline]
-    pub fn hot(&self) -> u32 {
-        self.hot
+    pub fn warm(&mut self, address: u64, registers: &Registers) -> bool {
+        let is_hot = self.jit.is_some()
+            && self.blocks.get_mut(&address).is_some_and(|lifted| {
+                lifted.heat += 1;
+                lifted.heat >= self.hot
+            });
+        is_hot && self.compile(address, registers)
     }
 
-    /// Compiles a trace from a hot block, and those that its calls return to. Returns whether the
-    /// block got one.
+    /// Compiles a trace from a block, and those that its calls return to.
     #[cold]
-    pub fn compile(&mut self, start: u64, registers: &Registers) -> bool {
+    fn compile(&mut self, start: u64, registers: &Registers) -> bool {
         self.make_room();
         let coldest = self.hot / COLDEST_SHARE;
         let mut next = Some(start);
@@ -126,13 +171,12 @@ impl CodeCache {
                     .is_some_and(|it| it.is_wanted(coldest))
             });
         }
-        self.find(start)
-            .is_some_and(|lifted| lifted.trace.is_some())
+        self.blocks[&start].trace.is_some()
     }
 
     /// Returns the address that the trace's last call returns to.
     fn compile_one(&mut self, start: u64, coldest: u32, registers: &Registers) -> Option<u64> {
-        self.find(start)?.heat = 0;
+        self.blocks.get_mut(&start)?.heat = 0;
         let (jit, first) = (self.jit.as_mut()?, &self.blocks[&start].block);
         if !is_compilable(first) {
             return None;
@@ -149,7 +193,8 @@ impl CodeCache {
                 self.dependents.entry(page).or_default().insert(start);
             }
         }
-        self.find(start)?.trace = Some(entry);
+        self.blocks.get_mut(&start)?.trace = Some(entry);
+        self.recent[recent_index(start)] = None;
         return_address
     }
 
@@ -158,6 +203,7 @@ impl CodeCache {
             && let Ok(empty) = Jit::new(jit.features())
         {
             *jit = empty;
+            self.recent.fill(None);
             self.blocks.values_mut().for_each(|each| each.trace = None);
         }
     }
@@ -168,6 +214,7 @@ impl CodeCache {
         for page in memory.stale_code.drain(..) {
             for address in self.dependents.remove(&page).unwrap_or_default() {
                 self.blocks.remove(&address);
+                self.recent[recent_index(address)] = None;
                 if let Some(jit) = &mut self.jit {
                     jit.forget(address);
                 }
@@ -177,13 +224,6 @@ impl CodeCache {
 }
 
 impl Lifted {
-    /// Counts a run that compiled code could have done, and returns the count.
-    #[inline]
-    pub fn warm(&mut self) -> u32 {
-        self.heat += 1;
-        self.heat
-    }
-
     fn is_wanted(&self, coldest: u32) -> bool {
         self.trace.is_none() && self.heat >= coldest && is_compilable(&self.block)
     }

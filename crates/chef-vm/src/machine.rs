@@ -85,23 +85,20 @@ impl Machine {
             if !self.memory.stale_code.is_empty() {
                 self.code.invalidate(&mut self.memory);
             }
-            let (rip, hot) = (self.cpu.rip, self.code.hot());
-            let lifted = match self.code.find(rip) {
-                Some(lifted) => lifted,
-                None => self.code.lift(rip, &mut self.memory),
-            };
+            let rip = self.cpu.rip;
+            let lifted = self.code.at(rip, &mut self.memory);
             let is_concrete = !std::mem::take(&mut needs_interpreter)
                 && (self.cpu.registers.symbolic() & lifted.reads).is_empty();
             if is_concrete && let Some(entry) = lifted.trace {
-                    match self.run_compiled(entry, limit) {
-                        Some(Reason::NotCompiled) => {}
-                        Some(Reason::Hypercall(number)) => return Exit::Hypercall(number),
-                        Some(Reason::NeedsInterpreter) | None => needs_interpreter = true,
-                    }
-                    continue;
+                match self.run_compiled(entry, limit) {
+                    Some(Reason::NotCompiled) => {}
+                    Some(Reason::Hypercall(number)) => return Exit::Hypercall(number),
+                    Some(Reason::NeedsInterpreter) | None => needs_interpreter = true,
                 }
+                continue;
+            }
             let block = lifted.block.clone();
-            if is_concrete && lifted.warm() >= hot && self.code.compile(rip, &self.cpu.registers) {
+            if is_concrete && self.code.warm(rip, &self.cpu.registers) {
                 continue;
             }
             let outcome = self.interpreter(context).run(block);

@@ -19,6 +19,10 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use status::Status;
 
+/// Its heap is on huge pages, which spares a path many misses of the host's TLB.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let arguments = Arguments::parse();
     let result = match arguments.command {

@@ -28,7 +28,7 @@ pub(crate) use parcels::Estate;
 
 /// What a pick is charged besides its instructions, so that a test of short paths gets no more
 /// than its share.
-const PICK_COST: u64 = 50_000;
+const PICK_COST: u64 = 25_000;
 
 pub struct Explorer {
     runner: Runner,
@@ -86,7 +86,7 @@ impl Explorer {
         let mut runner = Runner::new(launch, options)?;
         let mut tests = Vec::new();
         for (name, state) in boot(&mut runner, launch, options)? {
-            let mut frontier = Frontier::new(options.strategy);
+            let mut frontier = Frontier::new(options.strategy, options.uses(Optimization::Bursts));
             let root = Ticket {
                 errand: Errand::Resume(state.instructions),
                 checkpoint: runner.checkpoints.add(None, state),

@@ -6,12 +6,12 @@ use crate::ticket::Errand;
 use crate::{Cause, Options};
 
 /// Budgets are looked at once in this many instructions.
-const TICK: u64 = 1 << 15;
+const TICK: u64 = 1 << 18;
 /// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
 /// An exit for a symbolic value costs about this many.
-const EXIT_WORK: u64 = 1000;
+const EXIT_WORK: u64 = 500;
 /// The solver's units of work to one of ours.
-const SOLVER_WORK_PER_UNIT: u64 = 4;
+const SOLVER_WORK_PER_UNIT: u64 = 2;
 /// A path that has done this much work in one turn makes way for others.
 const TURN: u64 = 20_000_000;
 /// A turn also ends when the pool has grown by this many expressions.
@@ -75,7 +75,8 @@ impl Runner {
     }
 
     pub(super) fn next_tick(&self) -> u64 {
-        (self.instructions() + 1).next_multiple_of(TICK)
+        let now = self.instructions() + 1;
+        (now.next_multiple_of(TICK)).min(self.budgets.deadline.max(now))
     }
 
     pub(super) fn tick(&mut self) -> Result<(), End> {

@@ -67,6 +67,7 @@ pub(crate) struct Runner {
     /// Whether the running path's model has just come from the solver.
     may_vary: bool,
     grain: Grain,
+    tables: Option<tables::KeptTables>,
 }
 
 pub(crate) enum Verdict {
@@ -120,6 +121,7 @@ impl Runner {
                 true => options.checkpoint_interval,
                 false => u64::MAX,
             },
+            tables: (options.uses(Optimization::KeptTables)).then(Default::default),
             grain: match options.uses(Optimization::LineSnapshots) {
                 true => Grain::Lines,
                 false => Grain::Pages,
@@ -235,10 +237,10 @@ impl Runner {
     }
 
     fn take_checkpoint(&mut self) {
-        let (state, parent) = (
-            self.save(self.grain),
-            self.anchor.take().map(|anchor| anchor.0),
-        );
+        let parent = self.anchor.take().map(|anchor| anchor.0);
+        // The first of a test is where the code that every path shares ends.
+        let is_first = parent.as_ref().is_some_and(|parent| parent.is_bare_root());
+        let state = self.save(if is_first { Grain::Pages } else { self.grain });
         self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
     }
 

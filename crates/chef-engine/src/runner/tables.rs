@@ -2,13 +2,32 @@
 //! what they hold, and nothing forks.
 
 use super::Runner;
-use chef_expr::{BinOp, Expr, Support, Var, Width};
+use chef_expr::{BinOp, ByteSet, Expr, Support, Var, Width};
 use chef_vm::Value;
+use rustc_hash::FxHashMap;
 
 /// The most addresses that one table covers.
 const LARGEST_TABLE: u64 = 4096;
 /// The most addresses that are covered where some hold symbolic values.
 const LONGEST_CHOICE: usize = 32;
+const MOST_KEPT_TABLES: usize = 4096;
+
+/// A read at an address that depends on one byte.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ByteRead {
+    base: Expr,
+    offset: i32,
+    width: Width,
+    is_ascii: bool,
+}
+
+pub(super) struct KeptTable {
+    /// The addresses that it was made from, with what they held.
+    entries: Vec<(u64, u64)>,
+    table: Expr,
+}
+
+pub(super) type KeptTables = FxHashMap<ByteRead, KeptTable>;
 
 impl Runner {
     /// `None` if the read must fork on its address instead.
@@ -30,33 +49,69 @@ impl Runner {
     /// Makes a table over the byte itself. It is filled in beyond the byte's present value set, so
     /// that other paths get the same expression and share what is known about it.
     fn read_by_byte(&mut self, var: Var, base: Expr, offset: i32, width: Width) -> Option<Value> {
-        let (groups, domain) = (
-            self.path.pool.partition(base),
-            self.path.state.constraints.domain(var),
-        );
+        let domain = self.path.state.constraints.domain(var);
+        let read = ByteRead {
+            base,
+            offset,
+            width,
+            is_ascii: domain.last()?.is_ascii(),
+        };
+        if let Some(table) = self.unchanged_table(read) {
+            let pool = &self.path.pool;
+            let value = pool
+                .as_constant(table)
+                .or_else(|| pool.value_over(table, domain));
+            let has_one_address = value.is_some() && pool.value_over(base, domain).is_some();
+            return (!has_one_address)
+                .then(|| value.map_or(Value::Symbolic(table), Value::Concrete));
+        }
+
+        let groups = self.path.pool.partition(base);
         let mut feasible = Vec::with_capacity(groups.len());
         for &(address, bytes) in groups.iter() {
             if !(bytes & domain).is_empty() {
                 feasible.push((address, self.entry(address, offset, width)?));
             }
         }
-        if let Some(result) = self.without_table(base, &feasible, width) {
-            return result;
-        }
-        let mut values = [0; 256];
-        for &(address, bytes) in groups.iter() {
-            let value = self
-                .process
-                .machine
-                .memory
-                .peek(address.wrapping_add(offset as u64), width);
-            bytes
-                .iter()
-                .for_each(|byte| values[usize::from(byte)] = value);
+        let answer = self.without_table(base, &feasible, width);
+        answer.unwrap_or_else(|| {
+            let table = self.make_table(var, read, &groups);
+            Some(Value::of(&self.path.pool, table))
+        })
+    }
+
+    fn make_table(&mut self, var: Var, read: ByteRead, groups: &[(u64, ByteSet)]) -> Expr {
+        // What lies past a table for ASCII would differ from path to path.
+        let covered = ByteSet::from_fn(|byte| byte.is_ascii() || !read.is_ascii);
+        let (mut values, mut entries) = ([0; 256], Vec::new());
+        for &(base, bytes) in groups
+            .iter()
+            .filter(|group| !(group.1 & covered).is_empty())
+        {
+            let address = base.wrapping_add(read.offset as u64);
+            let value = self.process.machine.memory.peek(address, read.width);
+            (bytes.iter()).for_each(|byte| values[usize::from(byte)] = value);
+            entries.push((address, value));
         }
         let index = self.path.pool.var(var);
-        let table = self.path.pool.table(width, &values, index);
-        Some(Value::of(&self.path.pool, table))
+        let table = self.path.pool.table(read.width, &values, index);
+        if let Some(tables) = &mut self.tables {
+            if tables.len() >= MOST_KEPT_TABLES {
+                tables.clear();
+            }
+            tables.insert(read, KeptTable { entries, table });
+        }
+        table
+    }
+
+    fn unchanged_table(&self, read: ByteRead) -> Option<Expr> {
+        let (kept, memory) = (
+            self.tables.as_ref()?.get(&read)?,
+            &self.process.machine.memory,
+        );
+        let mut entries = kept.entries.iter();
+        (entries.all(|&(address, value)| memory.load_fast(address, read.width) == Some(value)))
+            .then_some(kept.table)
     }
 
     fn read_by_range(&mut self, base: Expr, offset: i32, width: Width) -> Option<Value> {

@@ -2,6 +2,7 @@
 //! tests come cheap, and the other where rare code has been reached and little has been tried.
 
 use super::cupa::{Cupa, Weight};
+use super::latest::Latest;
 use super::record::Record;
 use super::{Lesson, Searcher, TicketId, level};
 use crate::hl_cfg::HlCfg;
@@ -32,8 +33,9 @@ struct View {
 
 pub(super) struct Adaptive {
     views: [View; 2],
-    /// The view of the latest pick.
-    turn: usize,
+    /// The view of the latest pick, unless that was part of a burst.
+    turn: Option<usize>,
+    latest: Option<Latest>,
     /// Left by the latest path. They are classified together, since they are of one family.
     arrivals: Vec<(TicketId, Place)>,
     /// By ticket.
@@ -62,7 +64,7 @@ fn branch_at(place: &Place) -> u64 {
 }
 
 impl Adaptive {
-    pub fn new() -> Adaptive {
+    pub fn new(has_bursts: bool) -> Adaptive {
         let [by_yield, by_neglect] = [Record::by_yield, Record::by_neglect].map(Weight::Learnt);
         let productive = vec![
             level(|it: &Traits| it.staleness, by_yield),
@@ -77,7 +79,8 @@ impl Adaptive {
                 cupa: Cupa::new(levels),
                 spent: 0,
             }),
-            turn: 0,
+            turn: None,
+            latest: has_bursts.then(Latest::default),
             arrivals: Vec::new(),
             families: Vec::new(),
             family: 0,
@@ -116,6 +119,7 @@ impl Adaptive {
                 family: self.family.into(),
             };
             (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
+            (self.latest.iter_mut()).for_each(|latest| latest.add(ticket, branch));
             if self.families.len() <= ticket as usize {
                 self.families.resize(ticket as usize + 1, 0);
             }
@@ -132,15 +136,21 @@ impl Searcher for Adaptive {
 
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
         self.classify_arrivals(cfg);
-        self.turn = usize::from(self.views[1].spent < self.views[0].spent);
-        let ticket = self.views[self.turn].cupa.choose(random)?;
+        let burst = (self.latest.as_mut()).and_then(|latest| latest.choose(random));
+        let behind = usize::from(self.views[1].spent < self.views[0].spent);
+        self.turn = burst.is_none().then_some(behind);
+        let ticket = burst.or_else(|| self.views[behind].cupa.choose(random))?;
+        (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
         (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
         self.family = self.families[ticket as usize];
         Some(ticket)
     }
 
     fn learn(&mut self, lesson: Lesson) {
-        self.views[self.turn].spent += lesson.price();
+        if let Some(turn) = self.turn {
+            self.views[turn].spent += lesson.price();
+        }
+        (self.latest.iter_mut()).for_each(|latest| latest.learn(lesson));
         (self.views.iter_mut()).for_each(|view| view.cupa.record(lesson));
     }
 }

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod cupa;
+mod latest;
 mod ordered;
 mod record;
 mod suspended;
@@ -65,9 +66,9 @@ fn by_coverage() -> Vec<Level<Place>> {
     ]
 }
 
-pub(crate) fn searcher(strategy: Strategy) -> Box<dyn Searcher> {
+pub(crate) fn searcher(strategy: Strategy, has_bursts: bool) -> Box<dyn Searcher> {
     match strategy {
-        Strategy::Auto => Box::new(Adaptive::new()),
+        Strategy::Auto => Box::new(Adaptive::new(has_bursts)),
         Strategy::CupaPath => Box::new(Cupa::new(by_path())),
         Strategy::CupaCoverage => Box::new(Cupa::new(by_coverage())),
         Strategy::Random => Box::new(Cupa::<Place>::new(Vec::new())),

@@ -43,9 +43,14 @@ impl Record {
         self.spent += cost;
     }
 
+    /// From 0 to 1: high where picks have lately given tests.
+    pub fn promise(&self) -> f32 {
+        self.tests.max(LEAST_YIELD).powi(3)
+    }
+
     /// High where tests have lately come cheap.
     pub fn by_yield(&self) -> f32 {
-        (self.tests.max(LEAST_YIELD).powi(3) / self.cost.powi(2)).max(LEAST_WEIGHT)
+        (self.promise() / self.cost.powi(2)).max(LEAST_WEIGHT)
     }
 
     /// High where little work has gone.

@@ -1,14 +1,14 @@
 //! The ways out of a trace: to another, or to the VM.
 
-use super::{Emitter, Output};
 use super::allocator::immediate;
+use super::{Emitter, Output};
+use crate::Reason;
 use crate::abi::{FUEL, slot_place, symbolic_place, workspace_field};
 use crate::assembler::{Arithmetic, Assembler, Code, Place, Register};
 use crate::detour::{Detour, Exit};
 use crate::links::Link;
 use crate::plan::{Operand, Test};
 use crate::routines::{CACHED_TRACE, look_up};
-use crate::Reason;
 use crate::space::Workspace;
 use chef_expr::Width;
 use chef_lift::SlotSet;
@@ -47,7 +47,11 @@ impl Emitter<'_> {
         let (stub, recheck) = (self.stub(exit), self.out.cold.position());
         let (Output { hot, cold, .. }, spare) = (&mut *self.out, Register::RAX);
         cold.push(spare);
-        cold.load(Width::W64, spare, workspace_field(offset_of!(Workspace, placeholder)));
+        cold.load(
+            Width::W64,
+            spare,
+            workspace_field(offset_of!(Workspace, placeholder)),
+        );
         for slot in slots.iter() {
             let place = (self.features.pin_of(slot)).map_or(slot_place(slot), Place::from);
             cold.arithmetic(Arithmetic::Compare, Width::W64, spare, place);

@@ -5,7 +5,9 @@ use super::{Node, Operand, Planner};
 use crate::AccessKind;
 use crate::edges::edge_key;
 use chef_expr::{CastOp, Width};
-use chef_lift::{Algebra, Block, Condition, Flags, Inst, LaneOp, Op, Slot, SlotSet, Temp, apply_lanes};
+use chef_lift::{
+    Algebra, Block, Condition, Flags, Inst, LaneOp, Op, Slot, SlotSet, Temp, apply_lanes,
+};
 
 const NO_RESULT: Operand = Operand::Constant(0);
 

@@ -144,7 +144,11 @@ impl Interpreter<'_> {
                 let [condition, a, b] = [condition, then, otherwise].map(|t| expr(pool, t));
                 pool.ite(condition, a, b)
             }
-            Op::Insert { into, value: part, low } => match (value(into), expr(pool, part)) {
+            Op::Insert {
+                into,
+                value: part,
+                low,
+            } => match (value(into), expr(pool, part)) {
                 (Concrete(word), part) if width == Width::W64 => {
                     pool.insert_into_word(word, part, low.into())
                 }

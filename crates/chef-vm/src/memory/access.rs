@@ -33,9 +33,9 @@ fn is_fast(shadow: &[u8], address: u64, width: Width) -> bool {
 }
 
 impl Memory {
-    /// `None` if the load must take the slow path.
+    /// `None` unless the word is plainly concrete and readable.
     #[inline(always)]
-    pub(crate) fn load_fast(&self, address: u64, width: Width) -> Option<u64> {
+    pub fn load_fast(&self, address: u64, width: Width) -> Option<u64> {
         if !is_fast(self.space.readable(), address, width) {
             return None;
         }

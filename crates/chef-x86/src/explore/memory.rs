@@ -78,6 +78,9 @@ fn bytes_in(file: &str, key: &str) -> Option<usize> {
 }
 
 fn return_free_memory() {
+    // SAFETY: `mi_collect` has no preconditions.
+    unsafe { libmimalloc_sys::mi_collect(true) };
+    // Z3 uses the C library's allocator.
     #[cfg(target_env = "gnu")]
     // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's locks.
     unsafe {

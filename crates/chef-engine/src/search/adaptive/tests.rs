@@ -4,7 +4,7 @@ use rand::SeedableRng;
 /// Each branch is numbered, and has as many tickets as it needs: a picked one comes back. Returns
 /// how often each was picked.
 fn picks<const BRANCHES: usize>(lessons: [(bool, u64); BRANCHES]) -> [u32; BRANCHES] {
-    let (mut searcher, mut random) = (Adaptive::new(), SmallRng::seed_from_u64(0));
+    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
     let at = |branch: TicketId, hl_node| Place {
         pc: branch.into(),
         hl_node,
@@ -36,7 +36,7 @@ fn a_costly_branch_gets_a_share_of_the_work_and_not_of_the_picks() {
 
 #[test]
 fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
-    let (mut searcher, mut random) = (Adaptive::new(), SmallRng::seed_from_u64(0));
+    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
     let common = Place::default();
     let mut pick = |searcher: &mut Adaptive| {
         let ticket = searcher.pick(&mut random, &mut HlCfg::default());
