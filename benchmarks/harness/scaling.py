@@ -64,8 +64,8 @@ def jobs(bench: Bench) -> Table:
         "Paths are the engine's high-level ones. The second worker starts up within the budget.",
         "Moving is the workers' time spent on reaching branches that came as plain data. Shared is "
         "their time in the tree, the queues and the outboxes, and the time to write the tests.",
-        f"The lower speed-up on {MANY_CORES} cores takes all shared time as serial. The upper takes "
-        "only writing and the queues so. Neither counts the machine's caches or memory bandwidth.",
+        f"The lower speed-up on {MANY_CORES} cores takes all shared time as serial. The upper "
+        "takes only writing and the queues so. Neither counts caches or memory bandwidth.",
     ]
     if not is_fair:
         notes.append("It takes two cores, and runs that last their whole time.")

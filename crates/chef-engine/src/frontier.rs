@@ -19,6 +19,10 @@ const RETRIES: usize = 2;
 const FIRST_RETRY_WORK: u64 = 50_000_000;
 /// While fresh tickets give tests, the costly lanes get this many times less.
 const TEST_DISCOUNT: u64 = 8;
+/// Up to this share of the memory for tickets, every one is admitted.
+const OPEN_SHARE: f64 = 0.5;
+/// From this share on, it is kept for new ground.
+const ORDINARY_SHARE: f64 = 0.8;
 
 pub(crate) struct Frontier {
     strategy: Strategy,
@@ -65,17 +69,22 @@ impl Frontier {
         self.lanes.iter().map(Lane::len).sum()
     }
 
-    /// `fullness` is the share of the memory for tickets that is taken. The second half of it is kept
-    /// for the branches with few tickets, so the search has a choice of every kind for good.
-    pub fn has_room_for(&self, ticket: &Ticket, fullness: f64) -> bool {
-        let crowd = || self.crowds.get(&ticket.place.branch());
+    /// `fullness` is the share of the memory for tickets that is taken. As it rises, only branches
+    /// with few tickets get more, so the search has a choice of every kind for good.
+    pub fn has_room_for(&self, ticket: &Ticket, fullness: f64, cfg: &HlCfg) -> bool {
+        let has_room_at = |&crowd: &u32| {
+            let fresh = &self.lanes[FRESH];
+            let is_scarce = crowd as usize * self.crowds.len() <= fresh.len();
+            fullness < ORDINARY_SHARE && is_scarce
+                || fullness < 1.0 && fresh.searcher.is_on_new_ground(cfg)
+        };
         match ticket.errand {
-            _ if fullness < 0.5 => true,
+            _ if fullness < OPEN_SHARE => true,
             Errand::Resume(_) => true,
             Errand::Retry(_) => fullness < 1.0 || self.len() == 0,
-            Errand::Turn | Errand::Solve => crowd().is_none_or(|&crowd| {
-                fullness < 1.0 && crowd as usize * self.crowds.len() <= self.lanes[FRESH].len()
-            }),
+            Errand::Turn | Errand::Solve => {
+                (self.crowds.get(&ticket.place.branch())).is_none_or(has_room_at)
+            }
         }
     }
 
@@ -118,12 +127,12 @@ impl Frontier {
             idle.clock = idle.clock.max(now);
         }
 
-        self.pick(self.current, random, cfg)
+        let id = self.lanes[self.current].searcher.pick(random, cfg)?;
+        self.take(self.current, id)
     }
 
-    fn pick(&mut self, number: usize, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<Ticket> {
+    fn take(&mut self, number: usize, id: TicketId) -> Option<Ticket> {
         let lane = &mut self.lanes[number];
-        let id = lane.searcher.pick(random, cfg)?;
         lane.vacant.push(id);
         let ticket = lane.tickets[id as usize].take()?;
         if number == FRESH
@@ -146,7 +155,8 @@ impl Frontier {
     ) -> Option<Ticket> {
         let number = self.lanes.iter().position(|lane| lane.len() > 0);
         let number = number.filter(|&number| number == FRESH || is_needed)?;
-        self.pick(number, random, cfg)
+        let id = self.lanes[number].searcher.lend(random, cfg)?;
+        self.take(number, id)
     }
 
     /// Empties it, without the help of a searcher. Tickets that share a model come together.

@@ -47,6 +47,7 @@ pub(super) struct Taken {
     pause: u64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is returned, never stored")]
 pub(super) enum Turn {
     Test(TestCase),
     Progress,

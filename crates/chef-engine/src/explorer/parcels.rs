@@ -39,7 +39,7 @@ impl Explorer {
         for mut ticket in self.runner.new_tickets.drain(..) {
             self.runner.watch.look(&ticket.model);
             ticket.place.is_on_repeat |= is_on_repeat;
-            match frontier.has_room_for(&ticket, fullness) {
+            match frontier.has_room_for(&ticket, fullness, &self.runner.coverage.cfg) {
                 true => frontier.push(ticket),
                 false => refused.push(ticket),
             }

@@ -13,6 +13,8 @@ use std::hash::{BuildHasher, Hash};
 
 /// Beyond this many, the counts of offers start again from zero.
 const MOST_OFFERS: usize = 900_000;
+/// A family is on new ground until it has had this many tickets.
+const YOUNG_FAMILY: usize = 2000;
 
 /// What a ticket is classified by.
 struct Traits {
@@ -43,6 +45,8 @@ pub(super) struct Adaptive {
     /// That of the latest pick.
     family: u32,
     founded: u32,
+    /// By family: the tickets that it has ever had.
+    births: Vec<usize>,
     branches: FxHashSet<u64>,
     /// The size of the CFG at the latest pick.
     edges: usize,
@@ -85,6 +89,7 @@ impl Adaptive {
             families: Vec::new(),
             family: 0,
             founded: 0,
+            births: vec![0],
             branches: FxHashSet::default(),
             edges: 0,
             offers: FxHashMap::default(),
@@ -110,7 +115,9 @@ impl Adaptive {
         if known != (self.edges, self.branches.len()) {
             self.founded += 1;
             self.family = self.founded;
+            self.births.push(0);
         }
+        self.births[self.family as usize] += arrivals.len();
         for (ticket, place) in arrivals.drain(..) {
             let branch = branch_at(&place);
             let traits = Traits {
@@ -144,6 +151,10 @@ impl Searcher for Adaptive {
         (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
         self.family = self.families[ticket as usize];
         Some(ticket)
+    }
+
+    fn is_on_new_ground(&self, cfg: &HlCfg) -> bool {
+        cfg.size().edges > self.edges || self.births[self.family as usize] < YOUNG_FAMILY
     }
 
     fn learn(&mut self, lesson: Lesson) {

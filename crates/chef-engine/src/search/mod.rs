@@ -28,6 +28,14 @@ pub(crate) trait Searcher {
     fn insert(&mut self, ticket: TicketId, place: &Place);
     /// Takes a ticket out; `None` only if there is none.
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId>;
+    /// As [`Searcher::pick`], for another worker, which needs a ticket with much work behind it.
+    fn lend(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
+        self.pick(random, cfg)
+    }
+    /// Whether the latest pick has led to where few tickets have been left so far.
+    fn is_on_new_ground(&self, _: &HlCfg) -> bool {
+        false
+    }
     /// Says what came of the latest pick.
     fn learn(&mut self, _: Lesson) {}
 }

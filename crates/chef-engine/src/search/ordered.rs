@@ -35,4 +35,8 @@ impl Searcher for Ordered {
     fn pick(&mut self, _: &mut SmallRng, _: &mut HlCfg) -> Option<TicketId> {
         (self.take)(&mut self.queue)
     }
+
+    fn lend(&mut self, _: &mut SmallRng, _: &mut HlCfg) -> Option<TicketId> {
+        self.queue.pop_front()
+    }
 }
