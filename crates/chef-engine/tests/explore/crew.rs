@@ -124,6 +124,8 @@ fn every_kind_of_ticket_outlives_a_fresh_pool_after_each_step() {
 fn a_full_frontier_folds_and_loses_nothing() {
     let mut guest = guest("crew", "wide");
     guest.options.frontier_bytes = 40 << 10;
+    // They would run some paths a second time.
+    guest.options.without.push(Optimization::Mutants);
     let runs = [1, 1, 2].map(|jobs| explore_with(&guest, jobs).exhausted());
     for run in &runs {
         let distinct = BTreeSet::from_iter(paths(run));

@@ -121,11 +121,12 @@ fn the_default_is_a_job_for_each_core_that_memory_has_room_for() {
 fn an_interrupt_stops_every_worker_and_keeps_every_test() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("tests/programs/endless.c");
-    let mut run = spawn(&mut sandbox.exploration("run", &["--binary", program, "--jobs", "3"]));
+    let args = ["--binary", program, "--jobs", "3", "--without", "mutants"];
+    let mut run = spawn(&mut sandbox.exploration("run", &args));
     sandbox.await_tests("run", 10_000, &mut run);
     kill(Pid::from_raw(run.id() as i32), Signal::SIGINT).unwrap();
     finish(run).expect(0).says("interrupted");
-    // Each low-level path of this program is a test.
+    // Without mutants, each low-level path of this program is a test.
     let summary = sandbox.summary("run");
     assert_eq!(summary["ll_paths"], paths(&sandbox, "run").len());
 }
