@@ -153,6 +153,16 @@ impl Searcher for Adaptive {
         Some(ticket)
     }
 
+    /// Never part of a burst, whose tickets are cheap only here.
+    fn lend(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
+        self.classify_arrivals(cfg);
+        let behind = usize::from(self.views[1].spent < self.views[0].spent);
+        let ticket = self.views[behind].cupa.choose(random)?;
+        (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
+        (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
+        Some(ticket)
+    }
+
     fn is_on_new_ground(&self, cfg: &HlCfg) -> bool {
         cfg.size().edges > self.edges || self.births[self.family as usize] < YOUNG_FAMILY
     }
