@@ -61,6 +61,8 @@ pub(crate) struct Place {
     pub side: bool,
     /// For a branch on one byte, a hash of the values that take it.
     pub question: u8,
+    /// For such a branch, the number of the byte, modulo 256.
+    pub byte: u8,
     /// How often in a row its path went on to fork at the same instruction.
     pub later_forks: u32,
     /// Whether its path went on to repeat a test.

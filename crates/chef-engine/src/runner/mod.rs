@@ -256,7 +256,7 @@ impl Runner {
         if matches!(errand, Errand::Turn) {
             self.profile_fork(&history);
         }
-        let question = self.question(&history);
+        let (question, byte) = self.question(&history);
         self.new_tickets.push(Ticket {
             checkpoint: self
                 .anchor
@@ -271,6 +271,7 @@ impl Runner {
             place: Place {
                 side,
                 question,
+                byte,
                 ..self.place()
             },
         });

@@ -8,12 +8,14 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 impl Runner {
-    /// Tells apart the conditions that one machine instruction puts to a byte, whichever byte it is.
-    pub(super) fn question(&self, history: &History) -> u8 {
+    /// The `question` and the `byte` of a ticket for the last decision.
+    pub(super) fn question(&self, history: &History) -> (u8, u8) {
         let pool = &self.path.pool;
         match history.last().map(|decision| pool.node(decision.subject)) {
-            Some(Node::Member(_, set)) => FxBuildHasher.hash_one(pool.set(set)) as u8,
-            _ => 0,
+            Some(Node::Member(var, set)) => {
+                (FxBuildHasher.hash_one(pool.set(set)) as u8, var.0 as u8)
+            }
+            _ => (0, 0),
         }
     }
 

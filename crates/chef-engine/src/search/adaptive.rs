@@ -1,5 +1,6 @@
-//! The `auto` strategy. Two classifications of the same tickets share the work: one goes where
-//! tests come cheap, and the other where rare code has been reached and little has been tried.
+//! The `auto` strategy. Three classifications of the same tickets share the work: one goes where
+//! tests come cheap, one where rare code has been reached and little has been tried, and one tries
+//! each branch at each place in the input.
 
 use super::cupa::{Cupa, Weight};
 use super::latest::Latest;
@@ -25,6 +26,7 @@ struct Traits {
     staleness: u64,
     /// The latest path among its ancestors that reached a new edge or a new branch.
     family: u64,
+    byte: u8,
 }
 
 struct View {
@@ -34,7 +36,7 @@ struct View {
 }
 
 pub(super) struct Adaptive {
-    views: [View; 2],
+    views: [View; 3],
     /// The view of the latest pick, unless that was part of a burst.
     turn: Option<usize>,
     latest: Option<Latest>,
@@ -78,8 +80,9 @@ impl Adaptive {
             level(|it: &Traits| it.family, by_neglect),
             level(|it| hash((it.family, it.branch)), by_neglect),
         ];
+        let placed = vec![level(|it: &Traits| hash((it.branch, it.byte)), by_neglect)];
         Adaptive {
-            views: [productive, neglected].map(|levels| View {
+            views: [productive, neglected, placed].map(|levels| View {
                 cupa: Cupa::new(levels),
                 spent: 0,
             }),
@@ -124,6 +127,7 @@ impl Adaptive {
                 branch,
                 staleness: self.staleness(&place, branch),
                 family: self.family.into(),
+                byte: place.byte,
             };
             (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
             (self.latest.iter_mut()).for_each(|latest| latest.add(ticket, branch));
@@ -144,7 +148,7 @@ impl Searcher for Adaptive {
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
         self.classify_arrivals(cfg);
         let burst = (self.latest.as_mut()).and_then(|latest| latest.choose(random));
-        let behind = usize::from(self.views[1].spent < self.views[0].spent);
+        let behind = (0..self.views.len()).min_by_key(|&view| self.views[view].spent)?;
         self.turn = burst.is_none().then_some(behind);
         let ticket = burst.or_else(|| self.views[behind].cupa.choose(random))?;
         (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));

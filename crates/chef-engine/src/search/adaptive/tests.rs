@@ -25,13 +25,13 @@ fn picks<const BRANCHES: usize>(lessons: [(bool, u64); BRANCHES]) -> [u32; BRANC
 #[test]
 fn a_branch_that_gives_no_tests_gets_few_picks_but_never_none() {
     let [_, barren] = picks([(true, 100_000), (false, 100_000)]);
-    assert!((500..2000).contains(&barren), "{barren}");
+    assert!((500..3000).contains(&barren), "{barren}");
 }
 
 #[test]
 fn a_costly_branch_gets_a_share_of_the_work_and_not_of_the_picks() {
     let [_, costly] = picks([(true, 100_000), (true, 10_000_000)]);
-    assert!((50..150).contains(&costly), "{costly}");
+    assert!((50..300).contains(&costly), "{costly}");
 }
 
 #[test]
@@ -52,4 +52,20 @@ fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
     assert!(next.contains(&0) && next.contains(&1), "{next:?}");
     let rest = std::iter::from_fn(|| pick(&mut searcher)).count();
     assert_eq!(1000 + next.len() + rest, 10_000);
+}
+
+#[test]
+fn a_branch_is_soon_tried_at_a_new_place_in_the_input() {
+    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
+    let common = Place::default();
+    let mut pick = |searcher: &mut Adaptive| {
+        let ticket = searcher.pick(&mut random, &mut HlCfg::default());
+        let (is_test, work) = (false, 100_000);
+        searcher.learn(Lesson { is_test, work });
+        ticket
+    };
+    (1..10_000).for_each(|ticket| searcher.insert(ticket, &common));
+    (0..1000).for_each(|_| _ = pick(&mut searcher));
+    searcher.insert(0, &Place { byte: 1, ..common });
+    assert!((0..6).any(|_| pick(&mut searcher) == Some(0)));
 }
