@@ -171,13 +171,7 @@ impl Interpreter<'_> {
             }
             _ => unreachable!("{op:?} has a case of its own"),
         };
-        let result = Value::of(pool, result);
-        if let (Op::Binary(op, ..), Value::Concrete(_)) = (op, result)
-            && op.is_comparison()
-        {
-            self.context.note_simplified();
-        }
-        result
+        Value::of(pool, result)
     }
 
     #[inline(always)]
@@ -196,7 +190,11 @@ impl Interpreter<'_> {
                 pool.binary(op, a, b)
             }
         };
-        Value::of(pool, result)
+        let result = Value::of(pool, result);
+        if op.is_comparison() && matches!(result, Value::Concrete(_)) {
+            self.context.note_simplified();
+        }
+        result
     }
 
     /// An operation on one operand.
