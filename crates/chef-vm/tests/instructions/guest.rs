@@ -2,7 +2,7 @@
 
 use crate::state::*;
 use chef_expr::{Evaluator, Expr, Model, Width};
-use chef_vm::{Concrete, Exit, Fault, Machine, PAGE_SIZE, Protection, Slot, Tiering, Value};
+use chef_vm::{Concrete, Exit, Fault, Features, Machine, PAGE_SIZE, Protection, Slot, Tiering, Value};
 use rand::Rng;
 use rand::rngs::SmallRng;
 use std::ops::Range;
@@ -32,7 +32,11 @@ fn float_slots() -> impl Iterator<Item = (usize, Slot)> {
 
 impl Guest {
     pub fn new(tiering: Tiering) -> Guest {
-        let mut machine = Machine::new(tiering).expect("the address space is reserved");
+        Guest::with_features(tiering, Features::default())
+    }
+
+    pub fn with_features(tiering: Tiering, features: Features) -> Guest {
+        let mut machine = Machine::with_features(tiering, features).unwrap();
         for (range, protection) in MAPPINGS {
             machine
                 .memory
@@ -43,22 +47,10 @@ impl Guest {
             .memory
             .protect(CODE, PAGE_SIZE, Protection::EXECUTE)
             .unwrap();
-        let mut context = Concrete::default();
-        // Compiled code leaves the first access to each page to the interpreter.
-        for page in (DATA..DATA_END).step_by(PAGE) {
-            machine
-                .memory
-                .load_value(&mut context, page, Width::W8)
-                .unwrap();
-            let stored = machine
-                .memory
-                .store_value(page, Width::W8, Value::Concrete(0));
-            assert_eq!(stored.is_ok(), page < READ_ONLY);
-        }
         let (model, evaluator) = Default::default();
         Guest {
             machine,
-            context,
+            context: Concrete::default(),
             model,
             evaluator,
             questions: 0,

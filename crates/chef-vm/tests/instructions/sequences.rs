@@ -1,4 +1,4 @@
-//! Whole programs: flags that cross blocks, regions, fuel, snapshots and code that changes itself.
+//! Whole programs: flags that cross blocks, traces, fuel, snapshots and code that changes itself.
 
 use crate::cases::{RSP, random_state};
 use crate::guest::Guest;
@@ -8,7 +8,7 @@ use crate::state::*;
 use crate::undefined::DENORMAL_OPERAND;
 use crate::values::pick;
 use crate::{case_count, seeded_rng};
-use chef_vm::{Exit, PAGE_SIZE, Slot, Tiering};
+use chef_vm::{Exit, Features, PAGE_SIZE, Slot, Tiering};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -98,9 +98,9 @@ impl Trial {
     }
 }
 
-fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itself: bool) {
+fn check_programs(programs: usize, guest: Guest, rounds: u32, modifies_itself: bool) {
     let (mut rng, mut mismatches, mut host) = (seeded_rng(), Mismatches::default(), Host::new());
-    let mut guests = [Tiering::InterpretOnly, tiering].map(Guest::new);
+    let mut guests = [Guest::new(Tiering::InterpretOnly), guest];
     if modifies_itself {
         guests.iter_mut().for_each(Guest::make_code_writable);
     }
@@ -131,17 +131,27 @@ fn check_programs(programs: usize, tiering: Tiering, rounds: u32, modifies_itsel
 
 #[test]
 fn short_loops_agree_with_the_cpu() {
-    check_programs(case_count() / 100, Tiering::Eager, 3, false);
+    check_programs(case_count() / 100, Guest::new(Tiering::Eager), 3, false);
 }
 
 #[test]
 fn hot_loops_agree_with_the_cpu() {
-    check_programs(case_count() / 500, Tiering::WhenHot, MANY_ROUNDS, false);
+    check_programs(case_count() / 500, Guest::new(Tiering::WhenHot), MANY_ROUNDS, false);
+}
+
+#[test]
+fn loops_agree_with_the_cpu_without_the_compiler_s_features() {
+    let features = Features {
+        pins_registers: false,
+        predicts_returns: false,
+    };
+    let guest = Guest::with_features(Tiering::WhenHot, features);
+    check_programs(case_count() / 500, guest, MANY_ROUNDS / 10, false);
 }
 
 #[test]
 fn code_that_modifies_itself_agrees_with_the_cpu() {
-    check_programs(case_count() / 1000, Tiering::Eager, 3, true);
+    check_programs(case_count() / 1000, Guest::new(Tiering::Eager), 3, true);
 }
 
 #[test]
