@@ -1,5 +1,5 @@
 /* More paths than any run has time for, each of them short. With an argument, each also writes to
- * that many pages before its branches, which makes its checkpoints large. */
+ * all of that many pages before its branches, which makes its checkpoints large. */
 #include <stdlib.h>
 
 #include "chef.h"
@@ -13,7 +13,9 @@ int main(int argc, char **argv) {
     chef_make_symbolic(bits, sizeof bits, "bits");
     for (size_t i = 0; i < sizeof bits; i++) {
         for (int page = 0; page < dirty; page++) {
-            pages[page][i] = (char)(count + 1);
+            for (size_t at = i; at < sizeof *pages; at += 64) {
+                pages[page][at] = (char)(count + 1);
+            }
         }
         if (bits[i] & 1) {
             count++;

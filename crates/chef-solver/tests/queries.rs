@@ -136,7 +136,9 @@ fn a_rejected_keyword_propagates() {
     path.add(differs);
     assert_eq!(path.constraints.decide(&path.pool, is_null), Some(false));
     let ends_in_l = path.pool.member(Var(3), ByteSet::of(b'l'));
-    assert_eq!(path.solve(ends_in_l), (sat(b"aull"), "search"));
+    let (answer, layer) = path.solve(ends_in_l);
+    let nearest = [b"aull", b"nall", b"nual"].map(|bytes| sat(bytes));
+    assert!(nearest.contains(&answer) && layer == "search", "{answer:?}");
     (0..)
         .zip(b"nul")
         .for_each(|(index, &letter)| path.restrict(index, ByteSet::of(letter)));

@@ -94,9 +94,8 @@ fn calls_that_never_return_do_not_overflow_the_host_stack() {
 #[test]
 fn compiling_goes_on_after_the_code_buffer_has_filled() {
     // Loads from the stack, so far apart that each has a check of its own.
-    let loads = (0..30).flat_map(|n: i32| {
-        [[0x48, 0x8b, 0x94, 0x24], (-64 * (n + 1)).to_le_bytes()].concat()
-    });
+    let loads = (0..30)
+        .flat_map(|n: i32| [[0x48, 0x8b, 0x94, 0x24], (-64 * (n + 1)).to_le_bytes()].concat());
     let loads = Vec::from_iter(loads);
     let mut machine = machines().next().unwrap();
     for amount in 0..100_000 {

@@ -237,7 +237,7 @@ impl Runner {
     }
 
     fn take_checkpoint(&mut self) {
-        let parent = self.anchor.take().map(|anchor| anchor.0);
+        let parent = self.anchor.as_ref().map(|anchor| anchor.0.clone());
         // The first of a test is where the code that every path shares ends.
         let is_first = parent.as_ref().is_some_and(|parent| parent.is_bare_root());
         let state = self.save(if is_first { Grain::Pages } else { self.grain });

@@ -5,7 +5,9 @@ use std::fs;
 use crate::guest::Guest;
 
 #[track_caller]
-fn assert_refused(guest: &Guest, cause: &str) {
+fn assert_refused(guest: &mut Guest, cause: &str) {
+    // The files have changed since the last launch looked at them.
+    guest.launch.host = Default::default();
     let message = guest.boot().err().expect(cause).to_string();
     assert!(message.contains(cause), "{cause:?} is not in {message:?}");
 }
@@ -22,7 +24,7 @@ fn each_bad_file_is_named_with_its_problem() {
     let find = |text: &[u8]| good.windows(text.len()).position(|at| at == text).unwrap();
     let first_segment = (64..).step_by(56).find(|&at| good[at] == 1).unwrap();
     guest.launch.program = "bad".into();
-    assert_refused(&guest, "bad: no such file");
+    assert_refused(&mut guest, "bad: no such file");
     for (file, cause) in [
         (vec![], "bad: is not an ELF file"),
         (b"#!/bin/sh\n".to_vec(), "is a script"),
@@ -42,7 +44,7 @@ fn each_bad_file_is_named_with_its_problem() {
         ),
     ] {
         fs::write(guest.path("bad"), file).unwrap();
-        assert_refused(&guest, cause);
+        assert_refused(&mut guest, cause);
     }
     guest.compile("plugin", &["-shared", "-fpic"]);
     for (program, cause) in [
@@ -51,7 +53,7 @@ fn each_bad_file_is_named_with_its_problem() {
         ("plugin", "is a shared library"),
     ] {
         guest.launch.program = program.into();
-        assert_refused(&guest, cause);
+        assert_refused(&mut guest, cause);
     }
 }
 
@@ -59,11 +61,11 @@ fn each_bad_file_is_named_with_its_problem() {
 fn bad_surroundings_are_named() {
     let mut guest = Guest::new("endings", &[]);
     guest.launch.args = vec!["a\0b".into()];
-    assert_refused(&guest, "NUL byte");
+    assert_refused(&mut guest, "NUL byte");
     guest.launch.args = vec!["x".repeat(3 << 20).into()];
-    assert_refused(&guest, "over 2 MiB");
+    assert_refused(&mut guest, "over 2 MiB");
     guest.launch.cwd = guest.path("absent");
-    assert_refused(&guest, "absent: cannot be the working folder");
+    assert_refused(&mut guest, "absent: cannot be the working folder");
 }
 
 #[test]

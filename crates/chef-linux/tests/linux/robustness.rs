@@ -27,7 +27,7 @@ const EDGES: [u64; 12] = [
 
 #[test]
 fn mutated_elf_files() {
-    let guest = Guest::new("endings", &["-pie", "-fpie"]);
+    let mut guest = Guest::new("endings", &["-pie", "-fpie"]);
     let good = fs::read(&guest.launch.program).unwrap();
     let mut machine = guest.boot().unwrap().machine;
     let mut random = SmallRng::seed_from_u64(1);
@@ -49,6 +49,7 @@ fn mutated_elf_files() {
             }
         }
         fs::write(&guest.launch.program, file).unwrap();
+        guest.launch.host = Default::default();
         machine.memory.unmap(0, ADDRESS_LIMIT);
         if let Ok(kernel) = Kernel::boot(&guest.launch, &mut machine) {
             let (lowest, _) = machine.memory.mappings().next().unwrap();

@@ -2,7 +2,9 @@
 
 use crate::state::*;
 use chef_expr::{Evaluator, Expr, Model, Width};
-use chef_vm::{Concrete, Exit, Fault, Features, Machine, PAGE_SIZE, Protection, Slot, Tiering, Value};
+use chef_vm::{
+    Concrete, Exit, Fault, Features, Machine, PAGE_SIZE, Protection, Slot, Tiering, Value,
+};
 use rand::Rng;
 use rand::rngs::SmallRng;
 use std::ops::Range;

@@ -136,7 +136,12 @@ fn short_loops_agree_with_the_cpu() {
 
 #[test]
 fn hot_loops_agree_with_the_cpu() {
-    check_programs(case_count() / 500, Guest::new(Tiering::WhenHot), MANY_ROUNDS, false);
+    check_programs(
+        case_count() / 500,
+        Guest::new(Tiering::WhenHot),
+        MANY_ROUNDS,
+        false,
+    );
 }
 
 #[test]

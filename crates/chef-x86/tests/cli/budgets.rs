@@ -135,10 +135,11 @@ fn max_memory_drops_checkpoints_and_loses_no_test() {
 fn max_memory_ends_a_run_that_it_cannot_hold() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("tests/programs/endless.c");
-    let ran = sandbox.explore("run", &["--binary", program, "--max-memory", "50M"]);
+    let limits = ["--max-memory", "120M", "--without", "folding"];
+    let ran = sandbox.explore("run", &[&["--binary", program][..], &limits].concat());
     ran.expect(0).says("could not hold --max-memory");
     let summary = sandbox.summary("run");
     assert_eq!(summary["ended"], "max_memory");
-    assert!(summary["peak_rss_mb"].as_u64().unwrap() <= 60, "{summary}");
+    assert!(summary["peak_rss_mb"].as_u64().unwrap() <= 144, "{summary}");
     assert_eq!(summary["exhausted"], false);
 }

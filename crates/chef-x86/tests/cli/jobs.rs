@@ -8,7 +8,7 @@ use serde_json::Value;
 const MANY_PATHS: &str = "tests/programs/many_paths.c";
 
 /// Checks that the file and the summary agree. Duplicates are kept.
-fn paths(sandbox: &Sandbox, out: &str) -> Vec<String> {
+pub fn paths(sandbox: &Sandbox, out: &str) -> Vec<String> {
     let tests = sandbox.tests(out);
     assert_eq!(sandbox.summary(out)["tests"], tests.len());
     assert!((1..).zip(&tests).all(|(id, test)| test["id"] == id));
