@@ -30,6 +30,11 @@ impl Checkpoint {
         self.root_instructions
     }
 
+    /// What its state takes, or took, besides pages.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// Whether it is a root from which no other has been taken.
     pub fn is_bare_root(&self) -> bool {
         self.parent.is_none() && !self.has_had_child.get()

@@ -19,6 +19,7 @@ const RETRIES: usize = 2;
 const FIRST_RETRY_WORK: u64 = 50_000_000;
 /// While fresh tickets give tests, the costly lanes get this many times less.
 const TEST_DISCOUNT: u64 = 8;
+const MOST_BARREN_PICKS: u64 = 8;
 /// Up to this share of the memory for tickets, every one is admitted.
 const OPEN_SHARE: f64 = 0.5;
 /// From this share on, it is kept for new ground.
@@ -30,6 +31,8 @@ pub(crate) struct Frontier {
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
+    /// Fresh tickets picked since one gave a test.
+    barren_picks: u64,
     /// How many fresh tickets wait at each [`Place::branch`] that has any.
     crowds: FxHashMap<u64, u32>,
 }
@@ -61,6 +64,7 @@ impl Frontier {
             has_bursts,
             lanes: Vec::new(),
             current: FRESH,
+            barren_picks: 0,
             crowds: FxHashMap::default(),
         }
     }
@@ -179,8 +183,11 @@ impl Frontier {
         self.lanes[self.current]
             .searcher
             .learn(Lesson { is_test, work });
-        let is_cheap_test = is_test && self.current == FRESH;
-        let work = work / if is_cheap_test { TEST_DISCOUNT } else { 1 };
+        if self.current == FRESH {
+            self.barren_picks = if is_test { 0 } else { self.barren_picks + 1 };
+        }
+        let is_fruitful = self.current == FRESH && self.barren_picks < MOST_BARREN_PICKS;
+        let work = work / if is_fruitful { TEST_DISCOUNT } else { 1 };
         self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
     }
 

@@ -94,6 +94,8 @@ pub struct Statistics {
     pub branches: Branches,
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
+    /// The lengths of the low-level paths, each from its start, summed.
+    pub path_lengths: u64,
     pub cfg: CfgSize,
     pub times: Times,
     pub parcels: ParcelCounts,
@@ -165,6 +167,7 @@ impl Statistics {
             layer.answered += other.answered;
             layer.time += other.time;
         }
+        self.path_lengths += other.path_lengths;
         self.instructions.compiled += other.instructions.compiled;
         self.instructions.interpreted += other.instructions.interpreted;
         self

@@ -211,6 +211,8 @@ impl Explorer {
             runner.statistics.times.tree += began.elapsed();
         }
         runner.statistics.ll_paths += 1;
+        let start = self.tests[number].root.checkpoint.root_instructions();
+        runner.statistics.path_lengths += runner.process.machine.instructions() - start;
         if let Some(profile) = &mut runner.profile {
             let history = &runner.path.state.history;
             let parting = shared.parting(leaf.path(), &history.trail());

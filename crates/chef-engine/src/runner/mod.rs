@@ -7,6 +7,7 @@ mod endings;
 mod forking;
 mod hypercall;
 mod profiling;
+mod saving;
 mod solving;
 mod tables;
 mod unpacking;
@@ -15,7 +16,7 @@ mod varying;
 use self::budgets::Budgets;
 use self::edges::Coverage;
 use self::unpacking::Guide;
-use crate::checkpoint::{Checkpoint, Checkpoints, SavedState};
+use crate::checkpoint::{Checkpoint, Checkpoints};
 use crate::given::Given;
 use crate::path::{History, Path};
 use crate::process::{Event, Process};
@@ -47,6 +48,8 @@ pub(crate) struct Runner {
     pub given: Option<Given>,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
+    /// Whether nobody will use the tickets of the running path.
+    pub is_aside: bool,
     budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
@@ -108,6 +111,7 @@ impl Runner {
             given: None,
             need: Need::Value,
             new_tickets: Vec::new(),
+            is_aside: false,
             budgets: Budgets::new(options),
             can_save: false,
             sources: SourceMap::default(),
@@ -225,31 +229,6 @@ impl Runner {
 
     fn instructions(&self) -> u64 {
         self.process.machine.instructions()
-    }
-
-    pub fn save(&mut self, grain: Grain) -> SavedState {
-        self.collect_edges();
-        SavedState {
-            process: self.process.save(grain),
-            path: self.path.state.clone(),
-            instructions: self.instructions(),
-        }
-    }
-
-    fn take_checkpoint(&mut self) {
-        let parent = self.anchor.as_ref().map(|anchor| anchor.0.clone());
-        // The first of a test is where the code that every path shares ends.
-        let is_first = parent.as_ref().is_some_and(|parent| parent.is_bare_root());
-        let state = self.save(if is_first { Grain::Pages } else { self.grain });
-        self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
-    }
-
-    /// Comes before each fork, and takes a checkpoint if the last is far behind.
-    fn offer_checkpoint(&mut self) {
-        let distance = self.instructions() - self.anchor.as_ref().map_or(0, |anchor| anchor.1);
-        if std::mem::take(&mut self.can_save) && distance >= self.checkpoint_interval {
-            self.take_checkpoint();
-        }
     }
 
     fn leave_ticket(&mut self, history: History, errand: Errand, side: bool) {

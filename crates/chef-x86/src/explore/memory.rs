@@ -4,6 +4,7 @@ use chef_engine::Worker;
 
 /// What a worker may need for each build that it runs, before any checkpoint.
 const WORKER_BYTES: usize = 512 << 20;
+const HOST_PAGE_BYTES: usize = 4096;
 
 /// One for each core, as far as the limit has room.
 pub fn default_jobs(limit: usize, builds: usize) -> usize {
@@ -56,7 +57,10 @@ pub fn is_far_past(limit: usize) -> bool {
 }
 
 pub fn resident_bytes() -> usize {
-    bytes_in("/proc/self/status", "VmRSS:").unwrap_or(0)
+    // It is read hundreds of times a second, and takes the kernel far less than `status` does.
+    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse().ok());
+    pages.unwrap_or(0) * HOST_PAGE_BYTES
 }
 
 pub fn peak_resident_bytes() -> usize {

@@ -76,6 +76,7 @@ pub struct Summary<'a> {
     branches: BTreeMap<&'static str, u64>,
     solver: BTreeMap<String, SolverLayer>,
     pub instructions: Instructions,
+    path_lengths: u64,
     cfg: Cfg,
     pub workers: &'a Workers,
 }
@@ -166,6 +167,7 @@ impl<'a> Summary<'a> {
             ]),
             solver: solver.collect(),
             instructions: Instructions::of(statistics),
+            path_lengths: statistics.path_lengths,
             cfg: Cfg {
                 instructions: statistics.cfg.instructions,
                 edges: statistics.cfg.edges,
