@@ -5,12 +5,14 @@ use crate::assembler::{Place, Register};
 use crate::space::Workspace;
 use chef_expr::Width;
 use chef_lift::{Condition, Flags, Numbers, Slot, SlotSet};
+use std::hash::{BuildHasher, RandomState};
 use std::mem::offset_of;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 /// Compiled code overwrites a symbolic slot without a look, and that the slot no longer holds this
-/// shows afterwards that it is concrete. It is a random word, which no guest has cause to compute.
-pub(crate) const PLACEHOLDER: u64 = 0xb7c4_19e6_5d03_a8f1;
+/// shows afterwards that it is concrete. It is drawn at random, so no guest can know it.
+pub(crate) static PLACEHOLDER: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
 
 /// The concrete side of the registers. The bits of a flag operand above its width mean nothing.
 #[derive(Clone, Debug)]
@@ -44,7 +46,7 @@ impl Registers {
 
     #[inline]
     pub fn set_symbolic(&mut self, slot: Slot) {
-        self.slots[slot.index()] = PLACEHOLDER;
+        self.slots[slot.index()] = *PLACEHOLDER;
         self.symbolic |= SlotSet::of(slot);
     }
 
@@ -52,7 +54,7 @@ impl Registers {
     #[inline]
     pub(crate) fn notice_overwritten(&mut self) {
         for slot in self.symbolic.iter() {
-            let is_overwritten = self.slots[slot.index()] != PLACEHOLDER;
+            let is_overwritten = self.slots[slot.index()] != *PLACEHOLDER;
             self.symbolic.0 ^= u64::from(is_overwritten) << slot.index();
         }
     }

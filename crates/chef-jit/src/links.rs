@@ -22,6 +22,8 @@ pub(crate) struct Link {
 struct Target {
     entry: Option<u32>,
     links: Vec<Link>,
+    /// The targets and ends of the links in its own trace.
+    outgoing: Vec<(u64, u32)>,
 }
 
 pub(crate) struct Links {
@@ -68,7 +70,7 @@ impl Links {
         entry.is_some()
     }
 
-    pub fn add(&mut self, code: &mut [u8], link: Link) {
+    fn add(&mut self, code: &mut [u8], link: Link) {
         let target = self.targets.entry(link.target).or_default();
         if let Some(entry) = target.entry {
             aim(code, &link, entry);
@@ -76,8 +78,8 @@ impl Links {
         target.links.push(link);
     }
 
-    /// Gives `address` the trace at `entry`.
-    pub fn connect(&mut self, code: &mut [u8], address: u64, entry: u32) {
+    /// Gives `address` the trace at `entry`, which has these links of its own.
+    pub fn connect(&mut self, code: &mut [u8], address: u64, entry: u32, own: &[Link]) {
         let target = self.targets.entry(address).or_default();
         target.entry = Some(entry);
         for link in &mut target.links {
@@ -86,6 +88,8 @@ impl Links {
                 aim(code, link, entry);
             }
         }
+        target.outgoing = own.iter().map(|link| (link.target, link.end)).collect();
+        own.iter().for_each(|&link| self.add(code, link));
     }
 
     pub fn disconnect(&mut self, code: &mut [u8], address: u64) {
@@ -98,6 +102,10 @@ impl Links {
                 code[(link.end - JUMP_BYTES) as usize] = 0xe9;
             }
             aim(code, link, link.stub);
+        }
+        for (reached, end) in std::mem::take(&mut target.outgoing) {
+            let links = &mut self.targets.entry(reached).or_default().links;
+            links.retain(|link| link.end != end);
         }
         self.cache[cache_index(address)] = vacancy(cache_index(address));
     }

@@ -88,10 +88,8 @@ impl Jit {
         }
         self.last_jump = self.output.last_jump;
         self.install();
-        self.links.connect(&mut self.code, address, entry);
-        for link in self.output.links.drain(..) {
-            self.links.add(&mut self.code, link);
-        }
+        (self.links).connect(&mut self.code, address, entry, &self.output.links);
+        self.output.links.clear();
         Some(Entry(entry))
     }
 
@@ -140,7 +138,7 @@ impl Jit {
         // bytes that have a fast shadow or that `admit` has seen to be near a base in the space.
         let (detour, rest, argument) = unsafe {
             (*workspace).fuel = fuel;
-            (*workspace).placeholder = PLACEHOLDER;
+            (*workspace).placeholder = *PLACEHOLDER;
             (*workspace).jump_cache = jump_cache;
             (*workspace).edges = assistant.edges as usize;
             let (code, registers) = (self.code.as_ptr(), assistant.registers);

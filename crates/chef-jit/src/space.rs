@@ -49,7 +49,6 @@ pub(crate) struct Workspace {
     pub assistant: usize,
     pub jump_cache: usize,
     pub edges: usize,
-    /// Too wide for an immediate.
     pub placeholder: u64,
     /// Of a detour. The first also holds its result.
     pub arguments: [u64; 3],
@@ -68,7 +67,8 @@ pub struct GuestSpace(Reservation<u8>);
 
 impl GuestSpace {
     pub fn new() -> io::Result<GuestSpace> {
-        Reservation::dense(DATA + ADDRESS_LIMIT as usize).map(GuestSpace)
+        // The last bytes too can be read as the start of a word.
+        Reservation::dense(DATA + ADDRESS_LIMIT as usize + size_of::<u64>()).map(GuestSpace)
     }
 
     #[inline(always)]

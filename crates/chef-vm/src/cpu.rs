@@ -3,7 +3,7 @@
 use crate::Value;
 use chef_expr::{Expr, Width};
 use chef_jit::Registers;
-use chef_lift::{Condition, FlagKind, Slot};
+use chef_lift::{Condition, FlagKind, Slot, SlotSet};
 
 const DIRECTION_BIT: u32 = 10;
 /// The interrupt flag and the bit that is always set.
@@ -84,13 +84,27 @@ impl Cpu {
         }
     }
 
+    /// The operands that the present kind of flags records, and the others.
+    fn flag_operands(&self) -> (&'static [Slot], &'static [Slot]) {
+        let (kind, width) = FlagKind::decode(self.registers.slots[Slot::FLAG_KIND.index()]);
+        Slot::FLAG_OPERANDS.split_at(kind.operand_widths(width).iter().flatten().count())
+    }
+
     /// An expression that the flags depend on, if there is one.
     pub(crate) fn symbolic_flag_operand(&self) -> Option<Expr> {
-        let (kind, width) = FlagKind::decode(self.registers.slots[Slot::FLAG_KIND.index()]);
-        let recorded = kind.operand_widths(width).iter().flatten().count();
-        Slot::FLAG_OPERANDS[..recorded]
-            .iter()
-            .find_map(|&slot| self.concrete(slot).err())
+        let mut recorded = self.flag_operands().0.iter();
+        recorded.find_map(|&slot| self.concrete(slot).err())
+    }
+
+    /// Whether these slots are concrete, but for operands that are left over from earlier flags.
+    #[inline]
+    pub(crate) fn is_concrete(&mut self, slots: SlotSet) -> bool {
+        if !(self.registers.symbolic() & slots & SlotSet::FLAGS).is_empty() {
+            for &left_over in self.flag_operands().1 {
+                self.set_concrete(left_over, 0);
+            }
+        }
+        (self.registers.symbolic() & slots).is_empty()
     }
 
     /// `None` while the flags are symbolic. Flags that no instruction will read may be stale.

@@ -87,8 +87,8 @@ impl Machine {
             }
             let rip = self.cpu.rip;
             let lifted = self.code.at(rip, &mut self.memory);
-            let is_concrete = !std::mem::take(&mut needs_interpreter)
-                && (self.cpu.registers.symbolic() & lifted.reads).is_empty();
+            let is_concrete =
+                !std::mem::take(&mut needs_interpreter) && self.cpu.is_concrete(lifted.reads);
             if is_concrete && let Some(entry) = lifted.trace {
                 match self.run_compiled(entry, limit) {
                     Some(Reason::NotCompiled) => {}

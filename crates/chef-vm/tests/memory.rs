@@ -2,8 +2,8 @@
 
 use chef_expr::{Evaluator, Expr, Model, Width};
 use chef_vm::{
-    Access, Concrete, Exit, Fault, Grain, Machine, PAGE_SIZE, Protection, ReadError, Slot,
-    Snapshot, SymbolicByte, Tiering, Value,
+    ADDRESS_LIMIT, Access, Concrete, Exit, Fault, Grain, Machine, PAGE_SIZE, Protection, ReadError,
+    Slot, Snapshot, SymbolicByte, Tiering, Value,
 };
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -318,6 +318,17 @@ impl Test {
             assert_eq!(memory.protection(page), self.reference.protection(page));
         }
     }
+}
+
+#[test]
+fn the_last_byte_of_the_address_space_is_like_any_other() {
+    let mut memory = Machine::new(Tiering::InterpretOnly).unwrap().memory;
+    memory.map(ADDRESS_LIMIT - PAGE_SIZE, PAGE_SIZE, Protection::WRITE);
+    let (last, value) = (ADDRESS_LIMIT - 1, Value::Concrete(7));
+    memory.store_value(last, Width::W8, value).unwrap();
+    let mut load = |width| memory.load_value(&mut Concrete::default(), last, width);
+    assert_eq!(load(Width::W8), Ok(value));
+    assert!(load(Width::W16).is_err());
 }
 
 #[test]

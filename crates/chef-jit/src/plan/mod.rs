@@ -3,6 +3,7 @@
 mod checks;
 mod node;
 mod operations;
+mod operators;
 mod sweep;
 mod values;
 

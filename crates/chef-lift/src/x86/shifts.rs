@@ -3,7 +3,7 @@
 use super::Lifter;
 use crate::{Condition, FlagKind, Flags, Temp};
 use chef_expr::{BinOp, Width};
-use iced_x86::Mnemonic;
+use iced_x86::{Mnemonic, OpKind};
 
 impl Lifter {
     pub(super) fn shifts(&mut self) -> Option<()> {
@@ -80,7 +80,9 @@ impl Lifter {
         let new_sign = self.top_bit(result);
         let overflow = self.op(BinOp::Xor, old_sign, new_sign);
         let operands = [result, carry, overflow];
-        if self.as_constant(count).is_some_and(|count| count != 0) {
+        // Whether `cl` is a constant depends on where the block starts, which differs by tier.
+        let is_fixed = self.insn.op_kind(self.insn.op_count() - 1) != OpKind::Register;
+        if is_fixed && self.as_constant(count) != Some(0) {
             return self.set_flags(FlagKind::Result, &operands);
         }
         let flags = Flags {
