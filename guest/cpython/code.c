@@ -89,7 +89,6 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
         return;
     }
     if (!chef_is_symbolic(table, (size_t)table_len)) {
-        index_lines(code);
         PyCodeAddressRange range;
         _PyCode_InitAddressRange(code, &range);
         /* Instructions that the compiler gave no line count as the line before them. */
@@ -100,6 +99,10 @@ static void describe(PyCodeObject *code, uint64_t first, const char *file) {
             while (unit < end) {
                 lines[unit++] = (uint32_t)line;
             }
+        }
+        /* CPython trusts the table to fit the code, and `code.replace` can break that. */
+        if ((size_t)range.ar_end == count * CODE_UNIT_BYTES) {
+            index_lines(code);
         }
     }
     chef_describe_code(first, count, file, lines);

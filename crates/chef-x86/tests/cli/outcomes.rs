@@ -122,3 +122,22 @@ fn an_unsupported_instruction_in_start_up_is_the_engines_failure() {
     }
     assert!(!sandbox.path("chef-out").exists());
 }
+
+#[test]
+fn code_whose_line_table_does_not_fit_has_no_lines() {
+    let script = "\
+def fail():
+    raise ValueError
+
+fail.__code__ = fail.__code__.replace(co_linetable=b'')
+try:
+    fail()
+except ValueError as error:
+    assert error.__traceback__.tb_next.tb_lineno in (None, -1)
+";
+    let sandbox = Sandbox::new();
+    sandbox.write("lines.py", script);
+    let guest = ["--interp", "python-symbex", "--script", "lines.py"];
+    (sandbox.explore("run", &[&guest[..], &["--no-confirm"]].concat())).expect(0);
+    sandbox.assert_replays("run", &[]);
+}
