@@ -2,7 +2,8 @@
 
 usage: count.py TRACER MODULE FUNCTION LENGTH SECONDS INPUTS   (a peer's log, or a tests.jsonl)
 
-It prints JSON: `inputs`, the distinct `paths` by each tenth of a second, and the covered `lines`.
+It prints JSON: `inputs`, the distinct `paths` by each tenth of a second, the `lines` that ASCII
+inputs cover, and `all_lines` with those of other inputs. Only CrossHair is free to try those.
 """
 
 import bisect
@@ -50,20 +51,23 @@ def main() -> None:
     inputs, size, budget = 0, int(length), float(seconds)
     # A finalizer that the collector ran during a call would become part of its path.
     gc.disable()
-    for time, value in read(Path(file)):
-        if len(value) != size or time > budget:
-            continue
-        inputs += 1
-        if value not in paths:
-            paths[value] = path = tracer.path_of(target, value)
-            first_times.setdefault(path, time)
-            if len(paths) % INPUTS_BETWEEN_COLLECTIONS == 0:
-                gc.collect(0)
+    lines = []
+    for is_ascii in (True, False):
+        for time, value in read(Path(file)):
+            if value.isascii() != is_ascii or len(value) != size or time > budget:
+                continue
+            inputs += 1
+            if value not in paths:
+                paths[value] = path = tracer.path_of(target, value)
+                first_times[path] = min(time, first_times.get(path, time))
+                if len(paths) % INPUTS_BETWEEN_COLLECTIONS == 0:
+                    gc.collect(0)
+        lines.append(tracer.covered_lines())
     check(target, paths)
     times = sorted(first_times.values())
     steps = range(round(budget * STEPS_A_SECOND) + 1)
     curve = [bisect.bisect_right(times, step / STEPS_A_SECOND) for step in steps]
-    print(json.dumps({"inputs": inputs, "paths": curve, "lines": tracer.covered_lines()}))
+    print(json.dumps({"inputs": inputs, "paths": curve, "lines": lines[0], "all_lines": lines[1]}))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ class Count:
     inputs: int
     # Distinct paths by each step of time.
     paths: list[int]
+    # Those of its ASCII inputs, and of all.
     lines: dict[str, list[int]]
+    all_lines: dict[str, list[int]]
 
     def paths_by(self, seconds: float) -> int:
         return self.paths[round(seconds * STEPS_A_SECOND)]

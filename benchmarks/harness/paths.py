@@ -122,9 +122,15 @@ def _coverage(bench: Bench, counts: Counts, tools: list[str], seconds: float) ->
             for tool in tools
             if (lacking := covered[tool] - ours)
         ]
+        notes += [
+            f"With its inputs beyond ASCII, {tool} has {whole} lines of `{name}`."
+            for tool, count in by_tool.items()
+            if (whole := sum(map(len, count.all_lines.values()))) > len(ours)
+            and whole > len(covered[tool])
+        ]
         rows.append([f"`{name}`", *map(len, covered.values()), len(set().union(*covered.values()))])
     return Table(
-        f"Lines covered in {seconds:g} s, measured natively",
+        f"Lines that ASCII inputs cover in {seconds:g} s, measured natively",
         ["Parser", *tools, "Together"],
         rows,
         "no lower than the best peer on any parser",
