@@ -73,6 +73,10 @@ impl Frontier {
         self.lanes.iter().map(Lane::len).sum()
     }
 
+    pub fn has_suspended(&self) -> bool {
+        self.lanes.get(SUSPENDED).is_some_and(|lane| lane.len() > 0)
+    }
+
     /// `fullness` is the share of the memory for tickets that is taken. As it rises, only branches
     /// with few tickets get more, so the search has a choice of every kind for good.
     pub fn has_room_for(&self, ticket: &Ticket, fullness: f64, cfg: &HlCfg) -> bool {

@@ -31,6 +31,7 @@ mod source_map;
 mod statistics;
 mod test_case;
 mod ticket;
+mod visits;
 
 pub use chef_linux::{Launch, SourceFrame, Stdio};
 pub use chef_solver::LayerStatistics;

@@ -3,6 +3,7 @@
 use crate::inputs::Inputs;
 use crate::profile::SiteId;
 use crate::report::Report;
+use crate::visits::Visits;
 use crate::{Branches, Optimization, Options};
 use chef_expr::{Evaluator, Expr, Model, Pool, Width, mix};
 use chef_solver::Constraints;
@@ -178,6 +179,7 @@ pub(crate) struct PathState {
     pub inputs: Rc<Inputs>,
     /// A hash of the symbolic branches taken, which names the path of a guest without `log_pc`.
     pub native_hash: u64,
+    pub visits: Visits,
     /// The high-level path, once the code under test is done. From then on the path is concrete.
     pub finished: Option<u64>,
     pub report: Rc<Report>,

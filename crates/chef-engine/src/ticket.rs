@@ -25,6 +25,10 @@ impl Ticket {
         matches!(self.errand, Errand::Turn | Errand::Solve)
     }
 
+    pub fn is_suspended(&self) -> bool {
+        matches!(self.errand, Errand::Resume(_))
+    }
+
     /// Makes an [`Errand::Turn`] an [`Errand::Solve`].
     pub fn turned(mut self, pool: &mut Pool) -> Ticket {
         if matches!(self.errand, Errand::Turn) {
@@ -65,6 +69,8 @@ pub(crate) struct Place {
     pub byte: u8,
     /// How often in a row its path went on to fork at the same instruction.
     pub later_forks: u32,
+    /// How often its path had forked at this HLPC, this run of the instruction included.
+    pub visit: u8,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
 }

@@ -44,8 +44,13 @@ impl Crew {
 }
 
 impl Hand {
-    /// Hands over all that a dead explorer held. Returns a test that it had yet to report.
-    pub fn bury(&mut self, crew: &Crew, cause: &Error) -> Result<Option<TestCase>, Error> {
+    /// Hands over all that a dead explorer held. A test that it had yet to report goes to `test`.
+    pub fn bury(
+        &mut self,
+        crew: &Crew,
+        cause: &Error,
+        test: &mut Option<TestCase>,
+    ) -> Result<(), Error> {
         crew.note_death(cause);
         let fatal = || Error::Workers(cause.to_string());
         let mut estate = survive(|| Ok(self.explorer.evacuate())).map_err(|_| fatal())?;
@@ -73,13 +78,13 @@ impl Hand {
         }
         drop(obituary);
 
-        let test = estate.test.take();
+        *test = estate.test.take();
         self.hand_over(crew, estate);
         crew.exchanges[self.build].count_out(taken_tickets);
         self.let_go(crew);
         match is_hopeless {
             true => Err(fatal()),
-            false => Ok(test),
+            false => Ok(()),
         }
     }
 

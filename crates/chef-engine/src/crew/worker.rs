@@ -4,7 +4,7 @@ use super::Crew;
 use super::hand::{Hand, Turn};
 use super::succession::survive;
 use crate::portfolio::Portfolio;
-use crate::{Error, Optimization, Options, ProfiledPlace, Step};
+use crate::{Error, Optimization, Options, ProfiledPlace, Step, TestCase};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
@@ -25,6 +25,7 @@ pub struct Worker {
     began: Instant,
     /// The turns in a row that have found nothing to do.
     idle_turns: u32,
+    failure: Option<Error>,
 }
 
 impl Worker {
@@ -54,6 +55,7 @@ impl Worker {
             ll_paths: 0,
             began: Instant::now(),
             idle_turns: 0,
+            failure: None,
         };
         match hands {
             Ok(hands) => worker.hands = hands,
@@ -67,6 +69,9 @@ impl Worker {
     /// Explores one ticket, if it can get one. Returns the number of the build too. An error
     /// is the whole run's.
     pub fn step(&mut self) -> Result<(usize, Step), Error> {
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
         let crew = &*self.crew;
         let is_on = !self.hands.is_empty() && !crew.options.stop.is_requested();
         let Some(build) = self.portfolio.next().filter(|_| is_on) else {
@@ -79,7 +84,7 @@ impl Worker {
         let is_test = matches!(turn, Ok(Turn::Test(_)));
         self.portfolio.charge(hand.work - work, is_test);
         let is_overgrown = hand.work > work
-            && hand.explorer.expression_bytes() > hand.options.expression_bytes
+            && hand.explorer.is_overgrown(hand.options.expression_bytes)
             && hand.options.uses(Optimization::Renewal);
 
         let mut test = None;
@@ -92,20 +97,35 @@ impl Worker {
             }
             Ok(Turn::Over) => self.end_build(build),
             Err(error) if error.is_one_workers() => {
-                let test = hand.bury(crew, &error)?;
-                self.replace(build)?;
-                return Ok((build, test.map_or(Step::Progress, Step::Test)));
+                let buried = hand.bury(crew, &error, &mut test);
+                let replaced = buried.and_then(|()| self.replace(build));
+                return self.report(build, test, replaced);
             }
             Err(error) => return Err(error),
         }
+        let mut replaced = Ok(());
         if is_overgrown {
             self.hands[build].retire(&self.crew);
             self.hands[build].past.parcels.renewals += 1;
-            self.replace(build)?;
+            replaced = self.replace(build);
         }
         let tickets = self.hands.iter().map(|hand| hand.explorer.resident());
         (self.crew.seats[self.seat].tickets).store(tickets.sum(), Relaxed);
-        Ok((build, test.map_or(Step::Progress, Step::Test)))
+        self.report(build, test, replaced)
+    }
+
+    /// An error waits for the next step if it would cost a test.
+    fn report(
+        &mut self,
+        build: usize,
+        test: Option<TestCase>,
+        result: Result<(), Error>,
+    ) -> Result<(usize, Step), Error> {
+        let Some(test) = test else {
+            return result.map(|()| (build, Step::Progress));
+        };
+        self.failure = result.err();
+        Ok((build, Step::Test(test)))
     }
 
     /// Comes between two steps. It sleeps for a moment if others hold all the work.

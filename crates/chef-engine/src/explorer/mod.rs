@@ -46,6 +46,8 @@ pub struct Explorer {
     pub(crate) folded: Vec<Parcel>,
     /// The test that gave the latest ticket away.
     last_lender: usize,
+    /// Whether the latest ticket was a suspended path that has now ended.
+    has_ended_long_path: bool,
 }
 
 struct Test {
@@ -124,6 +126,7 @@ impl Explorer {
             found: None,
             folded: Vec::new(),
             last_lender: 0,
+            has_ended_long_path: false,
         })
     }
 
@@ -161,8 +164,10 @@ impl Explorer {
     /// Returns the work that the ticket took.
     fn take_on(&mut self, number: usize, ticket: Ticket) -> Result<u64, Error> {
         self.in_hand = Some((number, ticket.clone()));
-        let before = self.runner.work();
+        let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
         let verdict = self.runner.explore(ticket)?;
+        self.has_ended_long_path =
+            was_suspended && !self.runner.new_tickets.iter().any(Ticket::is_suspended);
         let work = PICK_COST + self.runner.work() - before;
         self.tests[number].spent += work;
         let mut is_repeat = false;

@@ -50,15 +50,12 @@ impl Explorer {
             return Ok(false);
         };
         let before = self.runner.work();
-        self.runner.is_aside = true;
-        let verdict = self.runner.explore(Ticket {
+        let verdict = self.runner.explore_aside(Ticket {
             model: Rc::new(model),
             ..test.root.clone()
-        });
-        self.runner.is_aside = false;
-        self.runner.new_tickets.clear();
+        })?;
         let work = PICK_COST + self.runner.work() - before;
-        if let Verdict::Finished { hl_path, outcome } = verdict? {
+        if let Verdict::Finished { hl_path, outcome } = verdict {
             self.finish_path(number, hl_path, outcome);
         }
         let (test, is_test) = (&mut self.tests[number], self.found.is_some());

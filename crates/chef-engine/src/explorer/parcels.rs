@@ -13,6 +13,8 @@ use std::rc::Rc;
 const TICKET_BYTES: usize = 320;
 /// What a decision takes, with its share of the checkpoints that have been dropped.
 const DECISION_BYTES: usize = 96;
+/// The costly tickets past these go to the disk, or each successor would inherit more.
+const MOST_COSTLY_PARCELS: usize = 1000;
 
 /// All the work that an explorer held.
 #[derive(Default)]
@@ -101,7 +103,8 @@ impl Explorer {
             for tickets in test.frontier.take_by_path() {
                 let mut is_choice = false;
                 for ticket in &tickets {
-                    is_choice |= branches.insert(ticket.place.branch()) || !ticket.is_fresh();
+                    let is_costly = !ticket.is_fresh() && estate.choice.len() < MOST_COSTLY_PARCELS;
+                    is_choice |= branches.insert(ticket.place.branch()) || is_costly;
                 }
                 let parcels = match is_choice {
                     true => &mut estate.choice,
@@ -119,7 +122,11 @@ impl Explorer {
         *self.runner.statistics.narrowed.entry(key).or_default() += parcel.tickets();
     }
 
-    pub(crate) fn expression_bytes(&self) -> usize {
-        self.runner.path.pool.heap_bytes()
+    /// Whether to replace it for the size of its pool. Suspended paths then run again from their last
+    /// decision, so one must end first, or none ever might.
+    pub(crate) fn is_overgrown(&self, most_bytes: usize) -> bool {
+        let has_suspended = || self.tests.iter().any(|test| test.frontier.has_suspended());
+        self.runner.path.pool.heap_bytes() > most_bytes
+            && (self.has_ended_long_path || !has_suspended())
     }
 }

@@ -6,7 +6,7 @@ use crate::path::{Choice, History};
 use crate::ticket::Errand;
 use crate::{Cause, Misfit};
 use chef_expr::{BinOp, Expr, Support, Width};
-use chef_vm::{Context, Value};
+use chef_vm::{Context, Slot, Value};
 use std::time::Instant;
 
 impl Runner {
@@ -33,6 +33,8 @@ impl Runner {
             }
             is_new = false;
             self.offer_checkpoint();
+            let [hlpc, node] = [Slot::HLPC, Slot::PATH_HASH].map(|slot| self.process.tracked(slot));
+            self.path.state.visits.note(hlpc, node);
             let decided = if !self.is_retracing() {
                 Some(self.fork(expr))
             } else {

@@ -49,7 +49,7 @@ pub(crate) struct Runner {
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
     /// Whether nobody will use the tickets of the running path.
-    pub is_aside: bool,
+    is_aside: bool,
     budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
@@ -175,6 +175,17 @@ impl Runner {
         }
     }
 
+    /// For a path that pending tickets cover. It leaves none, and they count what it meets.
+    pub fn explore_aside(&mut self, ticket: Ticket) -> Result<Verdict, Error> {
+        let (statistics, branches) = (self.statistics.clone(), self.path.branches);
+        self.is_aside = true;
+        let verdict = self.explore(ticket);
+        self.is_aside = false;
+        self.new_tickets.clear();
+        (self.statistics, self.path.branches) = (statistics, branches);
+        verdict
+    }
+
     fn run(&mut self) -> Result<Infallible, End> {
         loop {
             let next_tick = self.next_tick();
@@ -254,6 +265,9 @@ impl Runner {
                 ..self.place()
             },
         });
+        if let Some((variation, ticket)) = self.variation.as_mut().zip(self.new_tickets.last()) {
+            variation.note_fork(&ticket.place, &ticket.model);
+        }
     }
 
     fn rank_forks(&mut self) {
@@ -297,6 +311,7 @@ impl Runner {
             hlpc: self.process.tracked(Slot::HLPC),
             pc: self.process.machine.cpu.rip,
             instructions: self.instructions(),
+            visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),
             ..Place::default()
         }
     }

@@ -24,9 +24,10 @@ struct Traits {
     /// Tells roughly how many tickets there have been for this branch at this node of the
     /// high-level tree, and whether its path repeated a test.
     staleness: u64,
-    /// The latest path among its ancestors that reached a new edge or a new branch.
+    /// The latest path among its ancestors that reached a new edge, branch or visit.
     family: u64,
     byte: u8,
+    visit: u8,
 }
 
 struct View {
@@ -49,6 +50,7 @@ pub(super) struct Adaptive {
     founded: u32,
     /// By family: the tickets that it has ever had.
     births: Vec<usize>,
+    /// The branches that have been met, and the visits to each HLPC.
     branches: FxHashSet<u64>,
     /// The size of the CFG at the latest pick.
     edges: usize,
@@ -80,7 +82,10 @@ impl Adaptive {
             level(|it: &Traits| it.family, by_neglect),
             level(|it| hash((it.family, it.branch)), by_neglect),
         ];
-        let placed = vec![level(|it: &Traits| hash((it.branch, it.byte)), by_neglect)];
+        let placed = vec![level(
+            |it: &Traits| hash((it.branch, it.byte, it.visit)),
+            by_neglect,
+        )];
         Adaptive {
             views: [productive, neglected, placed].map(|levels| View {
                 cupa: Cupa::new(levels),
@@ -114,7 +119,11 @@ impl Adaptive {
         let mut arrivals = std::mem::take(&mut self.arrivals);
         let known = (self.edges, self.branches.len());
         self.edges = cfg.size().edges;
-        (self.branches).extend(arrivals.iter().map(|(_, place)| branch_at(place)));
+        (self.branches).extend(
+            arrivals
+                .iter()
+                .flat_map(|(_, place)| [branch_at(place), hash((place.hlpc, place.visit))]),
+        );
         if known != (self.edges, self.branches.len()) {
             self.founded += 1;
             self.family = self.founded;
@@ -128,6 +137,7 @@ impl Adaptive {
                 staleness: self.staleness(&place, branch),
                 family: self.family.into(),
                 byte: place.byte,
+                visit: place.visit,
             };
             (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
             (self.latest.iter_mut()).for_each(|latest| latest.add(ticket, branch));

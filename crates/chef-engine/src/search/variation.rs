@@ -4,11 +4,13 @@
 
 mod mutation;
 
+use crate::ticket::Place;
 use crate::{Optimization, Options, Strategy};
 use chef_expr::{ByteSet, Model, Var};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
@@ -61,8 +63,10 @@ const UNVARIED: usize = 0;
 
 pub(crate) struct Variation {
     random: SmallRng,
-    /// The latest inputs that reached new code.
+    /// The latest inputs that reached new code, or old code with fewer bytes.
     donors: VecDeque<Rc<Model>>,
+    /// By HLPC and visit: the first byte of the input that it has been about.
+    earliest: FxHashMap<(u64, u8), u8>,
     recent_tests: VecDeque<Rc<Model>>,
     letters: Letters,
     tickets: u64,
@@ -113,6 +117,7 @@ impl Variation {
         Variation {
             random: SmallRng::seed_from_u64(seed),
             donors: VecDeque::new(),
+            earliest: FxHashMap::default(),
             recent_tests: VecDeque::new(),
             letters: Letters::default(),
             tickets: 0,
@@ -124,6 +129,18 @@ impl Variation {
     pub fn note_donor(&mut self, model: &Rc<Model>) {
         if self.donors.back() != Some(model) {
             keep(&mut self.donors, model.clone(), MOST_INPUTS);
+        }
+    }
+
+    /// An input that gets somewhere with fewer bytes than any before has more left for what follows.
+    pub fn note_fork(&mut self, place: &Place, model: &Rc<Model>) {
+        let earliest = self
+            .earliest
+            .entry((place.hlpc, place.visit))
+            .or_insert(u8::MAX);
+        if place.byte < *earliest {
+            *earliest = place.byte;
+            self.note_donor(model);
         }
     }
 

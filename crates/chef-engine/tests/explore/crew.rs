@@ -220,3 +220,13 @@ fn a_fault_that_kills_every_worker_is_an_error() {
         assert!(matches!(&error, Error::Workers(cause) if cause.ends_with("killed")));
     }
 }
+
+#[test]
+fn a_path_that_outgrows_the_pool_by_itself_still_ends() {
+    let mut guest = guest("scale", "endless_expression");
+    guest.options.path_instructions = 50_000_000;
+    guest.options.expression_bytes = 1 << 20;
+    let run = explore_with(&guest, 1);
+    assert_eq!(run.narrowed_by(Cause::ExpressionBudget).len(), 1);
+    assert_eq!(run.findings().len(), 1);
+}

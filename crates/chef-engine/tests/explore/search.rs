@@ -29,5 +29,6 @@ fn variation_gets_past_many_unseen_forks_at_once() {
 fn mutants_add_runs_to_an_exhausted_search_but_no_tests() {
     let run = explore("search", "many_shapes").exhausted();
     assert_eq!(run.tests.len(), 4096);
+    assert_eq!(run.statistics.branches.forked, 4095);
     assert!((4097..5500).contains(&run.statistics.ll_paths));
 }

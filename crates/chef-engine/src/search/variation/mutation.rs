@@ -5,15 +5,20 @@ use chef_expr::Model;
 use rand::Rng;
 
 const MOST_EDITS: u32 = 3;
+const LATEST_DONORS: usize = 8;
 
 impl Variation {
     /// `None` while there is nothing to make one from.
     pub fn mutant(&mut self) -> Option<Model> {
         let random = &mut self.random;
-        let mut bytes = match random.random_ratio(1, 4) {
-            true => any_of(&self.recent_tests, random)?,
+        let mut bytes = match random.random_range(0..4) {
+            0 => any_of(&self.recent_tests, random)?,
+            1 => self
+                .donors
+                .iter()
+                .nth_back(random.random_range(0..LATEST_DONORS))?,
             // Later donors have come further.
-            false => {
+            _ => {
                 let places = [(); 2].map(|()| random.random_range(0..self.donors.len().max(1)));
                 self.donors.get(places[0].max(places[1]))?
             }
@@ -21,13 +26,14 @@ impl Variation {
         .bytes()
         .to_vec();
         let (len, letters) = (bytes.len(), self.letters.alphabet(random));
+        bytes.first()?;
         for _ in 0..random.random_range(1..=MOST_EDITS) {
-            let rest = bytes.get_mut(random.random_range(0..len.max(1))..len.max(1))?;
+            let (start, rest) = bytes.split_at_mut(random.random_range(0..len));
             let (letter, span) = (
                 *any_of(letters, random)?,
                 random.random_range(1..=rest.len()),
             );
-            match random.random_range(0..6) {
+            match random.random_range(0..7) {
                 0 => rest[0] = letter,
                 // An insertion, and a deletion.
                 1 => {
@@ -37,6 +43,11 @@ impl Variation {
                 2 => rest.copy_within(1.., 0),
                 3 => rest[..span].fill(letter),
                 4 => rest.fill(letter),
+                // What has been accepted once, again.
+                5 if !start.is_empty() => {
+                    let copies = rest.iter_mut().zip(start.iter().cycle());
+                    copies.for_each(|(byte, earlier)| *byte = *earlier);
+                }
                 _ => {
                     let donor = any_of(&self.donors, random)?.bytes();
                     let part = &donor[random.random_range(0..=donor.len() / 2)..];

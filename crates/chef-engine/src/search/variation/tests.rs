@@ -44,3 +44,19 @@ fn letters_that_gave_tests_are_used_most() {
     let sevens = (0..1000).filter(|_| any_of(letters.alphabet(random), random) == Some(&7));
     assert!((800..950).contains(&sevens.count()));
 }
+
+#[test]
+fn an_input_that_gets_somewhere_with_fewer_bytes_is_mutated() {
+    let mut variation = Variation::new(0);
+    variation.note_letter(b'x');
+    for (input, byte) in [(b"aaa/....", 3), (b"bbbbb/..", 5), (b"c/......", 1)] {
+        let place = Place {
+            byte,
+            ..Place::default()
+        };
+        variation.note_fork(&place, &Rc::new(Model::from_bytes(*input)));
+    }
+    let mutants = Vec::from_iter((0..5000).filter_map(|_| variation.mutant()));
+    assert!(mutants.iter().all(|mutant| !mutant.bytes().contains(&b'b')));
+    assert!(mutants.iter().any(|mutant| mutant.bytes() == b"c/c/c/c/"));
+}
