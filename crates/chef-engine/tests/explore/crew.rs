@@ -227,6 +227,7 @@ fn a_path_that_outgrows_the_pool_by_itself_still_ends() {
     guest.options.path_instructions = 50_000_000;
     guest.options.expression_bytes = 1 << 20;
     let run = explore_with(&guest, 1);
-    assert_eq!(run.narrowed_by(Cause::ExpressionBudget).len(), 1);
+    let causes = Vec::from_iter(run.statistics.narrowed.keys().map(|key| key.0));
+    assert_eq!(causes, [Cause::InstructionBudget, Cause::ExpressionBudget]);
     assert_eq!(run.findings().len(), 1);
 }

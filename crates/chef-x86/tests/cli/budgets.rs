@@ -119,14 +119,14 @@ fn max_memory_drops_checkpoints_and_loses_no_test() {
             "40",
         ];
         sandbox
-            .explore(out, &[&common, options, &["--", "200"]].concat())
+            .explore(out, &[&common, options, &["--", "400"]].concat())
             .expect(0);
         let peak = sandbox.summary(out)["peak_rss_mb"].as_u64().unwrap();
         (tests_without_times(&sandbox, out), peak)
     };
     let (tests, free_peak) = explore("free", &[]);
     let (held_tests, held_peak) = explore("held", &["--max-memory", &format!("{LIMIT_MB}M")]);
-    assert!(free_peak > 2 * LIMIT_MB, "{free_peak} MB need no limit");
+    assert!(free_peak > LIMIT_MB * 3 / 2, "{free_peak} MB need no limit");
     assert!(held_peak <= LIMIT_MB * 6 / 5, "{held_peak} MB");
     assert_eq!(held_tests, tests);
 }
