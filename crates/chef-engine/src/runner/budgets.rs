@@ -8,8 +8,8 @@ use crate::{Cause, Options};
 /// Budgets are looked at once in this many instructions.
 const TICK: u64 = 1 << 18;
 /// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
-/// An exit for a symbolic value costs about this many.
-const EXIT_WORK: u64 = 500;
+/// A fork, with the symbolic steps around it, costs about this many. Those steps differ by tier.
+const FORK_WORK: u64 = 3000;
 /// The solver's units of work to one of ours.
 const SOLVER_WORK_PER_UNIT: u64 = 2;
 /// A path that has done this much work in one turn makes way for others.
@@ -28,8 +28,8 @@ pub(super) struct Budgets {
     path_work: u64,
     /// The instruction count at which the running path is a hang.
     deadline: u64,
-    /// The exits that the running path has had past its ticket.
-    pub exits: u64,
+    /// The forks that the running path has had past its ticket.
+    pub forks: u64,
     /// The size of the pool when its turn began, and at its latest tick.
     pool_at_turn: usize,
     pool_at_tick: usize,
@@ -58,7 +58,7 @@ impl Runner {
     pub(super) fn begin_turn(&mut self, root_instructions: u64) {
         let budgets = &mut self.budgets;
         budgets.deadline = root_instructions.saturating_add(budgets.path_instructions);
-        budgets.exits = 0;
+        budgets.forks = 0;
         budgets.pool_at_turn = self.path.pool.len();
         budgets.pool_at_tick = budgets.pool_at_turn;
     }
@@ -128,7 +128,7 @@ impl Runner {
     fn work_this_turn(&self) -> u64 {
         let expressions = self.path.pool.len() - self.budgets.pool_at_turn;
         self.instructions().saturating_sub(self.new_from)
-            + self.budgets.exits * EXIT_WORK
+            + self.budgets.forks * FORK_WORK
             + (expressions / TURN_EXPRESSIONS) as u64 * TURN
     }
 }

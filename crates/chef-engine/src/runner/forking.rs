@@ -86,6 +86,7 @@ impl Runner {
     }
 
     fn fork(&mut self, expr: Expr) -> u64 {
+        self.budgets.forks += 1;
         self.watch.look(self.path.model());
         self.path.branches.forked += 1;
         let value = self.path.evaluate(expr);

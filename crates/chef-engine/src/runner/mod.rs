@@ -195,7 +195,6 @@ impl Runner {
                 Event::Symbolic(_, need) => need,
                 _ => Need::Value,
             };
-            self.budgets.exits += u64::from(self.replay.is_empty());
             match event {
                 Event::Symbolic(expr, need) => self.meet(expr, need)?,
                 Event::KernelNeeds(expr) => {
