@@ -21,21 +21,18 @@ def determinism(bench: Bench) -> Table:
     paths = 300 if bench.quick else 3000
 
     def compare(name: str) -> list[object]:
-        def tests(variant: str, *options: str) -> list[dict[str, Any]]:
-            folder = bench.folder("determinism", f"{name}-{variant}")
+        def tests(*options: str) -> list[dict[str, Any]]:
+            # One folder for all three, since the guest sees its script's path.
+            folder = bench.folder("determinism", name)
             limits = ("--seed", "7", "--max-paths", str(paths), *options)
             run = explorer.explore(bench, cases[name], folder, NO_LIMIT, *limits)
             return [test | {"time_s": None} for test in run.tests()]
 
-        first = tests("first")
-        return [
-            f"`{name}`",
-            len(first),
-            tests("again") == first,
-            tests("no-jit", "--no-jit") == first,
-        ]
+        first = tests()
+        return [f"`{name}`", len(first), tests() == first, tests("--no-jit") == first]
 
     rows = in_parallel(compare, names)
+    bench.runs["determinism"] = sorted(set(bench.runs.get("determinism", [])))
     return Table(
         f"Determinism over {paths} paths",
         ["Case", "Tests", "Same again", "Same with `--no-jit`"],
