@@ -244,6 +244,12 @@ impl Path {
         self.evaluator.eval(&self.pool, &self.model, expr)
     }
 
+    /// Whether the model meets the constraints that value sets do not hold.
+    pub fn meets_relations(&mut self) -> bool {
+        let mut relations = self.state.constraints.relations();
+        relations.all(|relation| self.evaluator.eval(&self.pool, &self.model, relation) == 1)
+    }
+
     pub fn evaluate_bytes(&mut self, bytes: &Bytes) -> Vec<u8> {
         let mut values = bytes.concrete.clone();
         for &(offset, byte) in &bytes.symbolic {

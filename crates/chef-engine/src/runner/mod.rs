@@ -177,12 +177,11 @@ impl Runner {
 
     /// For a path that pending tickets cover. It leaves none, and they count what it meets.
     pub fn explore_aside(&mut self, ticket: Ticket) -> Result<Verdict, Error> {
-        let (statistics, branches) = (self.statistics.clone(), self.path.branches);
+        let statistics = std::mem::take(&mut self.statistics);
         self.is_aside = true;
         let verdict = self.explore(ticket);
         self.is_aside = false;
-        self.new_tickets.clear();
-        (self.statistics, self.path.branches) = (statistics, branches);
+        self.statistics = statistics;
         verdict
     }
 
@@ -246,6 +245,18 @@ impl Runner {
             self.profile_fork(&history);
         }
         let (question, byte) = self.question(&history);
+        let place = Place {
+            side,
+            question,
+            byte,
+            ..self.place()
+        };
+        if let Some(variation) = &mut self.variation {
+            variation.note_fork(&place, self.path.model());
+        }
+        if self.is_aside {
+            return;
+        }
         self.new_tickets.push(Ticket {
             checkpoint: self
                 .anchor
@@ -257,16 +268,8 @@ impl Runner {
             model: self.path.model().clone(),
             input_bytes: self.path.state.inputs.bytes(),
             errand,
-            place: Place {
-                side,
-                question,
-                byte,
-                ..self.place()
-            },
+            place,
         });
-        if let Some((variation, ticket)) = self.variation.as_mut().zip(self.new_tickets.last()) {
-            variation.note_fork(&ticket.place, &ticket.model);
-        }
     }
 
     fn rank_forks(&mut self) {

@@ -44,9 +44,8 @@ impl Runner {
         let Some(varied) = variation.propose(&model, strings, |var| constraints.domain(var)) else {
             return;
         };
-        let relations = Vec::from_iter(constraints.relations());
         path.follow(Rc::new(varied));
-        if !relations.into_iter().all(|it| path.evaluate(it) == 1) {
+        if !path.meets_relations() {
             path.follow(model);
         }
     }

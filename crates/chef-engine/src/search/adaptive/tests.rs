@@ -34,23 +34,25 @@ fn a_costly_branch_gets_a_share_of_the_work_and_not_of_the_picks() {
     assert!((50..300).contains(&costly), "{costly}");
 }
 
+/// Picks a ticket, which gives no test.
+fn pick_in_vain(searcher: &mut Adaptive, random: &mut SmallRng) -> Option<u32> {
+    let ticket = searcher.pick(random, &mut HlCfg::default());
+    let (is_test, work) = (false, 100_000);
+    searcher.learn(Lesson { is_test, work });
+    ticket
+}
+
 #[test]
 fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
     let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
     let common = Place::default();
-    let mut pick = |searcher: &mut Adaptive| {
-        let ticket = searcher.pick(&mut random, &mut HlCfg::default());
-        let (is_test, work) = (false, 100_000);
-        searcher.learn(Lesson { is_test, work });
-        ticket
-    };
     (2..10_000).for_each(|ticket| searcher.insert(ticket, &common));
-    (0..1000).for_each(|_| _ = pick(&mut searcher));
+    (0..1000).for_each(|_| _ = pick_in_vain(&mut searcher, &mut random));
     searcher.insert(0, &common);
     searcher.insert(1, &Place { pc: 1, ..common });
-    let next = Vec::from_iter((0..10).filter_map(|_| pick(&mut searcher)));
+    let next = Vec::from_iter((0..10).filter_map(|_| pick_in_vain(&mut searcher, &mut random)));
     assert!(next.contains(&0) && next.contains(&1), "{next:?}");
-    let rest = std::iter::from_fn(|| pick(&mut searcher)).count();
+    let rest = std::iter::from_fn(|| pick_in_vain(&mut searcher, &mut random)).count();
     assert_eq!(1000 + next.len() + rest, 10_000);
 }
 
@@ -58,14 +60,8 @@ fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
 fn a_branch_is_soon_tried_at_a_new_place_in_the_input() {
     let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
     let common = Place::default();
-    let mut pick = |searcher: &mut Adaptive| {
-        let ticket = searcher.pick(&mut random, &mut HlCfg::default());
-        let (is_test, work) = (false, 100_000);
-        searcher.learn(Lesson { is_test, work });
-        ticket
-    };
     (1..10_000).for_each(|ticket| searcher.insert(ticket, &common));
-    (0..1000).for_each(|_| _ = pick(&mut searcher));
+    (0..1000).for_each(|_| _ = pick_in_vain(&mut searcher, &mut random));
     searcher.insert(0, &Place { byte: 1, ..common });
-    assert!((0..6).any(|_| pick(&mut searcher) == Some(0)));
+    assert!((0..6).any(|_| pick_in_vain(&mut searcher, &mut random) == Some(0)));
 }
