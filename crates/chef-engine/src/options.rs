@@ -21,6 +21,8 @@ pub struct Options {
     pub path_instructions: u64,
     /// A path is dropped if the pages that it touches take this much more than those of start-up.
     pub path_bytes: usize,
+    /// A query for which Z3 would need more than this is not put to it.
+    pub solver_bytes: usize,
     /// The least instructions between two checkpoints of one path. Zero takes one at every fork.
     pub checkpoint_interval: u64,
     /// Past this, the least recently used checkpoints are dropped.
@@ -50,6 +52,7 @@ impl Options {
             test: None,
             path_instructions: 1_000_000_000,
             path_bytes: usize::MAX,
+            solver_bytes: usize::MAX,
             checkpoint_interval: 20_000,
             checkpoint_bytes: 256 << 20,
             frontier_bytes: 96 << 20,

@@ -246,6 +246,27 @@ fn z3_inverts_a_crc_that_is_not_compared_directly() {
 }
 
 #[test]
+fn z3_is_not_asked_what_it_has_no_memory_for() {
+    let mut path = Path::new(&[0; 8]);
+    path.solver.z3_bytes = 1 << 20;
+    let factoring = path.factoring();
+    assert_eq!(path.solve(factoring), (Answer::Unknown, "search"));
+}
+
+#[test]
+fn a_long_disjunction_fixes_its_last_open_term_in_any_order_of_narrowing() {
+    let wanted = ByteSet::range(b'@'..=b'@');
+    for stride in [1, 7, 199] {
+        let mut path = Path::new(&[0; 200]);
+        let terms = Vec::from_iter((0..200).map(|index| path.pool.member(Var(index), wanted)));
+        let any = terms.into_iter().reduce(|a, b| path.pool.binary(Or, a, b));
+        path.add(any.unwrap());
+        (1..200).for_each(|step| path.restrict((90 + step * stride) % 200, !wanted));
+        assert_eq!(path.constraints.pinned(Var(90)), Some(b'@'));
+    }
+}
+
+#[test]
 fn z3_takes_what_the_search_cannot() {
     let mut path = Path::new(&[0; 8]);
     let (a, b) = (path.word(0, 4), path.word(4, 4));

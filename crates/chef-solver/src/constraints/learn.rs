@@ -10,6 +10,10 @@ use super::{Constraints, Relation, watch_bit};
 /// A longer disjunction is kept whole and never revisited.
 const MAX_DISJUNCTS: usize = 1024;
 
+/// With more open terms than this, only two bytes are watched. A scan of a long text would
+/// otherwise go through the whole disjunction at each byte.
+const FULLY_WATCHED_TERMS: usize = 16;
+
 /// A condition and the truth that is claimed for it.
 type Literal = (Expr, bool);
 
@@ -20,6 +24,50 @@ enum Remainder {
     One(Literal),
     OneByte(Var, ByteSet),
     Open { watched: u64 },
+}
+
+/// The bytes to watch for the open terms of a disjunction.
+#[derive(Default)]
+struct Watches {
+    terms: usize,
+    all: u64,
+    /// The two last in the input, which a parser is likely to narrow last.
+    latest: [Option<Var>; 2],
+}
+
+impl Watches {
+    fn note(&mut self, pool: &Pool, term: Node) {
+        self.terms += 1;
+        match term {
+            Node::Member(var, _) => {
+                self.all |= watch_bit(var);
+                self.rank(var);
+            }
+            Node::Binary(BinOp::And | BinOp::Or, a, b) => {
+                self.all = u64::MAX;
+                if let (Node::Member(var, _), _) | (_, Node::Member(var, _)) =
+                    (pool.node(a), pool.node(b))
+                {
+                    self.rank(var);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn rank(&mut self, var: Var) {
+        if !self.latest.contains(&Some(var)) {
+            self.latest[0] = self.latest[0].max(Some(var));
+            self.latest.sort_unstable();
+        }
+    }
+
+    fn bits(&self) -> u64 {
+        match self.latest {
+            [Some(a), Some(b)] if self.terms > FULLY_WATCHED_TERMS => watch_bit(a) | watch_bit(b),
+            _ => self.all,
+        }
+    }
 }
 
 /// The work that one `add` has yet to do.
@@ -126,7 +174,7 @@ impl Constraints {
 
     fn remainder(&self, pool: &Pool, disjunction: Literal) -> Remainder {
         let mut analysis = Analysis::new(self, pool);
-        let (mut remainder, mut watched) = (Remainder::Refuted, 0);
+        let (mut remainder, mut watches) = (Remainder::Refuted, Watches::default());
         let mut pending = Vec::with_capacity(16);
         pending.push(disjunction);
         for _ in 0..2 * MAX_DISJUNCTS {
@@ -142,11 +190,7 @@ impl Constraints {
                     Some(found) if found == truth => return Remainder::Satisfied,
                     Some(_) => {}
                     None => {
-                        watched |= match node {
-                            Node::Member(var, _) => watch_bit(var),
-                            Node::Binary(BinOp::And | BinOp::Or, ..) => u64::MAX,
-                            _ => 0,
-                        };
+                        watches.note(pool, node);
                         remainder = match (remainder, node) {
                             (Remainder::Refuted, Node::Member(var, set)) => {
                                 Remainder::OneByte(var, signed(pool.set(set), truth))
@@ -157,7 +201,9 @@ impl Constraints {
                             {
                                 Remainder::OneByte(var, all | signed(pool.set(set), truth))
                             }
-                            _ => Remainder::Open { watched },
+                            _ => Remainder::Open {
+                                watched: watches.bits(),
+                            },
                         };
                     }
                 },

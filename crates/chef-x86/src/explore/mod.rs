@@ -123,6 +123,7 @@ fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
             .unwrap_or(defaults.checkpoint_interval),
         // The rest is for a checkpoint of the path, and for confirming what it does.
         path_bytes: memory / 3,
+        solver_bytes: memory / 4,
         frontier_bytes: defaults.frontier_bytes.min(memory / 8),
         expression_bytes: defaults.expression_bytes.min(memory / 3),
         watch: killer(arguments.kill_worker_at.clone()),
