@@ -30,6 +30,7 @@ use chef_linux::Notice;
 use chef_solver::{Answer, Solver};
 use chef_vm::{Access, Grain, Need, Slot};
 use std::convert::Infallible;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 pub(crate) use self::unpacking::Unpacked;
@@ -179,10 +180,11 @@ impl Runner {
     pub fn explore_aside(&mut self, ticket: Ticket) -> Result<Verdict, Error> {
         let statistics = std::mem::take(&mut self.statistics);
         self.is_aside = true;
-        let verdict = self.explore(ticket);
+        // The statistics of a worker that dies here are still read.
+        let verdict = catch_unwind(AssertUnwindSafe(|| self.explore(ticket)));
         self.is_aside = false;
         self.statistics = statistics;
-        verdict
+        verdict.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     fn run(&mut self) -> Result<Infallible, End> {
