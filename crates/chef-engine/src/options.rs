@@ -21,7 +21,7 @@ pub struct Options {
     pub path_instructions: u64,
     /// A path is dropped if the pages that it touches take this much more than those of start-up.
     pub path_bytes: usize,
-    /// A query for which Z3 would need more than this is not put to it.
+    /// Z3 gives a query up when it holds this much, for all workers together.
     pub solver_bytes: usize,
     /// The least instructions between two checkpoints of one path. Zero takes one at every fork.
     pub checkpoint_interval: u64,

@@ -29,8 +29,6 @@ const SLICING_WORK: u64 = 60;
 /// Z3 encodes a problem before its resource limit has much say, so size is limited too.
 const Z3_OPERATORS: u64 = 5_000;
 const Z3_CIRCUIT_BITS: u64 = 100_000;
-/// About what Z3 comes to hold for one of those bits.
-const BYTES_PER_CIRCUIT_BIT: u64 = 2_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -80,8 +78,6 @@ impl Shortcuts {
 /// Solves conditions from one [`Pool`].
 pub struct Solver {
     pub shortcuts: Shortcuts,
-    /// A query for which Z3 would need more memory than this is not put to it.
-    pub z3_bytes: u64,
     evaluator: Evaluator,
     slicer: Slicer,
     cache: Cache,
@@ -96,7 +92,6 @@ impl Solver {
     pub fn new(z3_library: PathBuf) -> Solver {
         Solver {
             shortcuts: Shortcuts::ALL,
-            z3_bytes: u64::MAX,
             evaluator: Evaluator::new(),
             slicer: Slicer::default(),
             cache: Cache::default(),
@@ -110,6 +105,11 @@ impl Solver {
     /// From now on, each query that the search leaves for Z3 is written here, as SMT-LIB.
     pub fn record_queries(&mut self, folder: PathBuf) {
         self.z3.record_in = Some(folder);
+    }
+
+    /// Z3 gives a query up when it holds this much, for all the solvers of the process together.
+    pub fn limit_z3_memory(&mut self, bytes: usize) {
+        self.z3.megabytes = u32::try_from(bytes >> 20).unwrap_or(u32::MAX);
     }
 
     pub fn interrupter(&self) -> Interrupter {
@@ -256,11 +256,10 @@ impl Solver {
         if verdict == Verdict::Unknown && fits_z3 {
             self.z3.record(pool, problem)?;
         }
-        let most_bits = (effort.scale(Z3_CIRCUIT_BITS)).min(self.z3_bytes / BYTES_PER_CIRCUIT_BIT);
         if verdict == Verdict::Unknown
             && may_use_z3
             && fits_z3
-            && search.encoded_size() <= most_bits
+            && search.encoded_size() <= effort.scale(Z3_CIRCUIT_BITS)
         {
             verdict = self.z3.solve(pool, problem, effort.scale(Z3_RESOURCES))?;
             self.work += self.z3.resources_used() * (Z3_WORK / Z3_RESOURCES)

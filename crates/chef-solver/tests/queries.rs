@@ -246,11 +246,17 @@ fn z3_inverts_a_crc_that_is_not_compared_directly() {
 }
 
 #[test]
-fn z3_is_not_asked_what_it_has_no_memory_for() {
-    let mut path = Path::new(&[0; 8]);
-    path.solver.z3_bytes = 1 << 20;
-    let factoring = path.factoring();
-    assert_eq!(path.solve(factoring), (Answer::Unknown, "search"));
+fn z3_gives_up_what_it_has_no_memory_for() {
+    for (bytes, is_solved) in [(1 << 20, false), (usize::MAX, true)] {
+        let mut path = Path::new(&[0; 4]);
+        path.solver.limit_z3_memory(bytes);
+        let (crc, last) = (path.crc32(), path.byte(3, Width::W32));
+        let sum = path.pool.binary(Add, crc, last);
+        let (answer, layer) = path.solve_equal(sum, 0xed82_cd11 + u64::from(b'd'));
+        assert_eq!(layer, "z3");
+        assert_eq!(answer != Answer::Unknown, is_solved);
+        assert_ne!(answer, Answer::Unsat);
+    }
 }
 
 #[test]

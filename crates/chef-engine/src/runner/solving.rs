@@ -18,7 +18,7 @@ pub(super) fn solver(options: &Options) -> Solver {
         inversion: options.uses(Optimization::Inversion),
         solution_lists: options.uses(Optimization::SolutionLists),
     };
-    solver.z3_bytes = options.solver_bytes as u64;
+    solver.limit_z3_memory(options.solver_bytes);
     if let Some(folder) = &options.record_queries {
         solver.record_queries(folder.clone());
     }

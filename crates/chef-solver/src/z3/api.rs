@@ -56,6 +56,7 @@ functions! {
     mk_unsigned_int64: unsafe extern "C" fn(Handle, u64, Handle) -> Handle;
     mk_extract: unsafe extern "C" fn(Handle, c_uint, c_uint, Handle) -> Handle;
     get_numeral_uint64: unsafe extern "C" fn(Handle, Handle, *mut u64) -> bool;
+    get_estimated_alloc_size: unsafe extern "C" fn() -> u64;
     params_set_uint: unsafe extern "C" fn(Handle, Handle, Handle, c_uint);
     params_set_bool: unsafe extern "C" fn(Handle, Handle, Handle, bool);
     solver_set_params solver_assert: unsafe extern "C" fn(Handle, Handle, Handle);

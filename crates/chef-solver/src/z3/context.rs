@@ -191,7 +191,7 @@ impl Context {
         } else {
             self.bit_vector_solver
         };
-        self.limit(solver, query.resources);
+        self.limit(solver, query);
         if !query.has_floats {
             // SAFETY: see `guarded`.
             self.guarded(|api, raw| unsafe { (api.solver_push)(raw, solver) });
@@ -242,6 +242,12 @@ impl Context {
         })?
     }
 
+    /// What all the contexts of the process hold.
+    pub fn megabytes_held(&self) -> u64 {
+        // SAFETY: it has no preconditions.
+        unsafe { (self.api.get_estimated_alloc_size)() >> 20 }
+    }
+
     /// The query as an SMT-LIB script.
     pub fn script(&self, query: &Query) -> Result<String, SolverError> {
         let mut assertions = query.assertions.clone();
@@ -262,13 +268,15 @@ impl Context {
         Ok(unsafe { CStr::from_ptr(text) }.to_string_lossy().into())
     }
 
-    fn limit(&self, solver: Handle, resources: u32) {
+    fn limit(&self, solver: Handle, query: &Query) {
+        let memory = self.symbol(c"max_memory");
         let (limit, catch_ctrl_c) = (self.symbol(c"rlimit"), self.symbol(c"ctrl_c"));
         let parameters = self.nullary(self.api.mk_params).0;
         // SAFETY: see `guarded`; the parameters are referenced for as long as they are used.
         self.guarded(|api, raw| unsafe {
             (api.params_inc_ref)(raw, parameters);
-            (api.params_set_uint)(raw, parameters, limit.0, resources);
+            (api.params_set_uint)(raw, parameters, limit.0, query.resources);
+            (api.params_set_uint)(raw, parameters, memory.0, query.megabytes);
             (api.params_set_bool)(raw, parameters, catch_ctrl_c.0, false);
             (api.solver_set_params)(raw, solver, parameters);
             (api.params_dec_ref)(raw, parameters);
@@ -299,6 +307,8 @@ pub(super) struct Query {
     pub bytes: Vec<Term>,
     pub has_floats: bool,
     pub resources: u32,
+    /// For all the contexts of the process together.
+    pub megabytes: u32,
 }
 
 impl Drop for Context {

@@ -33,6 +33,7 @@ pub(crate) struct Z3 {
     interrupter: Interrupter,
     resources_used: u64,
     pub record_in: Option<PathBuf>,
+    pub megabytes: u32,
 }
 
 impl Z3 {
@@ -44,6 +45,7 @@ impl Z3 {
             interrupter: Interrupter::default(),
             resources_used: 0,
             record_in: None,
+            megabytes: u32::MAX,
         }
     }
 
@@ -89,15 +91,20 @@ impl Z3 {
             Some(translator) => translator,
             None => Translator::new(self.open()?),
         };
-        let query = query(&mut translator, pool, problem, resources);
+        let query = Query {
+            megabytes: self.megabytes,
+            ..query(&mut translator, pool, problem, resources)
+        };
         let before = translator.context.resources_used().unwrap_or(0);
         let result = translator.context.check(&query, &self.interrupter);
         let after = translator.context.resources_used();
         self.resources_used = after.map_or(resources.into(), |after| after.saturating_sub(before));
+        let is_worth_keeping = translator.context.calls() < MAX_CALLS_PER_CONTEXT
+            && translator.context.megabytes_held() < u64::from(self.megabytes / 2);
         match result {
             // An interrupt that arrives late makes the calls after the check fail.
             Err(_) if self.interrupter.is_interrupted() => Ok(Verdict::Unknown),
-            Ok(verdict) if translator.context.calls() < MAX_CALLS_PER_CONTEXT => {
+            Ok(verdict) if is_worth_keeping => {
                 self.translator = Some(translator);
                 Ok(verdict)
             }
@@ -112,6 +119,7 @@ fn query(translator: &mut Translator, pool: &Pool, problem: &Problem, resources:
         bytes: Vec::new(),
         has_floats: false,
         resources,
+        megabytes: u32::MAX,
     };
     for (&var, &domain) in problem.vars.iter().zip(&problem.domains) {
         query.bytes.push(translator.context.byte_variable(var.0));

@@ -67,6 +67,7 @@ impl Oracle {
             .collect();
         let assertions = vec![z.unary(api.mk_not, z.variadic(api.mk_and, &equal))];
         let query = Query {
+            megabytes: u32::MAX,
             assertions,
             bytes: Vec::new(),
             has_floats: true,

@@ -53,6 +53,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let jobs = (arguments.jobs.map(usize::from))
         .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
     let mut options = engine_options(arguments, max_memory / jobs)?;
+    options.solver_bytes = max_memory / 6;
 
     let interrupt = Interrupt::catch()?;
     let folder = RunFolder::create(arguments.out.as_deref(), &target.stem())?;
@@ -123,9 +124,8 @@ fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
             .unwrap_or(defaults.checkpoint_interval),
         // The rest is for a checkpoint of the path, and for confirming what it does.
         path_bytes: memory / 3,
-        solver_bytes: memory / 4,
         frontier_bytes: defaults.frontier_bytes.min(memory / 8),
-        expression_bytes: defaults.expression_bytes.min(memory / 3),
+        expression_bytes: defaults.expression_bytes.min(memory / 5),
         watch: killer(arguments.kill_worker_at.clone()),
         ..defaults
     })
