@@ -31,7 +31,7 @@ pub(crate) fn boot(
     let loaded = runner.save(Grain::Pages);
     let mut tests = Vec::new();
     let declares_tests = loop {
-        match advance(runner, options)? {
+        match advance(runner, options, "")? {
             Milestone::Declared(name) => tests.push((name, runner.save(Grain::Pages))),
             Milestone::Exited(0) if !tests.is_empty() => break true,
             // A program with no input has one path, from its start.
@@ -74,7 +74,8 @@ fn set_up(
 ) -> Result<SavedState, Error> {
     runner.process.restore(&declared.process);
     runner.process.machine.cpu.set_concrete(Slot::RAX, 1);
-    match advance(runner, options)? {
+    let when = format!(" while setting `{name}` up");
+    match advance(runner, options, &when)? {
         Milestone::Started => Ok(begin_paths(runner)),
         Milestone::Declared(other) => Err(failure(
             runner,
@@ -82,7 +83,7 @@ fn set_up(
         )),
         Milestone::Exited(status) => Err(failure(
             runner,
-            &format!("exited with status {status} while setting `{name}` up"),
+            &format!("exited with status {status}{when}"),
         )),
     }
 }
@@ -95,7 +96,8 @@ fn begin_paths(runner: &mut Runner) -> SavedState {
     runner.save(Grain::Pages)
 }
 
-fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {
+/// `when` ends the sentence of an error.
+fn advance(runner: &mut Runner, options: &Options, when: &str) -> Result<Milestone, Error> {
     let limit = options.path_instructions.saturating_mul(BUDGET_FACTOR);
     loop {
         let event = runner.process.run(&mut runner.path);
@@ -105,7 +107,7 @@ fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {
             Event::Tick if runner.process.machine.instructions() > limit => {
                 return Err(failure(
                     runner,
-                    &format!("was still running after {limit} instructions"),
+                    &format!("was still running after {limit} instructions{when}"),
                 ));
             }
             Event::Tick => {}
@@ -127,10 +129,10 @@ fn advance(runner: &mut Runner, options: &Options) -> Result<Milestone, Error> {
                 let cause = runner.process.describe_crash(fault);
                 return Err(failure(
                     runner,
-                    &format!("was killed by {} ({cause})", signal.name()),
+                    &format!("was killed by {} ({cause}){when}", signal.name()),
                 ));
             }
-            Event::Deadlock => return Err(failure(runner, "deadlocked")),
+            Event::Deadlock => return Err(failure(runner, &format!("deadlocked{when}"))),
             Event::Unsupported => {
                 return Err(Error::Unsupported(runner.process.describe_instruction()));
             }
