@@ -41,15 +41,6 @@ impl OneByteCache {
 }
 
 impl Pool {
-    /// The bytes for which an expression over at most one byte is true, that is, not zero.
-    #[inline]
-    pub fn truth_set(&self, condition: Expr) -> ByteSet {
-        match self.node(condition) {
-            Node::Member(_, set) => self.set(set),
-            _ => self.bytes_where(condition, |value| value != 0),
-        }
-    }
-
     /// The bytes for which the value of an expression over at most one byte passes a test.
     pub fn bytes_where(&self, e: Expr, accepts: impl Fn(u64) -> bool) -> ByteSet {
         let values = self.byte_values(e);

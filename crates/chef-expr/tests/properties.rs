@@ -77,7 +77,7 @@ fn partitions_cover_each_byte_once_with_its_value() {
             );
         }
         assert_eq!(
-            pool.truth_set(e),
+            pool.bytes_where(e, |value| value != 0),
             ByteSet::from_fn(|byte| tree.value(&[byte]) != 0)
         );
     }

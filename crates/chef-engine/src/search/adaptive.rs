@@ -47,7 +47,6 @@ pub(super) struct Adaptive {
     families: Vec<u32>,
     /// That of the latest pick.
     family: u32,
-    founded: u32,
     /// By family: the tickets that it has ever had.
     births: Vec<usize>,
     /// The branches that have been met, and the visits to each HLPC.
@@ -96,7 +95,6 @@ impl Adaptive {
             arrivals: Vec::new(),
             families: Vec::new(),
             family: 0,
-            founded: 0,
             births: vec![0],
             branches: FxHashSet::default(),
             edges: 0,
@@ -125,8 +123,7 @@ impl Adaptive {
                 .flat_map(|(_, place)| [branch_at(place), hash((place.hlpc, place.visit))]),
         );
         if known != (self.edges, self.branches.len()) {
-            self.founded += 1;
-            self.family = self.founded;
+            self.family = self.births.len() as u32;
             self.births.push(0);
         }
         self.births[self.family as usize] += arrivals.len();
@@ -148,6 +145,11 @@ impl Adaptive {
         }
         self.arrivals = arrivals;
     }
+
+    fn remove(&mut self, ticket: TicketId) {
+        (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
+        (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
+    }
 }
 
 impl Searcher for Adaptive {
@@ -161,8 +163,7 @@ impl Searcher for Adaptive {
         let behind = (0..self.views.len()).min_by_key(|&view| self.views[view].spent)?;
         self.turn = burst.is_none().then_some(behind);
         let ticket = burst.or_else(|| self.views[behind].cupa.choose(random))?;
-        (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
-        (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
+        self.remove(ticket);
         self.family = self.families[ticket as usize];
         Some(ticket)
     }
@@ -172,8 +173,7 @@ impl Searcher for Adaptive {
         self.classify_arrivals(cfg);
         let behind = usize::from(self.views[1].spent < self.views[0].spent);
         let ticket = self.views[behind].cupa.choose(random)?;
-        (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
-        (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
+        self.remove(ticket);
         Some(ticket)
     }
 
