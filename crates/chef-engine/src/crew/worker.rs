@@ -40,6 +40,7 @@ impl Worker {
             let options = Options {
                 seed: crew.options.seed.wrapping_add(offset),
                 checkpoint_bytes: crew.options.checkpoint_bytes / builds,
+                frontier_bytes: crew.options.frontier_bytes / builds,
                 expression_bytes: crew.options.expression_bytes / builds,
                 ..crew.options.clone()
             };

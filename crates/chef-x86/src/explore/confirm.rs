@@ -6,6 +6,7 @@ use crate::run_folder::{Kind, Outcome, Record};
 use anyhow::{Context, Result};
 use chef_engine::{Ending, Launch, Options, Rerun, Rerunner};
 use serde::Deserialize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, Thread};
 
 /// A hang must outlast this many times the budget that it used up.
@@ -33,14 +34,21 @@ pub(super) fn spawn(launch: Launch, options: Options, ledger: SharedLedger) -> R
                 thread::park();
                 continue;
             };
-            let verdict = match rerunner.get_or_insert_with(|| Rerunner::boot(&launch, &options)) {
+            let attempt = || match rerunner.get_or_insert_with(|| Rerunner::boot(&launch, &options))
+            {
                 Ok(rerunner) => judge(rerunner, &test, options.path_instructions),
                 Err(_) => Verdict::Inconclusive,
             };
+            // The run waits for a verdict, so a fault in the engine must give one too.
+            let verdict = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
+                rerunner = None;
+                Verdict::Inconclusive
+            });
             ledger.lock().findings.settle(&test, verdict);
         }
     };
-    let thread = thread::Builder::new().name("confirm".into()).spawn(serve);
+    let thread = thread::Builder::new().name("confirm".into());
+    let thread = thread.stack_size(chef_engine::STACK_BYTES).spawn(serve);
     Ok(thread.context("cannot start a thread")?.thread().clone())
 }
 

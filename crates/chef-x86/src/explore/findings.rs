@@ -5,6 +5,9 @@ use super::confirm::Verdict;
 use crate::run_folder::{Kind, Outcome, Record};
 use std::collections::{HashMap, VecDeque};
 
+/// After this many divergences, the rest of a group stays unconfirmed, and takes no memory.
+const MOST_DIVERGENCES: u64 = 1000;
+
 pub struct Group {
     /// The first stands for the group. The others are kept only while it is unsettled.
     candidates: VecDeque<Record>,
@@ -84,7 +87,8 @@ impl Findings {
         }
         let group = &mut self.groups[index];
         group.tests += 1;
-        if group.tests == 1 || group.is_unsettled() {
+        let has_room = group.divergences + group.candidates.len() as u64 <= MOST_DIVERGENCES;
+        if group.tests == 1 || group.is_unsettled() && has_room {
             group.candidates.push_back(record);
         }
     }
@@ -119,7 +123,11 @@ impl Findings {
             Verdict::Diverged(unpatched) => {
                 let test = group.candidates.pop_front().expect("it was the first");
                 (group.tests, group.divergences) = (group.tests - 1, group.divergences + 1);
-                return self.divergences.push(Divergence { test, unpatched });
+                self.divergences.push(Divergence { test, unpatched });
+                if group.divergences < MOST_DIVERGENCES {
+                    return;
+                }
+                Standing::Unconfirmed
             }
         };
         group.candidates.truncate(1);
@@ -128,12 +136,44 @@ impl Findings {
     /// The outcomes of the groups that have been settled since the last call.
     pub fn take_news(&mut self) -> Vec<Outcome> {
         let settled =
-            (self.groups.iter_mut()).filter(|group| group.standing != Standing::Unsettled);
+            (self.groups.iter_mut()).filter(|group| group.tests > 0 && !group.is_unsettled());
         settled
             .filter_map(|group| {
                 let is_new = !std::mem::replace(&mut group.is_announced, true);
                 is_new.then(|| group.first().outcome.clone())
             })
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hang(id: u64) -> Record {
+        let record = serde_json::json!({
+            "id": id, "test": "T", "inputs": {}, "hl_path": "0000000000000000", "time_s": 0.0,
+            "finding": true, "outcome": {"kind": "hang"},
+        });
+        serde_json::from_str(&record.to_string()).unwrap()
+    }
+
+    #[test]
+    fn a_group_that_keeps_diverging_is_left_unconfirmed_whenever_its_tests_come() {
+        for batch in [1, 7, 3000] {
+            let mut findings = Findings::new(true);
+            for id in 1..=3000 {
+                findings.add(hang(id));
+                while let Some(test) = findings.next_to_confirm().filter(|_| id % batch == 0) {
+                    findings.settle(&test, Verdict::Diverged(Outcome::bare(Kind::Ok)));
+                }
+                findings.take_news();
+            }
+            assert_eq!(findings.divergences.len(), 1000);
+            let group = findings.groups().next().unwrap();
+            assert!(group.standing == Standing::Unconfirmed);
+            assert_eq!((group.tests, group.first().id), (2000, 1001));
+            assert_eq!(group.candidates.len(), 1);
+        }
     }
 }

@@ -12,6 +12,15 @@ pub fn default_jobs(limit: usize, builds: usize) -> usize {
     (limit / builds / WORKER_BYTES).clamp(1, cores)
 }
 
+/// How many workers there is room for, if each takes what the only one has taken so far.
+pub fn most_workers(limit: usize) -> usize {
+    (first_cut(limit) / resident_bytes().max(1)).max(1)
+}
+
+fn first_cut(limit: usize) -> usize {
+    limit / 10 * 7
+}
+
 /// One worker's part in holding the limit.
 pub struct MemoryLimit {
     limit: usize,
@@ -27,7 +36,7 @@ impl MemoryLimit {
         MemoryLimit {
             limit,
             checkpoint_bytes: checkpoint_bytes.min(room / 4 / jobs),
-            next_cut: limit / 10 * 7,
+            next_cut: first_cut(limit),
         }
     }
 
@@ -54,6 +63,11 @@ impl MemoryLimit {
 /// For growth within one path, which [`MemoryLimit::hold`] cannot see.
 pub fn is_far_past(limit: usize) -> bool {
     resident_bytes() > limit.saturating_add(limit / 10)
+}
+
+/// Too far to let the workers stop by themselves.
+pub fn is_out_of_hand(limit: usize) -> bool {
+    resident_bytes() > limit.saturating_add(limit / 7)
 }
 
 pub fn resident_bytes() -> usize {

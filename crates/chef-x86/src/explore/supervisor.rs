@@ -6,7 +6,7 @@ use super::{memory, report};
 use crate::interrupt::Interrupt;
 use crate::run_folder::Ending;
 use crate::terminal;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -27,8 +27,10 @@ struct Supervisor<'a> {
     farewells: (Sender<Farewell>, Receiver<Farewell>),
     started: usize,
     running: usize,
-    /// False once the system has refused a thread.
+    /// False once the system has refused a thread, or memory has no room for one.
     may_start: bool,
+    /// Known once the first worker has started up.
+    most_workers: Option<usize>,
     /// The first reason to end the search.
     ending: Option<Result<Ending>>,
     next_summary: Instant,
@@ -45,6 +47,7 @@ pub fn supervise(job: &Arc<Job>, time: Duration, interrupt: &Interrupt) -> Resul
         started: 1,
         running: 1,
         may_start: true,
+        most_workers: None,
         ending: None,
         next_summary: Instant::now() + SUMMARY_INTERVAL,
         next_redraw: Instant::now(),
@@ -63,8 +66,8 @@ impl Supervisor<'_> {
                 self.note(farewell);
             }
             let reason = self.tick();
-            // The workers would go on growing through a grace period.
-            let is_urgent = matches!(reason, Ok(Some(Ending::MaxMemory)));
+            let is_urgent = matches!(reason, Ok(Some(Ending::MaxMemory)))
+                && memory::is_out_of_hand(self.job.max_memory);
             self.note(reason);
             if self.ending.is_some() {
                 self.job.stop.request();
@@ -88,17 +91,24 @@ impl Supervisor<'_> {
         let job = self.job;
         if self.started == 1 {
             let ledger = job.ledger.lock();
+            if ledger.has_begun() && self.most_workers.is_none() {
+                self.most_workers = Some(memory::most_workers(job.max_memory));
+            }
             if ledger.explore_time() < ledger.boot_time() / SOLO_DIVISOR {
                 return;
             }
         }
         while self.may_start && !job.stop.is_requested() && self.started < job.crew.workers_wanted()
         {
-            match job.spawn(self.started, self.farewells.0.clone()) {
+            let spawned = match self.most_workers == Some(self.started) {
+                true => Err(anyhow!("--max-memory has no room for another worker")),
+                false => job.spawn(self.started, self.farewells.0.clone()),
+            };
+            match spawned {
                 Ok(()) => (self.started, self.running) = (self.started + 1, self.running + 1),
                 Err(error) => {
                     self.may_start = false;
-                    terminal::note(&format!("note: {error:#}; {} go on", self.running));
+                    terminal::note(&format!("note: {error:#}; going on with {}", self.running));
                 }
             }
         }

@@ -150,6 +150,32 @@ fn workers_that_die_are_reported_and_lose_no_test() {
 }
 
 #[test]
+fn a_death_in_any_kind_of_step_keeps_the_counts_so_far() {
+    let sandbox = Sandbox::new();
+    let guest = ["--binary", sandbox.compile(MANY_PATHS), "--jobs", "1"];
+    // Spread over the part of the run in which mutants take turns with tickets.
+    for moment in (20_000..40_000).step_by(2503).map(|it: u32| it.to_string()) {
+        let args = [&guest[..], &["--kill-worker-at", &moment]].concat();
+        sandbox
+            .explore(&moment, &args)
+            .expect(0)
+            .says("1 worker died");
+        assert_eq!(sandbox.summary(&moment)["hl_paths"], 8192);
+    }
+}
+
+#[test]
+fn workers_that_max_memory_has_no_room_for_are_not_started() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile(MANY_PATHS);
+    let args = ["--binary", program, "--jobs", "64", "--max-memory", "250M"];
+    let ran = sandbox.explore("run", &args);
+    ran.expect(0).says("Exhausted");
+    ran.complains("no room for another worker");
+    assert_eq!(paths(&sandbox, "run").len(), 8192);
+}
+
+#[test]
 fn pending_branches_that_max_memory_has_no_room_for_go_to_disk() {
     let sandbox = Sandbox::new();
     let program = sandbox.compile("tests/programs/endless.c");
