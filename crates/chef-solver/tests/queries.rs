@@ -99,6 +99,13 @@ impl Path {
         self.solve(equal)
     }
 
+    /// Asks for the sum of a CRC and its last byte, which only Z3 can invert.
+    fn indirect_crc(&mut self) -> Expr {
+        let (crc, last) = (self.crc32(), self.byte(3, Width::W32));
+        let sum = self.pool.binary(Add, crc, last);
+        self.with(sum, Eq, 0xed82_cd11 + u64::from(b'd'))
+    }
+
     /// Asks for the factors of a product of two 32-bit primes.
     fn factoring(&mut self) -> Expr {
         let [a, b] = [0, 4].map(|first| {
@@ -238,10 +245,7 @@ fn a_crc_is_inverted() {
 #[test]
 fn z3_inverts_a_crc_that_is_not_compared_directly() {
     let mut path = Path::new(&[0; 4]);
-    let crc = path.crc32();
-    let last = path.byte(3, Width::W32);
-    let sum = path.pool.binary(Add, crc, last);
-    let equal = path.with(sum, Eq, 0xed82_cd11 + u64::from(b'd'));
+    let equal = path.indirect_crc();
     assert!(matches!(path.solve(equal), (Answer::Sat(_), "z3")));
 }
 
@@ -250,9 +254,8 @@ fn z3_gives_up_what_it_has_no_memory_for() {
     for (bytes, is_solved) in [(1 << 20, false), (usize::MAX, true)] {
         let mut path = Path::new(&[0; 4]);
         path.solver.limit_z3_memory(bytes);
-        let (crc, last) = (path.crc32(), path.byte(3, Width::W32));
-        let sum = path.pool.binary(Add, crc, last);
-        let (answer, layer) = path.solve_equal(sum, 0xed82_cd11 + u64::from(b'd'));
+        let equal = path.indirect_crc();
+        let (answer, layer) = path.solve(equal);
         assert_eq!(layer, "z3");
         assert_eq!(answer != Answer::Unknown, is_solved);
         assert_ne!(answer, Answer::Unsat);

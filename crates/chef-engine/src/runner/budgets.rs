@@ -8,7 +8,7 @@ use crate::{Cause, Options};
 /// Budgets are looked at once in this many instructions.
 const TICK: u64 = 1 << 18;
 /// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
-/// A fork, with the symbolic steps around it, costs about this many. Those steps differ by tier.
+/// A fork, with the symbolic steps around it, costs about this many.
 const FORK_WORK: u64 = 3000;
 /// The solver's units of work to one of ours.
 const SOLVER_WORK_PER_UNIT: u64 = 2;

@@ -72,7 +72,7 @@ impl Z3 {
             return Ok(());
         };
         let mut translator = Translator::new(self.open()?.standard());
-        let query = query(&mut translator, pool, problem, 0);
+        let query = query(&mut translator, pool, problem, 0, self.megabytes);
         record::write(&folder, &translator.context.script(&query)?)
     }
 
@@ -91,10 +91,7 @@ impl Z3 {
             Some(translator) => translator,
             None => Translator::new(self.open()?),
         };
-        let query = Query {
-            megabytes: self.megabytes,
-            ..query(&mut translator, pool, problem, resources)
-        };
+        let query = query(&mut translator, pool, problem, resources, self.megabytes);
         let before = translator.context.resources_used().unwrap_or(0);
         let result = translator.context.check(&query, &self.interrupter);
         let after = translator.context.resources_used();
@@ -113,13 +110,19 @@ impl Z3 {
     }
 }
 
-fn query(translator: &mut Translator, pool: &Pool, problem: &Problem, resources: u32) -> Query {
+fn query(
+    translator: &mut Translator,
+    pool: &Pool,
+    problem: &Problem,
+    resources: u32,
+    megabytes: u32,
+) -> Query {
     let mut query = Query {
         assertions: Vec::new(),
         bytes: Vec::new(),
         has_floats: false,
         resources,
-        megabytes: u32::MAX,
+        megabytes,
     };
     for (&var, &domain) in problem.vars.iter().zip(&problem.domains) {
         query.bytes.push(translator.context.byte_variable(var.0));
