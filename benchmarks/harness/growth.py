@@ -54,9 +54,10 @@ def growth(bench: Bench) -> list[Table]:
     header = ["Parser", "Bytes", "Time for a path", "Its instructions", "Executed", "Interpreted"]
     header += ["Growth of time over that of instructions", "Over that of executed ones"]
     title = f"A low-level path with {LONG} bytes of input against one with {SHORT}, on one core"
-    target = "a path's time grows no faster than its instructions, as a geometric mean"
+    target = "a path's time grows no faster than its instructions, for each parser"
     notes = ["A path executes only what follows its checkpoint. Start-up is left out."]
-    return [Table(title, header, rows, target, bench.judge(means[0] <= 1), notes)]
+    is_met = all(of_whole_path <= 1 for of_whole_path, _ in ratios)
+    return [Table(title, header, rows, target, bench.judge(is_met), notes)]
 
 
 def _cost(bench: Bench, name: str, length: int) -> Cost:

@@ -1,5 +1,6 @@
 //! The pending tickets of one test. Those that have proved costly, by running long or by defeating
-//! the solver, wait in lanes of their own. The lanes share the work, so none can starve another.
+//! the solver, wait in lanes of their own, as do those that a scout has run. The lanes share the
+//! work, so none can starve another.
 
 use crate::Strategy;
 use crate::hl_cfg::HlCfg;
@@ -12,14 +13,17 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 const FRESH: usize = 0;
-const SUSPENDED: usize = 1;
+const SCOUTED: usize = 1;
+const SUSPENDED: usize = 2;
 /// One lane for each effort, from here on.
-const RETRIES: usize = 2;
+const RETRIES: usize = 3;
 /// Each further effort takes four times the work, from half the share.
 const FIRST_RETRY_WORK: u64 = 50_000_000;
 /// While fresh tickets give tests, the costly lanes get this many times less.
 const TEST_DISCOUNT: u64 = 8;
 const MOST_BARREN_PICKS: u64 = 8;
+/// Scouted tickets get one part of the work in two to this power, since their tests are known.
+const SCOUTED_SHIFT: usize = 4;
 /// Up to this share of the memory for tickets, every one is admitted.
 const OPEN_SHARE: f64 = 0.5;
 /// From this share on, it is kept for new ground.
@@ -73,6 +77,10 @@ impl Frontier {
         self.lanes.iter().map(Lane::len).sum()
     }
 
+    pub fn untried(&self) -> usize {
+        self.lanes.get(FRESH).map_or(0, Lane::len)
+    }
+
     pub fn has_suspended(&self) -> bool {
         self.lanes.get(SUSPENDED).is_some_and(|lane| lane.len() > 0)
     }
@@ -90,6 +98,7 @@ impl Frontier {
             _ if fullness < OPEN_SHARE => true,
             Errand::Resume(_) => true,
             Errand::Retry(_) => fullness < 1.0 || self.len() == 0,
+            Errand::Turn | Errand::Solve if ticket.place.is_scouted => self.len() == 0,
             Errand::Turn | Errand::Solve => {
                 (self.crowds.get(&ticket.place.branch())).is_none_or(has_room_at)
             }
@@ -98,6 +107,7 @@ impl Frontier {
 
     pub fn push(&mut self, ticket: Ticket) {
         let number = match ticket.errand {
+            Errand::Turn | Errand::Solve if ticket.place.is_scouted => SCOUTED,
             Errand::Turn | Errand::Solve => {
                 *self.crowds.entry(ticket.place.branch()).or_default() += 1;
                 FRESH
@@ -109,6 +119,7 @@ impl Frontier {
             self.lanes.push(Lane {
                 searcher: match self.lanes.len() {
                     SUSPENDED => suspended_searcher(),
+                    SCOUTED => searcher(Strategy::Random, false),
                     lane => searcher(self.strategy, self.has_bursts && lane == FRESH),
                 },
                 tickets: Vec::new(),
@@ -162,7 +173,7 @@ impl Frontier {
         cfg: &mut HlCfg,
     ) -> Option<Ticket> {
         let number = self.lanes.iter().position(|lane| lane.len() > 0);
-        let number = number.filter(|&number| number == FRESH || is_needed)?;
+        let number = number.filter(|&number| number <= SCOUTED || is_needed)?;
         let id = self.lanes[number].searcher.lend(random, cfg)?;
         self.take(number, id)
     }
@@ -192,7 +203,11 @@ impl Frontier {
         }
         let is_fruitful = self.current == FRESH && self.barren_picks < MOST_BARREN_PICKS;
         let work = work / if is_fruitful { TEST_DISCOUNT } else { 1 };
-        self.lanes[self.current].clock += work << self.current.saturating_sub(SUSPENDED);
+        let shift = match self.current {
+            SCOUTED => SCOUTED_SHIFT,
+            lane => lane.saturating_sub(SUSPENDED),
+        };
+        self.lanes[self.current].clock += work << shift;
     }
 
     /// How many tickets wait at each place after Z3 has given up on them.

@@ -240,6 +240,7 @@ impl Path {
         }
     }
 
+    #[inline]
     pub fn evaluate(&mut self, expr: Expr) -> u64 {
         self.evaluator.eval(&self.pool, &self.model, expr)
     }

@@ -20,9 +20,13 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
-    /// Whether nothing has been spent on it yet.
+    /// Whether it has not proved costly.
     pub fn is_fresh(&self) -> bool {
         matches!(self.errand, Errand::Turn | Errand::Solve)
+    }
+
+    pub fn is_untried(&self) -> bool {
+        self.is_fresh() && !self.place.is_scouted
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -73,6 +77,8 @@ pub(crate) struct Place {
     pub visit: u8,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
+    /// Whether one path behind the ticket has run already, concretely.
+    pub is_scouted: bool,
 }
 
 impl Place {

@@ -84,6 +84,7 @@ impl Evaluator {
     #[inline]
     pub fn eval(&mut self, pool: &Pool, model: &Model, e: Expr) -> u64 {
         match pool.node(e) {
+            Node::Var(var) => model.get(var).into(),
             Node::Member(var, set) => pool.set(set).contains(model.get(var)).into(),
             _ => self
                 .known(e)

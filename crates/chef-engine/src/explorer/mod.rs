@@ -2,6 +2,7 @@
 
 mod mutants;
 mod parcels;
+mod scouts;
 
 use crate::boot::boot;
 use crate::discoveries::Discoveries;
@@ -20,6 +21,7 @@ use crate::{
 use mutants::MutantShare;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use scouts::ScoutShare;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
@@ -55,6 +57,7 @@ struct Test {
     root: Ticket,
     frontier: Frontier,
     mutants: MutantShare,
+    scouts: ScoutShare,
     /// In the runner's units of work.
     spent: u64,
 }
@@ -105,6 +108,7 @@ impl Explorer {
                 root,
                 frontier,
                 mutants: MutantShare::new(options),
+                scouts: ScoutShare::new(options),
                 spent: 0,
             });
         }
@@ -165,7 +169,12 @@ impl Explorer {
     fn take_on(&mut self, number: usize, ticket: Ticket) -> Result<u64, Error> {
         self.in_hand = Some((number, ticket.clone()));
         let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
-        let verdict = self.runner.explore(ticket)?;
+        let test = &mut self.tests[number];
+        let verdict = match ticket.is_untried() && test.scouts.is_due(test.frontier.untried()) {
+            true => self.runner.scout(ticket)?,
+            false => self.runner.explore(ticket)?,
+        };
+        test.scouts.note_pick(self.runner.new_tickets.len());
         self.has_ended_long_path =
             was_suspended && !self.runner.new_tickets.iter().any(Ticket::is_suspended);
         let work = PICK_COST + self.runner.work() - before;

@@ -50,10 +50,12 @@ impl Explorer {
             return Ok(false);
         };
         let before = self.runner.work();
-        let verdict = self.runner.explore_aside(Ticket {
+        let ticket = Ticket {
             model: Rc::new(model),
             ..test.root.clone()
-        })?;
+        };
+        let as_scout = test.scouts.is_due(test.frontier.untried());
+        let verdict = self.runner.explore_aside(ticket, as_scout)?;
         let work = PICK_COST + self.runner.work() - before;
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.finish_path(number, hl_path, outcome);

@@ -68,6 +68,10 @@ impl Runner {
 
     pub(super) fn make_concrete(&mut self) {
         self.finish();
+        self.concretize_machine();
+    }
+
+    pub(super) fn concretize_machine(&mut self) {
         let path = &mut self.path;
         self.process
             .machine

@@ -150,7 +150,11 @@ impl Runner {
             .memory
             .write_bytes(address, &content)
             .map_err(|_| bad_buffer(address, len))?;
-        self.keep_to_kind(kind, &bytes)
+        self.keep_to_kind(kind, &bytes)?;
+        if self.is_aside && self.can_scout() {
+            self.concretize_machine();
+        }
+        Ok(())
     }
 
     /// Rules out the contents that a test could not show exactly.

@@ -8,6 +8,7 @@ mod forking;
 mod hypercall;
 mod profiling;
 mod saving;
+mod scouting;
 mod solving;
 mod tables;
 mod unpacking;
@@ -51,6 +52,8 @@ pub(crate) struct Runner {
     pub new_tickets: Vec<Ticket>,
     /// Whether nobody will use the tickets of the running path.
     is_aside: bool,
+    /// Whether the running path is to run concretely.
+    is_scouting: bool,
     budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
@@ -113,6 +116,7 @@ impl Runner {
             need: Need::Value,
             new_tickets: Vec::new(),
             is_aside: false,
+            is_scouting: false,
             budgets: Budgets::new(options),
             can_save: false,
             sources: SourceMap::default(),
@@ -155,6 +159,9 @@ impl Runner {
         self.new_from = new_from;
         self.begin_turn(checkpoint.root_instructions());
         self.anchor = Some((checkpoint, saved.instructions));
+        if self.can_scout() && self.path.state.inputs.bytes() >= ticket.input_bytes {
+            self.begin_scouting();
+        }
 
         let Err(end) = self.run();
         self.collect_notices();
@@ -177,12 +184,12 @@ impl Runner {
     }
 
     /// For a path that pending tickets cover. It leaves none, and they count what it meets.
-    pub fn explore_aside(&mut self, ticket: Ticket) -> Result<Verdict, Error> {
+    pub fn explore_aside(&mut self, ticket: Ticket, as_scout: bool) -> Result<Verdict, Error> {
         let statistics = std::mem::take(&mut self.statistics);
-        self.is_aside = true;
+        (self.is_aside, self.is_scouting) = (true, as_scout);
         // The statistics of a worker that dies here are still read.
         let verdict = catch_unwind(AssertUnwindSafe(|| self.explore(ticket)));
-        self.is_aside = false;
+        (self.is_aside, self.is_scouting) = (false, false);
         self.statistics = statistics;
         verdict.unwrap_or_else(|panic| resume_unwind(panic))
     }

@@ -1,7 +1,7 @@
-//! Variation of the bytes that a branch leaves open, and mutants.
+//! Variation of the bytes that a branch leaves open, mutants and scouts.
 
 use crate::support::{explore, guest, input, status};
-use chef_engine::Optimization;
+use chef_engine::{Optimization, Strategy};
 
 #[test]
 fn varied_inputs_take_every_path_once() {
@@ -31,4 +31,22 @@ fn mutants_add_runs_to_an_exhausted_search_but_no_tests() {
     assert_eq!(run.tests.len(), 4096);
     assert_eq!(run.statistics.branches.forked, 4095);
     assert!((4097..5500).contains(&run.statistics.ll_paths));
+}
+
+#[test]
+fn scouts_add_runs_to_an_exhausted_search_but_no_tests() {
+    let paths = 1 + 48 + 48 * 47 / 2 + 48 * 47 * 46 / 6;
+    let mut guest = guest("search", "few_marks");
+    guest.options.strategy = Strategy::Bfs;
+    guest.options.checkpoint_interval = 1;
+    for without in [None, Some(Optimization::Scouts)] {
+        guest.options.without = without.into_iter().collect();
+        let run = guest.explore().exhausted();
+        assert_eq!(run.tests.len(), paths);
+        assert_eq!(run.statistics.ll_paths > paths as u64, without.is_none());
+        for test in &run.tests {
+            let marks = input(test).iter().filter(|&&byte| byte == b'x').count();
+            assert_eq!(status(test), Some(marks.min(3) as i32));
+        }
+    }
 }

@@ -16,15 +16,18 @@ impl SymbolicByte {
         SymbolicByte(expr.index() << 3 | index as u32)
     }
 
+    #[inline]
     pub fn expr(self) -> Expr {
         Expr::from_index(self.0 >> 3).expect("made from an expression")
     }
 
     /// This byte, given the value of the whole expression.
+    #[inline]
     pub fn of(self, value: u64) -> u8 {
         value.to_le_bytes()[self.index()]
     }
 
+    #[inline]
     fn index(self) -> usize {
         self.0 as usize & 7
     }

@@ -44,3 +44,18 @@ TEST(many_shapes) {
     chef_make_symbolic(more, count + 1, "more");
     return (int)count;
 }
+
+/* A path for each way to mark up to three of 48 bytes. The first paths leave many tickets each. */
+TEST(few_marks) {
+    INPUT(uint8_t, bytes, [48]);
+    int marks = 0;
+    chef_log_pc(1, 0);
+    for (size_t i = 0; i < sizeof bytes && marks < 3; i++) {
+        IF(bytes[i] == 'x') {
+            chef_log_pc(2, 0);
+            marks++;
+        }
+        chef_log_pc(3, 0);
+    }
+    return marks;
+}
