@@ -43,10 +43,15 @@ CHEF_INLINE void chef_end_symbolic(void) {
 enum chef_input_kind {
     CHEF_BYTES = 0,
     CHEF_ASCII = 1,   /* text; the engine keeps each byte under 128 */
-    CHEF_INTEGER = 2, /* little-endian two's complement, at most 16 bytes */
+    CHEF_INTEGER = 2, /* little-endian two's complement, at most 1,024 bytes */
     CHEF_UTF32 = 3,   /* text; the guest keeps each unit under 0x110000 */
     CHEF_FLOAT = 4,   /* a double; the engine leaves out NaNs with a payload */
-    CHEF_BOOL = 5     /* one byte; the engine keeps it under 2 */
+    CHEF_BOOL = 5,    /* one byte; the engine keeps it under 2 */
+    /* The rest are for chef_add_shape alone. */
+    CHEF_NONE = 6,
+    CHEF_LIST = 7,
+    CHEF_TUPLE = 8,
+    CHEF_DICT = 9 /* its parts are a key, its value, the next key and so on */
 };
 
 /* Makes `buf` an input whose first value is its present content. An input with a null name is
@@ -59,6 +64,15 @@ CHEF_INLINE void chef_make_input(void *buf, size_t len, const char *name,
 
 CHEF_INLINE void chef_make_symbolic(void *buf, size_t len, const char *name) {
     chef_make_input(buf, len, name, CHEF_BYTES);
+}
+
+/* Adds a part that is not symbolic to an input, so that tests show several inputs as one value.
+ * A list, tuple or dict has no `buf`: the next `len` inputs or shapes are its parts. Any other kind
+ * is a constant. Tests show the outermost name alone, and the others should begin with it. */
+CHEF_INLINE void chef_add_shape(const void *buf, size_t len, const char *name,
+                                enum chef_input_kind kind) {
+    uint64_t result = 0;
+    CHEF_CALL(15, result, buf, len, name, kind);
 }
 
 /* Fixes `buf` at one of its values and gives up the others. */

@@ -29,7 +29,11 @@ static PyObject *unicode_text(const char *name, PyObject *first, size_t len) {
     }
     chef_make_input(units, len * sizeof *units, name, CHEF_UTF32);
     for (size_t i = 0; i < len; i++) {
-        chef_assume(units[i] <= 0x10ffff);
+        /* Conditions on single bytes need no solver. */
+        volatile unsigned char *bytes = (unsigned char *)&units[i];
+        chef_assume(bytes[3] == 0);
+        chef_assume(bytes[2] <= 0x10);
+        bytes[3] = 0;
         bits |= units[i];
     }
     Py_UCS4 max = chef_branch(bits >> 7 == 0)    ? 0x7f
@@ -76,48 +80,67 @@ PyObject *chef_py_data(PyObject *Py_UNUSED(module), PyObject *args) {
     return data;
 }
 
-/* Forks on the sign and on the number of digits, but not on zero: there the shape is symbolic. */
-static PyObject *long_from_value(int64_t value) {
-    PyLongObject *result = _PyLong_New((64 + PyLong_SHIFT - 1) / PyLong_SHIFT);
-    if (result == NULL) {
-        return NULL;
-    }
-    const int negative = chef_branch(value < 0);
-    uint64_t rest = negative ? -(uint64_t)value : (uint64_t)value;
-    Py_ssize_t digits = 0;
-    do {
-        LONG_DIGITS(result)[digits++] = rest & PyLong_MASK;
-        rest >>= PyLong_SHIFT;
-    } while (chef_branch(rest != 0));
-    long_set_shape(result, negative, negative || digits > 1 ? digits : value != 0);
-    return (PyObject *)result;
-}
-
-static PyObject *wide_integer(const char *name, PyObject *first, PyObject *min, PyObject *max) {
-    unsigned char raw[16];
-    if (long_to_bytes(first, raw, sizeof raw) < 0) {
-        return NULL;
-    }
-    chef_make_input(raw, sizeof raw, name, CHEF_INTEGER);
-    PyObject *value = _PyLong_FromByteArray(raw, sizeof raw, 1, 1);
-    if (value != NULL) {
-        chef_assume(PyObject_RichCompareBool(value, min, Py_GE));
-        chef_assume(PyObject_RichCompareBool(value, max, Py_LE));
-    }
-    return value;
-}
-
-PyObject *chef_py_integer(PyObject *Py_UNUSED(module), PyObject *args) {
+PyObject *chef_py_real(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *name;
-    PyObject *first, *min, *max;
-    Py_ssize_t width;
-    if (!PyArg_ParseTuple(args, "sO!O!O!n", &name, &PyLong_Type, &first, &PyLong_Type, &min,
-                          &PyLong_Type, &max, &width)) {
+    double value;
+    if (!PyArg_ParseTuple(args, "sd", &name, &value)) {
         return NULL;
     }
-    if (width > 8) {
-        return wide_integer(name, first, min, max);
+    /* No input is a NaN with a payload. */
+    value = isnan(value) ? copysign(NAN, value) : value;
+    chef_make_input(&value, sizeof value, name, CHEF_FLOAT);
+    return PyFloat_FromDouble(value);
+}
+
+/* It forks at once, since True and False are told apart by their addresses. */
+PyObject *chef_py_boolean(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    int first;
+    if (!PyArg_ParseTuple(args, "sp", &name, &first)) {
+        return NULL;
     }
-    return long_from_value(chef_make_integer(name, PyLong_AsLongLong(first), PyLong_AsLongLong(min),
-                                             PyLong_AsLongLong(max)));
+    unsigned char value = (unsigned char)first;
+    chef_make_input(&value, sizeof value, name, CHEF_BOOL);
+    return PyBool_FromLong(chef_branch(value));
+}
+
+PyObject *chef_py_container(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyTypeObject *type;
+    Py_ssize_t parts;
+    if (!PyArg_ParseTuple(args, "sO!n", &name, &PyType_Type, &type, &parts)) {
+        return NULL;
+    }
+    chef_add_shape(NULL, (size_t)parts, name,
+                   type == &PyList_Type    ? CHEF_LIST
+                   : type == &PyTuple_Type ? CHEF_TUPLE
+                                           : CHEF_DICT);
+    Py_RETURN_NONE;
+}
+
+PyObject *chef_py_constant(PyObject *Py_UNUSED(module), PyObject *value) {
+    if (PyBool_Check(value)) {
+        chef_add_shape(&(unsigned char){value == Py_True}, 1, "", CHEF_BOOL);
+    } else if (PyLong_Check(value)) {
+        unsigned char bytes[MAX_INTEGER_BYTES];
+        const size_t len = Py_MIN(sizeof bytes, long_digit_count(value) * sizeof(digit) + 1);
+        if (long_to_bytes(value, bytes, len) < 0) {
+            return NULL;
+        }
+        chef_add_shape(bytes, len, "", CHEF_INTEGER);
+    } else if (PyFloat_Check(value)) {
+        chef_add_shape(&((PyFloatObject *)value)->ob_fval, sizeof(double), "", CHEF_FLOAT);
+    } else if (PyBytes_Check(value)) {
+        chef_add_shape(PyBytes_AS_STRING(value), (size_t)Py_SIZE(value), "", CHEF_BYTES);
+    } else if (PyUnicode_Check(value)) {
+        Py_UCS4 *units = PyUnicode_AsUCS4Copy(value);
+        if (units == NULL) {
+            return NULL;
+        }
+        chef_add_shape(units, (size_t)PyUnicode_GET_LENGTH(value) * sizeof *units, "", CHEF_UTF32);
+        PyMem_Free(units);
+    } else {
+        chef_add_shape(NULL, 0, "", CHEF_NONE);
+    }
+    Py_RETURN_NONE;
 }

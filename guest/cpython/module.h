@@ -10,8 +10,14 @@
 /* The code's file in UTF-8, relative to the longest sys.path entry that holds it. Borrowed. */
 const char *chef_file_name(PyCodeObject *code);
 
+#define MAX_INTEGER_BYTES 1024
+
 PyObject *chef_py_text(PyObject *module, PyObject *args);
 PyObject *chef_py_data(PyObject *module, PyObject *args);
 PyObject *chef_py_integer(PyObject *module, PyObject *args);
+PyObject *chef_py_real(PyObject *module, PyObject *args);
+PyObject *chef_py_boolean(PyObject *module, PyObject *args);
+PyObject *chef_py_container(PyObject *module, PyObject *args);
+PyObject *chef_py_constant(PyObject *module, PyObject *value);
 
 #endif

@@ -21,6 +21,14 @@ def data(name: str, default: bytes, min_size: int, max_size: int, /) -> bytes: .
 def integer(name: str, default: int, min_value: int, max_value: int, width: int, /) -> int:
     """Make an input of `width` bytes, which hold both bounds in two's complement."""
 
+def real(name: str, default: float, /) -> float: ...
+def boolean(name: str, default: bool, /) -> bool: ...
+def container(name: str, kind: type, parts: int, /) -> None:
+    """Make the next `parts` inputs, containers and constants one list, tuple or dict."""
+
+def constant(value: object, /) -> None:
+    """Add None, or a key that is no tuple, to the open container."""
+
 def assume(condition: object, /) -> None: ...
 def concretize(value: object, /) -> None:
     """Fix the content of a str, bytes, bytearray, int or float in place."""

@@ -25,6 +25,12 @@ class Backend:
     def integer(self, name: str, default: int, low: int, high: int, width: int, /) -> int:
         return default
 
+    def real(self, name: str, default: float, /) -> float:
+        return default
+
+    def boolean(self, name: str, default: bool, /) -> bool:
+        return default
+
     def assume(self, condition: object, /) -> None:
         if not condition:
             raise AssumptionError("the default inputs fail an assumption")

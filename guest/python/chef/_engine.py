@@ -16,6 +16,8 @@ class Engine(Driver):
     text = staticmethod(_chef.text)
     data = staticmethod(_chef.data)
     integer = staticmethod(_chef.integer)
+    real = staticmethod(_chef.real)
+    boolean = staticmethod(_chef.boolean)
     assume = staticmethod(_chef.assume)
     concretize = staticmethod(_chef.concretize)
     is_symbolic = staticmethod(_chef.is_symbolic)

@@ -75,3 +75,17 @@ def integer(name: str, default: int, max_value: int | None, min_value: int | Non
     if width > MAX_INTEGER_BYTES:
         misuse(f"the bounds of {name!r} do not fit in {8 * MAX_INTEGER_BYTES} signed bits")
     return _backend.current.integer(name, int(default), low, high, width)
+
+
+def real(name: str, default: float) -> float:
+    _check(name, 0.0 if isinstance(default, int) else default, float)
+    try:
+        default = float(default)
+    except OverflowError:
+        misuse(f"the default of {name!r} is too large for a float")
+    return _backend.current.real(name, default)
+
+
+def boolean(name: str, default: bool) -> bool:
+    _check(name, default, bool)
+    return _backend.current.boolean(name, default)

@@ -56,6 +56,12 @@ class RecordedInputs(Driver):
         self.assume(low <= value <= high)
         return value
 
+    def real(self, name: str, default: float, /) -> float:
+        return self._input(name, default, float)
+
+    def boolean(self, name: str, default: bool, /) -> bool:
+        return self._input(name, default, bool)
+
     def assume(self, condition: object, /) -> None:
         if not condition:
             self._reject()
@@ -68,7 +74,7 @@ class RecordedInputs(Driver):
             key = f"{name}#{number}"
         self.used_names.add(key)
         value = self.recorded.inputs.get(key, default if self.recorded.cut_short else None)
-        if isinstance(value, bool) or not isinstance(value, kind):
+        if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
             self._reject()
         return value
 
@@ -105,6 +111,8 @@ def _decode(value: object) -> object:
     match value:
         case {"bytes": str(digits)}:
             return bytes.fromhex(digits)
+        case {"float": str(text)}:
+            return float.fromhex(text) if "0x" in text else float(text)
         case {"code_points": list(points)}:
             return "".join(map(chr, points))
     return value

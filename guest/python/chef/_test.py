@@ -53,6 +53,14 @@ class SymbolicTest:
         """An int of 32 signed bits unless bounds are given. Both bounds are inclusive."""
         return _inputs.integer(name, default, max_value, min_value)
 
+    def getFloat(self, name: str, default: float) -> float:
+        """Any float: both zeros, the infinities and NaN included."""
+        return _inputs.real(name, default)
+
+    def getBool(self, name: str, default: bool) -> bool:
+        """`True` on one path and `False` on another."""
+        return _inputs.boolean(name, default)
+
     def assume(self, condition: object) -> None:
         """Leave out the inputs for which `condition` is false."""
         _values.assume(condition)

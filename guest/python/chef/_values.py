@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     Value = TypeVar("Value")
-    Scalar = TypeVar("Scalar", int, str, bytes)
+    Scalar = TypeVar("Scalar", bool, int, float, str, bytes)
 
 
 def _leaves(value: object) -> Iterator[object]:
@@ -65,7 +65,11 @@ def symbolize(value: Scalar, name: str | None = None) -> Scalar:
         return _inputs.text(name, value, None, None, value.isascii())
     if isinstance(value, bytes):
         return _inputs.data(name, value, None, None)
+    if type(value) is bool:
+        return _inputs.boolean(name, value)
+    if type(value) is float:
+        return _inputs.real(name, value)
     if type(value) is not int:
-        _inputs.misuse(f"symbolize needs an int, str or bytes, not {type(value).__name__}")
+        _inputs.misuse(f"symbolize needs an int, float, bool, str or bytes, not {type(value).__name__}")
     limit = 1 << max(31, value.bit_length())
     return _inputs.integer(name, value, limit - 1, -limit)
