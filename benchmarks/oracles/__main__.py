@@ -3,7 +3,7 @@
 from harness import search
 from harness.bench import listing
 from harness.command import run
-from oracles import completeness, crates, lua_completeness, regression, runs
+from oracles import completeness, crates, lua_completeness, regression, runs, values
 
 # Soundness comes last, to replay the tests of the others.
 ORACLES = {
@@ -11,6 +11,7 @@ ORACLES = {
     "expressions": crates.expressions,
     "regression": regression.regression,
     "completeness": completeness.completeness,
+    "value-completeness": values.completeness,
     "lua-completeness": lua_completeness.completeness,
     "determinism": runs.determinism,
     "memory-limit": runs.memory_limit,
@@ -20,4 +21,8 @@ ORACLES = {
 
 modules = [*regression.PLAN["quick"], *regression.PLAN["long"]]
 functions = [*listing("short_inputs", "FUNCTIONS"), *lua_completeness.FUNCTIONS]
-run("verify", ORACLES, [*search.case_names(), *functions, *modules])
+run(
+    "verify",
+    ORACLES,
+    [*search.case_names(), *functions, *listing("small_values", "CASES"), *modules],
+)

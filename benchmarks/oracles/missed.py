@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from harness.explorer import Run
 from harness.table import Table
 
-# A function, and the length of its input.
+# A function, and the length of its input or the number of its arguments.
 Case = tuple[str, int]
 # For a build and a case: how many behaviours brute force finds, and an input for each missed one.
 Answer = Callable[[str, Case], tuple[int, Iterable[str | bytes]]]

@@ -15,6 +15,7 @@ pub const FINISH_PATH: u8 = 11;
 pub const REPORT: u8 = 12;
 pub const DESCRIBE_CODE: u8 = 13;
 pub const IN_ENGINE: u8 = 14;
+pub const ADD_SHAPE: u8 = 15;
 
 /// `enum chef_input_kind`.
 pub mod kind {
@@ -24,6 +25,10 @@ pub mod kind {
     pub const UTF32: u32 = 3;
     pub const FLOAT: u32 = 4;
     pub const BOOL: u32 = 5;
+    pub const NONE: u32 = 6;
+    pub const LIST: u32 = 7;
+    pub const TUPLE: u32 = 8;
+    pub const DICT: u32 = 9;
 }
 
 /// `enum chef_report_field`.

@@ -115,7 +115,7 @@ fn advance(runner: &mut Runner, options: &Options, when: &str) -> Result<Milesto
                 return runner.test_name().map(Milestone::Declared);
             }
             Event::Hypercall(abi::START_SYMBOLIC) => return Ok(Milestone::Started),
-            Event::Hypercall(abi::MAKE_INPUT) => {
+            Event::Hypercall(abi::MAKE_INPUT | abi::ADD_SHAPE) => {
                 runner.process.machine.cpu.rip -= abi::INSTRUCTION_BYTES;
                 return Ok(Milestone::Started);
             }

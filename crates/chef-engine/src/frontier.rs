@@ -1,6 +1,6 @@
 //! The pending tickets of one test. Those that have proved costly, by running long or by defeating
-//! the solver, wait in lanes of their own, as do those that a scout has run. The lanes share the
-//! work, so none can starve another.
+//! the solver, wait in lanes of their own, as do those that a scout has run and those for a longer
+//! input. The lanes share the work, so none can starve another.
 
 use crate::Strategy;
 use crate::hl_cfg::HlCfg;
@@ -14,9 +14,10 @@ use std::rc::Rc;
 
 const FRESH: usize = 0;
 const SCOUTED: usize = 1;
-const SUSPENDED: usize = 2;
+const SIZES: usize = 2;
+const SUSPENDED: usize = 3;
 /// One lane for each effort, from here on.
-const RETRIES: usize = 3;
+const RETRIES: usize = 4;
 /// Each further effort takes four times the work, from half the share.
 const FIRST_RETRY_WORK: u64 = 50_000_000;
 /// While fresh tickets give tests, the costly lanes get this many times less.
@@ -35,6 +36,8 @@ pub(crate) struct Frontier {
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
+    /// The `sizes_tried` of the latest pick.
+    sizes_tried: u16,
     /// Fresh tickets picked since one gave a test.
     barren_picks: u64,
     /// How many fresh tickets wait at each [`Place::branch`] that has any.
@@ -68,6 +71,7 @@ impl Frontier {
             has_bursts,
             lanes: Vec::new(),
             current: FRESH,
+            sizes_tried: 0,
             barren_picks: 0,
             crowds: FxHashMap::default(),
         }
@@ -99,15 +103,21 @@ impl Frontier {
             Errand::Resume(_) => true,
             Errand::Retry(_) => fullness < 1.0 || self.len() == 0,
             Errand::Turn | Errand::Solve if ticket.place.is_scouted => self.len() == 0,
+            _ if self.is_paced(ticket) => fullness < 1.0 || self.len() == 0,
             Errand::Turn | Errand::Solve => {
                 (self.crowds.get(&ticket.place.branch())).is_none_or(has_room_at)
             }
         }
     }
 
+    fn is_paced(&self, ticket: &Ticket) -> bool {
+        ticket.place.size_bytes > 0 && matches!(self.strategy, Strategy::Auto)
+    }
+
     pub fn push(&mut self, ticket: Ticket) {
         let number = match ticket.errand {
             Errand::Turn | Errand::Solve if ticket.place.is_scouted => SCOUTED,
+            Errand::Turn | Errand::Solve if self.is_paced(&ticket) => SIZES,
             Errand::Turn | Errand::Solve => {
                 *self.crowds.entry(ticket.place.branch()).or_default() += 1;
                 FRESH
@@ -120,6 +130,7 @@ impl Frontier {
                 searcher: match self.lanes.len() {
                     SUSPENDED => suspended_searcher(),
                     SCOUTED => searcher(Strategy::Random, false),
+                    SIZES => searcher(Strategy::CupaPath, false),
                     lane => searcher(self.strategy, self.has_bursts && lane == FRESH),
                 },
                 tickets: Vec::new(),
@@ -147,7 +158,9 @@ impl Frontier {
         }
 
         let id = self.lanes[self.current].searcher.pick(random, cfg)?;
-        self.take(self.current, id)
+        let ticket = self.take(self.current, id)?;
+        self.sizes_tried = ticket.place.sizes_tried;
+        Some(ticket)
     }
 
     fn take(&mut self, number: usize, id: TicketId) -> Option<Ticket> {
@@ -193,7 +206,7 @@ impl Frontier {
     }
 
     /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each
-    /// lane of retries half of what the one before it gets.
+    /// lane of retries half of what the one before it gets. The nth size of an input gets an nth.
     pub fn charge(&mut self, work: u64, is_test: bool) {
         self.lanes[self.current]
             .searcher
@@ -203,6 +216,10 @@ impl Frontier {
         }
         let is_fruitful = self.current == FRESH && self.barren_picks < MOST_BARREN_PICKS;
         let work = work / if is_fruitful { TEST_DISCOUNT } else { 1 };
+        let work = match self.current {
+            SIZES => work * u64::from(self.sizes_tried),
+            _ => work,
+        };
         let shift = match self.current {
             SCOUTED => SCOUTED_SHIFT,
             lane => lane.saturating_sub(SUSPENDED),

@@ -2,8 +2,12 @@
 
 use crate::InputValue;
 use crate::abi::kind;
+use crate::shape::Shapes;
 use chef_expr::Model;
+use num_bigint::BigInt;
 use std::ops::Range;
+
+const MOST_INTEGER_BYTES: usize = 1024;
 
 /// `enum chef_input_kind` of `guest/chef.h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +26,7 @@ impl InputKind {
         match code {
             kind::BYTES => Some(InputKind::Bytes),
             kind::ASCII => Some(InputKind::Ascii),
-            kind::INTEGER if (1..=16).contains(&len) => Some(InputKind::Integer),
+            kind::INTEGER if (1..=MOST_INTEGER_BYTES).contains(&len) => Some(InputKind::Integer),
             kind::UTF32 if len.is_multiple_of(4) => Some(InputKind::Utf32),
             kind::FLOAT if len == 8 => Some(InputKind::Float),
             kind::BOOL if len == 1 => Some(InputKind::Bool),
@@ -42,9 +46,10 @@ struct Input {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inputs {
     named: Vec<Input>,
+    pub shapes: Shapes,
     bytes: usize,
     is_latest_named: bool,
-    bytes_to_latest_unnamed: Option<usize>,
+    latest_unnamed: Option<Range<usize>>,
 }
 
 impl Inputs {
@@ -58,14 +63,11 @@ impl Inputs {
         self.bytes = vars.end;
         self.is_latest_named = name.is_some();
         if name.is_none() {
-            self.bytes_to_latest_unnamed = Some(vars.end);
+            self.latest_unnamed = Some(vars.clone());
         }
-        if let Some(stem) = name {
-            let numbered = (2..).map(|number| format!("{stem}#{number}"));
-            let mut candidates = std::iter::once(stem.clone()).chain(numbered);
-            let name = candidates.find(|name| self.named.iter().all(|input| input.name != *name));
+        if let Some(name) = name {
             self.named.push(Input {
-                name: name.expect("numbers do not run out"),
+                name: self.shapes.add_leaf(name),
                 kind,
                 vars: vars.clone(),
             });
@@ -73,15 +75,25 @@ impl Inputs {
         vars
     }
 
-    /// The name of the latest input, as tests show it; `None` if it has none.
-    pub fn latest_name(&self) -> Option<&str> {
-        let latest = self.named.last().filter(|_| self.is_latest_named)?;
-        Some(&latest.name)
+    /// The [place](Shapes::latest_place) of the latest input; `None` if it has no name.
+    pub fn latest_place(&self) -> Option<(&str, usize)> {
+        self.is_latest_named.then(|| self.shapes.latest_place())
     }
 
     /// How many bytes there were once the latest input without a name was made.
     pub fn bytes_to_latest_unnamed(&self) -> Option<usize> {
-        self.bytes_to_latest_unnamed
+        self.latest_unnamed.as_ref().map(|vars| vars.end)
+    }
+
+    /// The bytes of the latest input, if it has no name.
+    pub fn size_choice(&self) -> Option<Range<usize>> {
+        (self.latest_unnamed.clone()).filter(|_| !self.is_latest_named)
+    }
+
+    /// The names of the leaves that have a byte for which `is_wanted` holds.
+    pub fn names_with(&self, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = &str> {
+        let wanted = (self.named.iter()).filter(move |input| input.vars.clone().any(&is_wanted));
+        wanted.map(|input| &*input.name)
     }
 
     /// The numbers of the bytes of each input that is text or bytes, and that tests show.
@@ -90,16 +102,14 @@ impl Inputs {
         (self.named.iter().filter(is_string)).map(|input| input.vars.clone())
     }
 
+    /// As tests show them: with the leaves inside their containers.
     pub fn values(&self, model: &Model) -> Vec<(String, InputValue)> {
         let value = |input: &Input| decode(input.kind, &model.bytes()[input.vars.clone()]);
-        self.named
-            .iter()
-            .map(|input| (input.name.clone(), value(input)))
-            .collect()
+        self.shapes.fill(self.named.iter().map(value))
     }
 }
 
-fn decode(kind: InputKind, bytes: &[u8]) -> InputValue {
+pub(crate) fn decode(kind: InputKind, bytes: &[u8]) -> InputValue {
     match kind {
         InputKind::Bytes => InputValue::Bytes(bytes.to_vec()),
         InputKind::Ascii => InputValue::Text(bytes.iter().map(|&byte| byte.into()).collect()),
@@ -115,12 +125,16 @@ fn decode(kind: InputKind, bytes: &[u8]) -> InputValue {
             bytes.try_into().expect("a float has 8 bytes"),
         )),
         InputKind::Bool => InputValue::Bool(bytes[0] != 0),
-        InputKind::Integer => {
-            let mut top_aligned = [0; 16];
-            top_aligned[16 - bytes.len()..].copy_from_slice(bytes);
-            InputValue::Integer(i128::from_le_bytes(top_aligned) >> (8 * (16 - bytes.len())))
-        }
+        InputKind::Integer => BigInt::from_signed_bytes_le(bytes).into(),
     }
+}
+
+/// `None` if it needs more than `len` bytes.
+fn twos_complement(number: &BigInt, len: usize) -> Option<Vec<u8>> {
+    let mut bytes = number.to_signed_bytes_le();
+    let fits = bytes.len() <= len;
+    bytes.resize(len, if *number < BigInt::ZERO { 0xff } else { 0 });
+    fits.then_some(bytes)
 }
 
 impl InputValue {
@@ -141,9 +155,9 @@ impl InputValue {
                 points.iter().map(ascii).collect::<Option<_>>()?
             }
             (InputValue::Integer(number), InputKind::Integer) => {
-                let bytes = number.to_le_bytes()[..len].to_vec();
-                matches!(number >> (8 * len - 1), 0 | -1).then_some(bytes)?
+                twos_complement(&BigInt::from(*number), len)?
             }
+            (InputValue::BigInteger(number), InputKind::Integer) => twos_complement(number, len)?,
             (InputValue::Integer(number), InputKind::Float) => {
                 (*number as f64).to_le_bytes().to_vec()
             }
@@ -171,5 +185,18 @@ mod tests {
             ("n#2".into(), InputValue::Text(vec![0x20ac])),
         ];
         assert_eq!(inputs.values(&model), expected);
+    }
+
+    #[test]
+    fn integers_of_any_length_are_encoded_if_they_fit() {
+        let edge = BigInt::from(1) << 199_u32;
+        for (number, fits) in [(-&edge, true), (&edge - 1, true), (edge, false)] {
+            let value = InputValue::from(number);
+            let bytes = value.encode(kind::INTEGER, 25);
+            let decoded = bytes.map(|bytes| decode(InputKind::Integer, &bytes));
+            assert_eq!(decoded, fits.then_some(value));
+        }
+        let bytes = InputValue::Integer(-1).encode(kind::INTEGER, 25).unwrap();
+        assert_eq!(decode(InputKind::Integer, &bytes), InputValue::Integer(-1));
     }
 }

@@ -4,6 +4,7 @@
 //! handle it, and get new tickets or a finished path.
 
 pub mod abi;
+mod assumptions;
 mod boot;
 mod checkpoint;
 mod crew;
@@ -27,12 +28,14 @@ mod report;
 mod rerun;
 mod runner;
 mod search;
+mod shape;
 mod source_map;
 mod statistics;
 mod test_case;
 mod ticket;
 mod visits;
 
+pub use assumptions::{Assumptions, UnmetAssumption};
 pub use chef_linux::{Launch, SourceFrame, Stdio};
 pub use chef_solver::LayerStatistics;
 pub use chef_vm::Counters;
@@ -42,6 +45,7 @@ pub use exec::{Ending, Execution, execute};
 pub use explorer::{Explorer, Step};
 pub use given::Misfit;
 pub use hl_cfg::CfgSize;
+pub use num_bigint::BigInt;
 pub use optimization::Optimization;
 pub use options::{Options, Stop, Strategy, Watch};
 pub use profile::{ForkCounts, ForkKind, ProfiledPlace};

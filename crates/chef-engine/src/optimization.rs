@@ -46,6 +46,7 @@ optimizations! {
     Bursts "bursts" "Under `auto`, give half the work to the branches that were met last",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
+    ShortFirst "short-first" "Try an input's sizes in rising order, and under `auto` ever more slowly",
     Scouts "scouts" "While paths leave many branches, run some picks concretely and explore them later",
 
     // Workers

@@ -1,6 +1,6 @@
 //! What a run has done, and what it had to leave out.
 
-use crate::CfgSize;
+use crate::{Assumptions, CfgSize, UnmetAssumption};
 use chef_linux::Notice;
 use chef_solver::LayerStatistics;
 use chef_vm::Counters;
@@ -91,6 +91,8 @@ pub struct Statistics {
     pub narrowed: BTreeMap<(Cause, String), u64>,
     /// System calls that the sandbox refused, by name.
     pub denied: BTreeMap<String, u64>,
+    /// By the name of their test.
+    pub assumptions: BTreeMap<String, Assumptions>,
     pub branches: Branches,
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
@@ -131,9 +133,18 @@ pub struct ParcelCounts {
 }
 
 impl Statistics {
-    /// Whether every behaviour within the input bounds has a test.
+    /// Whether every behaviour within the input bounds has a test, and every test has an input.
     pub fn is_exhausted(&self) -> bool {
+        self.has_covered_all() && !self.unmet_assumptions().any(|unmet| unmet.blocks_test)
+    }
+
+    /// Whether no input is left that the search has not accounted for.
+    pub fn has_covered_all(&self) -> bool {
         self.pending == 0 && self.narrowed.is_empty()
+    }
+
+    pub fn unmet_assumptions(&self) -> impl Iterator<Item = UnmetAssumption<'_>> {
+        (self.assumptions.iter()).flat_map(|(test, assumptions)| assumptions.unmet(test))
     }
 
     /// Two runs as one. The larger CFG stands for both.
@@ -147,6 +158,9 @@ impl Statistics {
         }
         for (call, count) in other.denied {
             *self.denied.entry(call).or_default() += count;
+        }
+        for (test, assumptions) in other.assumptions {
+            self.assumptions.entry(test).or_default().merge(assumptions);
         }
         self.branches += other.branches;
         self.times.idle += other.times.idle;

@@ -1,5 +1,7 @@
 //! What an exploration yields: tests, with their inputs and outcomes.
 
+use num_bigint::BigInt;
+
 /// One input to the program, with what the program did on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestCase {
@@ -25,6 +27,20 @@ pub enum InputValue {
     /// The bits of a double.
     Float(u64),
     Bool(bool),
+    /// One that [`InputValue::Integer`] cannot hold.
+    BigInteger(BigInt),
+    /// Only inside a container, where it is a constant.
+    None,
+    List(Vec<InputValue>),
+    Tuple(Vec<InputValue>),
+    /// Keys, which are constants, and their values.
+    Dict(Vec<(InputValue, InputValue)>),
+}
+
+impl From<BigInt> for InputValue {
+    fn from(number: BigInt) -> InputValue {
+        i128::try_from(&number).map_or(InputValue::BigInteger(number), InputValue::Integer)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -79,6 +79,10 @@ pub(crate) struct Place {
     pub is_on_repeat: bool,
     /// Whether one path behind the ticket has run already, concretely.
     pub is_scouted: bool,
+    /// For a ticket that gives an input another size, how many bytes choose it; else 0.
+    pub size_bytes: u8,
+    /// For such a ticket, how many sizes have had their turn.
+    pub sizes_tried: u16,
 }
 
 impl Place {

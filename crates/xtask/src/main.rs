@@ -103,6 +103,7 @@ fn test() -> Result {
             "--quick",
             "regression",
             "completeness",
+            "value-completeness",
             "lua-completeness",
             "determinism",
             "soundness",

@@ -40,17 +40,27 @@ local function whole(name, role, number)
       is_number and tostring(number) or type(number)))
 end
 
+-- `unset` explains the bound that the caller left out, if there is one.
+local function misfit(name, default, low, high, unset)
+  if low > high and not unset then
+    misuse(format("the bounds of '%s' are reversed: min=%d is above max=%d; max comes before min",
+      name, low, high))
+  end
+  misuse(format("the default of '%s' %s, outside min=%d and max=%d%s", name, default, low, high,
+    unset or ""))
+end
+
 -- Any bytes, as many as `default` has unless sizes are given.
 function inputs.string(name, default, max, min)
   check(name, default, "string")
   local size = #default
   local high = max == nil and size or whole(name, "maximum size", max)
   local low = min ~= nil and whole(name, "minimum size", min) or max == nil and size or 0
-  if low < 0 then
-    misuse(format("the minimum size of '%s' is negative", name))
+  if low < 0 or high < 0 then
+    misuse(format("the %s size of '%s' is negative", low < 0 and "minimum" or "maximum", name))
   elseif size < low or size > high then
-    misuse(format("the default of '%s' has length %d, outside min=%d and max=%d%s", name, size,
-      low, high, low > high and "; max comes before min" or ""))
+    misfit(name, format("has length %d", size), low, high,
+      max == nil and "; max is the default's length unless it is given")
   elseif high > MAX_SIZE then
     misuse(format("'%s' may be %d long; the limit is %d", name, high, MAX_SIZE))
   end
@@ -64,8 +74,10 @@ function inputs.integer(name, default, max, min)
   local high = max == nil and INT32_MAX or whole(name, "maximum", max)
   local low = min == nil and INT32_MIN or whole(name, "minimum", min)
   if default < low or default > high then
-    misuse(format("the default of '%s' is %d, outside min=%d and max=%d%s", name, default,
-      low, high, low > high and "; max comes before min" or ""))
+    local is_unset = max == nil and (default > high or low > high)
+      or min == nil and (default < low or high < low)
+    misfit(name, format("is %d", default), low, high,
+      is_unset and "; a bound that is not given is that of 32 signed bits")
   end
   return backend.integer(name, default, low, high)
 end

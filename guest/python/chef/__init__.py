@@ -6,7 +6,8 @@ values of a recorded test during replay.
 
 from chef._errors import AssumptionError, UsageError
 from chef._test import SymbolicTest
-from chef._values import assume, concretize, is_symbolic, symbolize, upper_bound
+from chef._twins import symbolize
+from chef._values import assume, concretize, is_symbolic, upper_bound
 
 __all__ = [
     "AssumptionError",
@@ -18,3 +19,15 @@ __all__ = [
     "symbolize",
     "upper_bound",
 ]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from chef import light as light
+    from chef import symbex as symbex
+else:
+
+    def __getattr__(name: str) -> object:
+        """The original Chef's modules are loaded only for the scripts that use them."""
+        if name not in ("light", "symbex"):
+            raise AttributeError(f"module 'chef' has no attribute {name!r}")
+        return __import__(f"chef.{name}", fromlist=[name])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chef._errors import AssumptionError, UsageError
+from chef._errors import AssumptionError, UsageError, caller_place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,9 +31,15 @@ class Backend:
     def boolean(self, name: str, default: bool, /) -> bool:
         return default
 
+    def container(self, name: str, kind: type, parts: int, /) -> None:
+        """The next `parts` inputs, containers and constants make one list, tuple or dict."""
+
+    def constant(self, value: object, /) -> None:
+        """The next part of the open container is this on every path."""
+
     def assume(self, condition: object, /) -> None:
         if not condition:
-            raise AssumptionError("the default inputs fail an assumption")
+            raise AssumptionError(f"{caller_place()}: the default inputs fail an assumption")
 
     def concretize(self, value: object, /) -> None:
         """A concrete value needs nothing."""

@@ -18,6 +18,8 @@ class Engine(Driver):
     integer = staticmethod(_chef.integer)
     real = staticmethod(_chef.real)
     boolean = staticmethod(_chef.boolean)
+    container = staticmethod(_chef.container)
+    constant = staticmethod(_chef.constant)
     assume = staticmethod(_chef.assume)
     concretize = staticmethod(_chef.concretize)
     is_symbolic = staticmethod(_chef.is_symbolic)

@@ -8,7 +8,7 @@ import sys
 # Importing typing would double the interpreter's start-up, which the engine has to run.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
+    from types import CodeType, FrameType, TracebackType
 
 _PACKAGE = os.path.dirname(__file__) + "/"
 
@@ -43,12 +43,27 @@ def places(error: BaseException) -> list[str]:
     return found
 
 
-def caller_place() -> str:
-    """The `file:line` that called into this package."""
+def _caller() -> FrameType:
     frame = sys._getframe()
     while _is_ours(frame.f_code) and frame.f_back is not None:
         frame = frame.f_back
+    return frame
+
+
+def caller_place() -> str:
+    """The `file:line` that called into this package."""
+    frame = _caller()
     return f"{short_name(frame.f_code.co_filename)}:{frame.f_lineno}"
+
+
+def caller_traceback() -> TracebackType:
+    """That of an exception which the caller has raised on this line."""
+    frame = _caller()
+    try:
+        raise UsageError
+    except UsageError as error:
+        assert error.__traceback__ is not None
+        return type(error.__traceback__)(None, frame, frame.f_lasti, frame.f_lineno)
 
 
 def message_of(error: BaseException) -> str:

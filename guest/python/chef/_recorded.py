@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple, NoReturn, TypeVar
 
 from chef._backend import Driver
@@ -11,6 +12,7 @@ Outcome = dict[str, str | int]
 Value = TypeVar("Value")
 
 MAX_MESSAGE = 4096  # In bytes, as in the engine.
+_ABSENT = object()
 
 
 class RecordedTest(NamedTuple):
@@ -27,6 +29,8 @@ class RecordedInputs(Driver):
     def __init__(self) -> None:
         self.recorded: RecordedTest | None = None
         self.used_names: set[str] = set()
+        # What is left of the open containers, the next part last.
+        self.parts: list[object] = []
 
     def finish(
         self, error: BaseException | None, expected: tuple[type[BaseException], ...], /
@@ -62,21 +66,44 @@ class RecordedInputs(Driver):
     def boolean(self, name: str, default: bool, /) -> bool:
         return self._input(name, default, bool)
 
+    def container(self, name: str, kind: type, parts: int, /) -> None:
+        value = self._next(name)
+        if value is _ABSENT:
+            items = [_ABSENT] * parts
+        elif type(value) is not kind or not isinstance(value, (list, tuple, dict)):
+            self._reject()
+        else:
+            items = list(chain.from_iterable(value.items()) if isinstance(value, dict) else value)
+        self.assume(len(items) == parts)
+        self.parts.extend(reversed(items))
+
+    def constant(self, value: object, /) -> None:
+        part = self.parts.pop()
+        are_both_nan = part != part and value != value
+        self.assume(part is _ABSENT or part == value or are_both_nan)
+
     def assume(self, condition: object, /) -> None:
         if not condition:
             self._reject()
 
     def _input(self, name: str, default: Value, kind: type[Value]) -> Value:
+        value = self._next(name)
+        if value is _ABSENT:
+            return default
+        if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
+            self._reject()
+        return value
+
+    def _next(self, name: str) -> object:
         assert self.recorded is not None, "the runner starts a test before its first input"
+        if self.parts:
+            return self.parts.pop()
         key, number = name, 1
         while key in self.used_names:
             number += 1
             key = f"{name}#{number}"
         self.used_names.add(key)
-        value = self.recorded.inputs.get(key, default if self.recorded.cut_short else None)
-        if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
-            self._reject()
-        return value
+        return self.recorded.inputs.get(key, _ABSENT if self.recorded.cut_short else None)
 
     def _reject(self) -> NoReturn:
         self._end({"kind": "assumption"}, finding=False)
@@ -113,6 +140,14 @@ def _decode(value: object) -> object:
             return bytes.fromhex(digits)
         case {"float": str(text)}:
             return float.fromhex(text) if "0x" in text else float(text)
+        case {"int": str(digits)}:
+            return int(digits)
+        case list(items):
+            return [*map(_decode, items)]
+        case {"tuple": list(items)}:
+            return (*map(_decode, items),)
+        case {"dict": list(pairs)}:
+            return {_decode(key): _decode(item) for key, item in pairs}
         case {"code_points": list(points)}:
             return "".join(map(chr, points))
     return value

@@ -15,6 +15,7 @@ from chef._errors import explain
 from chef._inputs import misuse
 from chef._lifecycle import failure_of, start_paths
 from chef._script import Script
+from chef._test import requested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def _set_up(
     name = test_class.__name__
     driver.on_early_input = lambda: misuse("setUp runs concretely; make inputs in runTest")
     try:
-        test = test_class()
+        test = test_class(**requested.get(test_class, {}))
         test.setUp()
     except BaseException as error:
         driver.fail(explain(f"setting up {name}", error))

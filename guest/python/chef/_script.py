@@ -7,7 +7,7 @@ import sys
 
 from chef._errors import explain
 from chef._lifecycle import failure_of, start_paths
-from chef._test import SymbolicTest
+from chef._test import SymbolicTest, requested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 class Script:
     """A script, which is one test in itself if it asks for an input or defines no test.
 
-    Only then is it `__main__`: beside test classes, a guarded block must not run.
+    Only then is it `__main__`: beside test classes, a guarded block must not run, unless it has
+    the arguments for one of them.
     """
 
     def __init__(self, driver: Driver, path: str, name: str) -> None:
@@ -36,16 +37,18 @@ class Script:
         self.driver.on_early_input = self._become_test
         self._execute(code)
         tests = _find_tests(self.driver, self.module)
+        if not self.is_test and "__main__" in code.co_consts and _needs_main(code, tests):
+            self.module = self._new_module("__main__")
+            self._execute(code)
+            if requested:
+                tests = _find_tests(self.driver, self.module)
         if tests and self.is_test:
             self.driver.fail(f"{self.file} has a SymbolicTest, so make its inputs in runTest")
         if not tests:
-            self._finish_as_one_test(code)
+            self._finish_as_one_test()
         return tests
 
-    def _finish_as_one_test(self, code: CodeType) -> NoReturn:
-        if not self.is_test and "__main__" in code.co_consts:
-            self.module = self._new_module("__main__")
-            self._execute(code)
+    def _finish_as_one_test(self) -> NoReturn:
         if not self.is_test:
             self._become_test()
             self.driver.log(f"{self.file} defines no SymbolicTest and makes no input")
@@ -84,8 +87,13 @@ class Script:
         start_paths(self.driver)
 
 
+def _needs_main(code: CodeType, tests: list[type[SymbolicTest]]) -> bool:
+    takes_arguments = any(test.__init__ is not object.__init__ for test in tests)
+    return not tests or (takes_arguments and not requested and "runFromArgs" in code.co_names)
+
+
 def _find_tests(driver: Driver, module: ModuleType) -> list[type[SymbolicTest]]:
-    """The script's own test classes, or else those that it imports."""
+    """The classes that the script asks to run, or else its own, or else those that it imports."""
     classes = {
         value: None
         for value in vars(module).values()
@@ -93,12 +101,12 @@ def _find_tests(driver: Driver, module: ModuleType) -> list[type[SymbolicTest]]:
     }
     own = [found for found in classes if found.__module__ == module.__name__]
     tests: dict[str, type[SymbolicTest]] = {}
-    for found in own or classes:
+    for found in requested or own or classes:
         name = found.__name__
-        if name.startswith("_"):
+        if name.startswith("_") and not requested:
             continue
         if found.runTest is SymbolicTest.runTest:
-            if not found.__subclasses__():
+            if requested or not found.__subclasses__():
                 driver.fail(f"{name} has no runTest method")
         elif tests.setdefault(name, found) is not found:
             driver.fail(f"two tests are named {name}")

@@ -72,3 +72,7 @@ class SymbolicTest:
     def log(self, message: object) -> None:
         """Keep a message with this path's test."""
         _backend.current.log(message)
+
+
+# The classes that the script has passed to `light.runFromArgs`, with their arguments.
+requested: dict[type[SymbolicTest], dict[str, object]] = {}

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     Value = TypeVar("Value")
-    Scalar = TypeVar("Scalar", bool, int, float, str, bytes)
 
 
 def _leaves(value: object) -> Iterator[object]:
@@ -56,20 +55,3 @@ def upper_bound(number: int) -> int:
         return _backend.current.upper_bound(number)
     except OverflowError:
         _inputs.misuse("upper_bound needs an int that fits in 64 signed bits")
-
-
-def symbolize(value: Scalar, name: str | None = None) -> Scalar:
-    """An input of the type and length of `value`, which is the first one tried."""
-    name = "value" if name is None else name
-    if isinstance(value, str):
-        return _inputs.text(name, value, None, None, value.isascii())
-    if isinstance(value, bytes):
-        return _inputs.data(name, value, None, None)
-    if type(value) is bool:
-        return _inputs.boolean(name, value)
-    if type(value) is float:
-        return _inputs.real(name, value)
-    if type(value) is not int:
-        _inputs.misuse(f"symbolize needs an int, float, bool, str or bytes, not {type(value).__name__}")
-    limit = 1 << max(31, value.bit_length())
-    return _inputs.integer(name, value, limit - 1, -limit)

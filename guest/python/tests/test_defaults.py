@@ -19,6 +19,8 @@ class Defaults(unittest.TestCase):
         self.assertEqual(self.test.getInt("n", -3), -3)
         self.assertEqual(self.test.getInt("n", -(2**127), 2**127 - 1, -(2**127)), -(2**127))
         self.assertEqual(chef.symbolize(2**40), 2**40)
+        self.assertEqual(repr(self.test.getFloat("x", 1)), "1.0")
+        self.assertIs(self.test.getBool("b", True), True)
 
     def test_values_are_concrete(self) -> None:
         cycle: list[object] = [{"key": (1, b"x")}]
@@ -45,9 +47,16 @@ class Defaults(unittest.TestCase):
             (test.getInt, ("n", 2**31), "max_value=2147483647"),
             (test.getInt, ("n", 5, 0, 9), "max_value comes before min_value"),
             (test.getInt, ("n", 0, 1.5), "must be int or None, not float"),
-            (test.getInt, ("n", 0, 2**127), "128 signed bits"),
+            (test.getInt, ("n", 0, 2**8191), "8192 signed bits"),
+            (test.getInt, ("n", 10**5000), "8192 signed bits"),
+            (test.getInt, ("n", 2**40, None, 2**40), "not given is that of 32 signed bits"),
+            (test.getString, ("s", "abc", 2, 4), "bounds of 's' are reversed: min_size=4 is above"),
+            (test.getString, ("s", "a", None, 2), "max_size is the default's length"),
+            (test.getFloat, ("x", "1"), "the default of 'x' must be float, not str"),
+            (test.getFloat, ("x", 10**400), "too large for a float"),
+            (test.getBool, ("b", 1), "the default of 'b' must be bool, not int"),
             (chef.upper_bound, ("1",), "needs an int"),
-            (chef.symbolize, (None,), "not NoneType"),
+            (chef.symbolize, (None,), "cannot make value symbolic: None"),
         ]
         for function, arguments, cause in cases:
             pattern = rf"test_defaults\.py:\d+: .*{cause}"

@@ -4,6 +4,7 @@ mod mutants;
 mod parcels;
 mod scouts;
 
+use crate::assumptions::Assumptions;
 use crate::boot::boot;
 use crate::discoveries::Discoveries;
 use crate::frontier::Frontier;
@@ -50,6 +51,8 @@ pub struct Explorer {
     last_lender: usize,
     /// Whether the latest ticket was a suspended path that has now ended.
     has_ended_long_path: bool,
+    /// The test whose assumptions the runner holds.
+    focus: usize,
 }
 
 struct Test {
@@ -58,6 +61,8 @@ struct Test {
     frontier: Frontier,
     mutants: MutantShare,
     scouts: ScoutShare,
+    /// The runner holds them instead while this is the test in focus.
+    assumptions: Assumptions,
     /// In the runner's units of work.
     spent: u64,
 }
@@ -109,10 +114,12 @@ impl Explorer {
                 frontier,
                 mutants: MutantShare::new(options),
                 scouts: ScoutShare::new(options),
+                assumptions: Assumptions::default(),
                 spent: 0,
             });
         }
         runner.end_start_up();
+        runner.assumptions = Assumptions::default();
         if !is_first {
             runner.statistics = Statistics::default();
         }
@@ -131,6 +138,7 @@ impl Explorer {
             folded: Vec::new(),
             last_lender: 0,
             has_ended_long_path: false,
+            focus: 0,
         })
     }
 
@@ -165,9 +173,18 @@ impl Explorer {
         Ok(self.found.take().map_or(Step::Progress, Step::Test))
     }
 
+    /// Comes before the runner is given a path of this test.
+    fn focus_on(&mut self, number: usize) {
+        for test in [std::mem::replace(&mut self.focus, number), number] {
+            let own = &mut self.tests[test].assumptions;
+            std::mem::swap(own, &mut self.runner.assumptions);
+        }
+    }
+
     /// Returns the work that the ticket took.
     fn take_on(&mut self, number: usize, ticket: Ticket) -> Result<u64, Error> {
         self.in_hand = Some((number, ticket.clone()));
+        self.focus_on(number);
         let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
         let test = &mut self.tests[number];
         let verdict = match ticket.is_untried() && test.scouts.is_due(test.frontier.untried()) {
@@ -225,6 +242,7 @@ impl Explorer {
             runner.statistics.times.tree += began.elapsed();
         }
         runner.statistics.ll_paths += 1;
+        runner.assumptions.has_outcome = true;
         let start = self.tests[number].root.checkpoint.root_instructions();
         runner.statistics.path_lengths += runner.process.machine.instructions() - start;
         if let Some(profile) = &mut runner.profile {
@@ -253,6 +271,7 @@ impl Explorer {
     ) -> Result<Result<(u64, Outcome), Misfit>, Error> {
         let mut ticket = self.tests[test].root.clone();
         let mut last_misfit = Misfit::Lost;
+        self.focus_on(test);
         loop {
             self.runner.given = Some(Given::new(inputs));
             let verdict = self.runner.explore(ticket);
@@ -313,6 +332,13 @@ impl Explorer {
         for (place, count) in self.tests.iter().flat_map(|test| test.frontier.unsolved()) {
             let key = (Cause::UnknownSolverResult, self.runner.describe(&place));
             *statistics.narrowed.entry(key).or_default() += count;
+        }
+        for (number, test) in self.tests.iter().enumerate() {
+            let assumptions = match number == self.focus {
+                true => &self.runner.assumptions,
+                false => &test.assumptions,
+            };
+            (statistics.assumptions).insert(test.name.clone(), assumptions.clone());
         }
         statistics
     }

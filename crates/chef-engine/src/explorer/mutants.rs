@@ -55,6 +55,7 @@ impl Explorer {
             ..test.root.clone()
         };
         let as_scout = test.scouts.is_due(test.frontier.untried());
+        self.focus_on(number);
         let verdict = self.runner.explore_aside(ticket, as_scout)?;
         let work = PICK_COST + self.runner.work() - before;
         if let Verdict::Finished { hl_path, outcome } = verdict {

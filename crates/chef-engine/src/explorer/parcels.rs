@@ -71,9 +71,11 @@ impl Explorer {
 
     /// The first of the parcel's untried branches is the next to be explored.
     pub(crate) fn unpack(&mut self, parcel: &Parcel) -> Result<Unpacked, Error> {
-        let Some(test) = self.tests.get_mut(parcel.test) else {
+        if parcel.test >= self.tests.len() {
             return Ok(Unpacked::Mismatch);
-        };
+        }
+        self.focus_on(parcel.test);
+        let test = &mut self.tests[parcel.test];
         let before = self.runner.work();
         let unpacked = self.runner.unpack(&test.root, parcel)?;
         test.spent += PICK_COST + self.runner.work() - before;

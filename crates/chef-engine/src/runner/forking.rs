@@ -21,6 +21,7 @@ impl Runner {
         if self.path.state.finished.is_some() {
             return Ok(self.path.evaluate(expr));
         }
+        self.latest_branch = Some((self.process.tracked(Slot::HLPC), expr));
         // A value that is left once a replay has ruled others out is no branch of its own.
         let mut is_new = true;
         let value = loop {

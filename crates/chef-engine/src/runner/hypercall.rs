@@ -3,7 +3,7 @@
 use super::{End, Runner};
 use crate::Error;
 use crate::abi::{
-    ASSUME, BEGIN_TEST, CONCRETIZE, DESCRIBE_CODE, END_SYMBOLIC, FINISH_PATH, IN_ENGINE,
+    ADD_SHAPE, ASSUME, BEGIN_TEST, CONCRETIZE, DESCRIBE_CODE, END_SYMBOLIC, FINISH_PATH, IN_ENGINE,
     IS_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, START_SYMBOLIC, field::SETUP_ERROR,
 };
 use crate::inputs::InputKind;
@@ -19,7 +19,7 @@ const PLAIN_NAN: u64 = 0x7ff8 << 48;
 const MOST_INPUT_BYTES: usize = 1 << 20;
 const MOST_DESCRIBED_LINES: usize = 1 << 24;
 
-fn misuse(problem: impl std::fmt::Display) -> End {
+pub(super) fn misuse(problem: impl std::fmt::Display) -> End {
     End::Failed(Error::Setup(format!("bad hypercall: {problem}")))
 }
 
@@ -35,6 +35,7 @@ impl Runner {
             START_SYMBOLIC => {}
             END_SYMBOLIC => return Err(End::Outcome(self.reported_outcome(None))),
             MAKE_INPUT => self.make_input()?,
+            ADD_SHAPE => self.add_shape()?,
             CONCRETIZE => self.concretize_buffer()?,
             IS_SYMBOLIC => self.is_symbolic()?,
             ASSUME => self.assume_argument()?,
@@ -67,7 +68,7 @@ impl Runner {
         name.map_err(|_| Error::Setup("bad hypercall: a test's name is not readable".into()))
     }
 
-    fn argument(&mut self, index: usize) -> Result<u64, End> {
+    pub(super) fn argument(&mut self, index: usize) -> Result<u64, End> {
         self.process
             .machine
             .cpu
@@ -75,7 +76,7 @@ impl Runner {
             .or_else(|expr| self.resolve(expr))
     }
 
-    fn buffer_arguments(&mut self) -> Result<(u64, usize), End> {
+    pub(super) fn buffer_arguments(&mut self) -> Result<(u64, usize), End> {
         let (address, len) = (self.argument(0)?, self.argument(1)? as usize);
         let readable = self
             .process
@@ -92,12 +93,12 @@ impl Runner {
     }
 
     /// What the buffer holds under the model.
-    fn peek(&mut self, address: u64, len: usize) -> Result<Vec<u8>, End> {
+    pub(super) fn peek(&mut self, address: u64, len: usize) -> Result<Vec<u8>, End> {
         let bytes = self.read(address, len)?;
         Ok(self.path.evaluate_bytes(&bytes))
     }
 
-    fn c_string(&mut self, address: u64) -> Result<String, End> {
+    pub(super) fn c_string(&mut self, address: u64) -> Result<String, End> {
         let mut bytes = Vec::new();
         for at in (0..LONGEST_TEXT as u64).map(|offset| address.wrapping_add(offset)) {
             let byte = self
@@ -123,14 +124,16 @@ impl Runner {
             kind.ok_or_else(|| misuse(format!("no input of kind {code} has {len} bytes")))?;
         if self.path.state.inputs.bytes() + len > MOST_INPUT_BYTES {
             return Err(misuse(format!(
-                "one path can have at most {MOST_INPUT_BYTES} input bytes"
+                "one path can have at most {MOST_INPUT_BYTES} input bytes, and `{}` takes it past that",
+                name.unwrap_or_default()
             )));
         }
         let mut defaults = self.peek(address, len)?;
         let vars = Rc::make_mut(&mut self.path.state.inputs).add(name, kind, len);
-        if let Some((given, name)) = (self.given.as_mut()).zip(self.path.state.inputs.latest_name())
+        if let Some((given, place)) =
+            (self.given.as_mut()).zip(self.path.state.inputs.latest_place())
         {
-            defaults = given.content(name, code, len).ok_or(End::Dropped)?;
+            defaults = given.content(place, code, len).ok_or(End::Dropped)?;
         }
         self.path.extend_model(vars.start, &defaults);
 
@@ -217,7 +220,8 @@ impl Runner {
     }
 
     fn assume_argument(&mut self) -> Result<(), End> {
-        match self.process.machine.cpu.get(ARGUMENTS[0]) {
+        let condition = self.process.machine.cpu.get(ARGUMENTS[0]);
+        let result = match condition {
             Value::Concrete(0) => Err(self.fail_assumption()),
             Value::Concrete(_) => Ok(()),
             Value::Symbolic(expr) => {
@@ -225,7 +229,9 @@ impl Runner {
                 let holds = self.path.pool.not(fails);
                 self.assume(holds)
             }
-        }
+        };
+        self.note_assumption(condition, result.is_ok());
+        result
     }
 
     fn report(&mut self) -> Result<(), End> {

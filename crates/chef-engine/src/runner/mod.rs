@@ -1,6 +1,7 @@
 //! Takes one ticket to the end of its path: solves it, replays to it, and runs on.
 
 mod addresses;
+mod assuming;
 mod budgets;
 mod edges;
 mod endings;
@@ -9,6 +10,8 @@ mod hypercall;
 mod profiling;
 mod saving;
 mod scouting;
+mod shapes;
+mod sizes;
 mod solving;
 mod tables;
 mod unpacking;
@@ -17,6 +20,7 @@ mod varying;
 use self::budgets::Budgets;
 use self::edges::Coverage;
 use self::unpacking::Guide;
+use crate::assumptions::Assumptions;
 use crate::checkpoint::{Checkpoint, Checkpoints};
 use crate::given::Given;
 use crate::path::{History, Path};
@@ -48,6 +52,11 @@ pub(crate) struct Runner {
     pub profile: Option<Profile>,
     /// Inputs that take these values in place of their defaults.
     pub given: Option<Given>,
+    /// Those of the running test.
+    pub assumptions: Assumptions,
+    /// The HLPC and the subject of the running path's latest branch on an input.
+    latest_branch: Option<(u64, Expr)>,
+    has_short_first: bool,
     /// Left by the latest run.
     pub new_tickets: Vec<Ticket>,
     /// Whether nobody will use the tickets of the running path.
@@ -113,6 +122,9 @@ impl Runner {
             coverage: Coverage::default(),
             profile: options.profile.then(Profile::default),
             given: None,
+            assumptions: Assumptions::default(),
+            latest_branch: None,
+            has_short_first: options.uses(Optimization::ShortFirst),
             need: Need::Value,
             new_tickets: Vec::new(),
             is_aside: false,
@@ -157,6 +169,7 @@ impl Runner {
         self.path.state = saved.path.clone();
         self.path.follow(model);
         self.new_from = new_from;
+        self.latest_branch = None;
         self.begin_turn(checkpoint.root_instructions());
         self.anchor = Some((checkpoint, saved.instructions));
         if self.can_scout() && self.path.state.inputs.bytes() >= ticket.input_bytes {
@@ -254,7 +267,10 @@ impl Runner {
             self.profile_fork(&history);
         }
         let (question, byte) = self.question(&history);
+        let (size_bytes, sizes_tried) = self.size_choice(&history);
         let place = Place {
+            size_bytes,
+            sizes_tried,
             side,
             question,
             byte,

@@ -41,6 +41,7 @@ impl Runner {
             .for_each(|condition| constraints.add(&mut self.path.pool, condition));
         let mut hint = Model::clone(&ticket.model);
         hint.truncate(ticket.input_bytes);
+        super::sizes::suggest_least(ticket, &mut hint);
         let (solver, pool) = (&mut self.solver, &mut self.path.pool);
         let answer = match ticket.errand {
             Errand::Retry(effort) => solver.solve(pool, &constraints, wanted, &hint, effort)?,

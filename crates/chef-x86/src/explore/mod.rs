@@ -1,5 +1,6 @@
 //! Exploration: sets a run up from its arguments, and reports how it ended.
 
+mod assumptions;
 pub mod confirm;
 mod findings;
 mod ledger;
@@ -168,6 +169,12 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
         }
         terminal::error(&error);
         lost_a_path = true;
+    }
+    if let Err(error) = assumptions::check(ledger.statistics()) {
+        if ledger.findings.groups().next().is_none() {
+            return Err(error);
+        }
+        terminal::error(&error);
     }
     Ok(
         match (ledger.findings.groups().next().is_none(), lost_a_path) {

@@ -62,6 +62,7 @@ pub fn closing(ledger: &Ledger) -> String {
         ));
     }
     describe_narrowing(&summary, &mut lines);
+    lines.extend(super::assumptions::notes(ledger.statistics()));
     if !summary.denied_calls.is_empty() {
         let calls = summary.denied_calls.iter();
         let calls = Vec::from_iter(calls.map(|(call, count)| format!("{call} ({count})")));
@@ -132,9 +133,10 @@ fn counts(summary: &Summary) -> String {
 fn verdict(summary: &Summary) -> String {
     let reason = match summary.progress.ended {
         Some(Ending::NothingPending) => {
-            return match (summary.exhausted, summary.progress.tests) {
-                (true, 0) => "Exhausted: no input meets the assumptions.",
+            let mut unmet = summary.unmet_assumptions.iter();
+            return match (summary.exhausted, unmet.any(|unmet| unmet.blocks_test)) {
                 (true, _) => "Exhausted: every behaviour within the input bounds has a test.",
+                (false, true) => "Not exhausted: nothing is pending, but a test has no input.",
                 (false, _) if summary.narrowed_at.is_empty() => {
                     "Not exhausted: nothing is pending, but tests have diverged."
                 }

@@ -1,14 +1,12 @@
-//! A test's inputs, exactly in JSON and readably on a terminal.
+//! A test's inputs, exactly in JSON.
 
-use crate::terminal::push_escaped;
-use chef_engine::InputValue;
+use chef_engine::{BigInt, InputValue};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::{Map, Value};
-use std::fmt::{self, Write};
+use serde_json::{Map, Value, json};
 
-/// A longer input is cut on the terminal.
-const MOST_SHOWN: usize = 200;
+/// Up to here a double tells each integer from its neighbours.
+const LARGEST_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 /// In the order that the guest asked for them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,33 +14,69 @@ pub struct Inputs(pub Vec<(String, InputValue)>);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Tagged {
+enum Tagged<Item> {
     Bytes(String),
     /// Text with a surrogate. As JSON escapes, two in a row would read back as one character.
     CodePoints(Vec<u32>),
     Float(String),
+    /// In decimal.
+    Int(String),
+    Tuple(Vec<Item>),
+    /// Pairs, since a key need not be text.
+    Dict(Vec<(Item, Item)>),
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Encoded {
+    None,
     Integer(i128),
+    BigInteger(serde_json::Number),
     Bool(bool),
     Text(String),
-    Tagged(Tagged),
+    List(Vec<Encoded>),
+    Tagged(Tagged<Encoded>),
 }
 
-fn encode(value: &InputValue) -> Encoded {
+fn is_unsafe_as_double(value: &InputValue) -> bool {
     match value {
-        InputValue::Integer(number) => Encoded::Integer(*number),
-        InputValue::Text(points) => match points.iter().copied().map(char::from_u32).collect() {
-            Some(text) => Encoded::Text(text),
-            None => Encoded::Tagged(Tagged::CodePoints(points.clone())),
-        },
-        InputValue::Bytes(bytes) => Encoded::Tagged(Tagged::Bytes(hex::encode(bytes))),
-        InputValue::Float(bits) => Encoded::Tagged(Tagged::Float(hex_float(*bits))),
-        InputValue::Bool(value) => Encoded::Bool(*value),
+        InputValue::Integer(number) => number.unsigned_abs() > LARGEST_SAFE_INTEGER,
+        InputValue::BigInteger(_) => true,
+        InputValue::List(items) | InputValue::Tuple(items) => items.iter().any(is_unsafe_as_double),
+        InputValue::Dict(entries) => (entries.iter())
+            .any(|(key, value)| is_unsafe_as_double(key) || is_unsafe_as_double(value)),
+        _ => false,
     }
+}
+
+fn encode(value: &InputValue, is_portable: bool) -> Encoded {
+    let inner = |item| encode(item, is_portable);
+    Encoded::Tagged(match value {
+        InputValue::Integer(number) if is_portable && is_unsafe_as_double(value) => {
+            Tagged::Int(number.to_string())
+        }
+        InputValue::BigInteger(number) if is_portable => Tagged::Int(number.to_string()),
+        InputValue::Integer(number) => return Encoded::Integer(*number),
+        InputValue::BigInteger(number) => {
+            return Encoded::BigInteger(number.to_string().parse().expect("digits are JSON"));
+        }
+        InputValue::Text(points) => match points.iter().copied().map(char::from_u32).collect() {
+            Some(text) => return Encoded::Text(text),
+            None => Tagged::CodePoints(points.clone()),
+        },
+        InputValue::Bytes(bytes) => Tagged::Bytes(hex::encode(bytes)),
+        InputValue::Float(bits) => Tagged::Float(hex_float(*bits)),
+        InputValue::Bool(value) => return Encoded::Bool(*value),
+        InputValue::None => return Encoded::None,
+        InputValue::List(items) => return Encoded::List(items.iter().map(inner).collect()),
+        InputValue::Tuple(items) => Tagged::Tuple(items.iter().map(inner).collect()),
+        InputValue::Dict(entries) => {
+            let pairs = entries
+                .iter()
+                .map(|(key, value)| (inner(key), inner(value)));
+            Tagged::Dict(pairs.collect())
+        }
+    })
 }
 
 /// As C's `%a` writes it.
@@ -65,74 +99,62 @@ fn parse_float(text: &str) -> Option<f64> {
     (hexf_parse::parse_hexf64(text, false).ok()).or_else(|| text.parse().ok())
 }
 
-fn decode(value: Value) -> Option<InputValue> {
+fn decode(value: &Value) -> Option<InputValue> {
+    let integer = |digits: &str| digits.parse::<BigInt>().ok().map(InputValue::from);
+    let all = |items: &[Value]| items.iter().map(decode).collect::<Option<_>>();
     Some(match value {
-        Value::Number(number) if number.is_f64() => InputValue::Float(number.as_f64()?.to_bits()),
-        Value::Number(number) => InputValue::Integer(number.as_i128()?),
-        Value::Bool(value) => InputValue::Bool(value),
+        Value::Null => InputValue::None,
+        Value::Number(number) => integer(number.as_str())
+            .or_else(|| Some(InputValue::Float(number.as_f64()?.to_bits())))?,
+        Value::Bool(value) => InputValue::Bool(*value),
         Value::String(text) => InputValue::Text(text.chars().map(u32::from).collect()),
-        tagged => match serde_json::from_value(tagged).ok()? {
+        Value::Array(items) => InputValue::List(all(items)?),
+        tagged => match Tagged::<Value>::deserialize(tagged).ok()? {
             Tagged::Bytes(digits) => InputValue::Bytes(hex::decode(digits).ok()?),
             Tagged::CodePoints(points) => InputValue::Text(points),
             Tagged::Float(text) => InputValue::Float(parse_float(&text)?.to_bits()),
+            Tagged::Int(digits) => integer(&digits)?,
+            Tagged::Tuple(items) => InputValue::Tuple(all(&items)?),
+            Tagged::Dict(pairs) => {
+                let entries = pairs
+                    .iter()
+                    .map(|(key, value)| decode(key).zip(decode(value)));
+                InputValue::Dict(entries.collect::<Option<_>>()?)
+            }
         },
     })
 }
 
+impl Inputs {
+    /// The same with large integers as text; `None` if a double holds each of them.
+    pub fn portable(&self) -> Option<Value> {
+        let entry = |(name, value): &(String, _)| (name.clone(), json!(encode(value, true)));
+        let is_needed = self.0.iter().any(|input| is_unsafe_as_double(&input.1));
+        is_needed.then(|| self.0.iter().map(entry).collect())
+    }
+}
+
 impl Serialize for Inputs {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, encode(value))))
+        serializer.collect_map(
+            self.0
+                .iter()
+                .map(|(name, value)| (name, encode(value, false))),
+        )
     }
 }
 
 impl<'de> Deserialize<'de> for Inputs {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Inputs, D::Error> {
-        let entry = |(name, value)| match decode(value) {
-            Some(value) => Ok((name, value)),
-            None => Err(D::Error::custom(format!(
-                "the input `{name}` is no text, number, boolean or bytes"
+        let entry = |(name, value)| match decode(&value) {
+            Some(value) if value != InputValue::None => Ok((name, value)),
+            _ => Err(D::Error::custom(format!(
+                "the input `{name}` is no text, number, boolean, bytes or container"
             ))),
         };
         let entries = Map::deserialize(deserializer)?.into_iter().map(entry);
         entries.collect::<Result<_, _>>().map(Inputs)
     }
-}
-
-/// `name = value, ...`, with each value as a literal that can be pasted into a program.
-impl fmt::Display for Inputs {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.0.is_empty() {
-            return f.write_str("no input");
-        }
-        for (index, (name, value)) in self.0.iter().enumerate() {
-            write!(f, "{}{name} = ", if index == 0 { "" } else { ", " })?;
-            match value {
-                InputValue::Integer(number) => write!(f, "{number}")?,
-                InputValue::Float(bits) => write!(f, "{:?}", f64::from_bits(*bits))?,
-                InputValue::Bool(value) => write!(f, "{value}")?,
-                InputValue::Text(points) => f.write_str(&quote(points, false))?,
-                InputValue::Bytes(bytes) => write!(f, "b{}", quote(bytes, true))?,
-            }
-        }
-        Ok(())
-    }
-}
-
-fn quote(units: &[impl Copy + Into<u32>], are_bytes: bool) -> String {
-    let mut text = String::from('"');
-    for &unit in units.iter().take(MOST_SHOWN) {
-        match unit.into() {
-            0x22 => text += "\\\"",
-            0x5c => text += "\\\\",
-            byte @ 0x80.. if are_bytes => drop(write!(text, "\\x{byte:02x}")),
-            point => push_escaped(&mut text, point),
-        }
-    }
-    text.push('"');
-    if units.len() > MOST_SHOWN {
-        let _ = write!(text, " and {} more", units.len() - MOST_SHOWN);
-    }
-    text
 }
 
 #[cfg(test)]
@@ -178,6 +200,20 @@ mod tests {
     }
 
     #[test]
+    fn containers_and_big_integers_read_back_exactly() {
+        let big = (BigInt::from(-1) << 200_u32).to_string();
+        let json = r#"{"x":[{"tuple":[BIG]},{"dict":[[null,true],["k",{"tuple":[]}]]},7]}"#;
+        let [plain, portable] =
+            [big.clone(), format!(r#"{{"int":"{big}"}}"#)].map(|big| json.replace("BIG", &big));
+        let inputs: Inputs = serde_json::from_str(&plain).unwrap();
+        assert_eq!(serde_json::to_string(&inputs).unwrap(), plain);
+        assert_eq!(inputs.portable().unwrap().to_string(), portable);
+        assert_eq!(serde_json::from_str::<Inputs>(&portable).unwrap(), inputs);
+        let shown = format!(r#"x = [({big},), {{None: True, "k": ()}}, 7]"#);
+        assert_eq!(inputs.to_string(), shown);
+    }
+
+    #[test]
     fn what_is_no_input_is_refused() {
         for value in [
             r#"{"float":"0x"}"#,
@@ -185,6 +221,8 @@ mod tests {
             r#"{"bytes":"f"}"#,
             r#"{"bytes":"éé"}"#,
             "{}",
+            r#"{"dict":[[1]]}"#,
+            r#"[{"int":"1.5"}]"#,
         ] {
             let json = format!(r#"{{"x":{value}}}"#);
             assert!(serde_json::from_str::<Inputs>(&json).is_err(), "{value}");

@@ -1,6 +1,7 @@
 //! The run folder: `tests.jsonl` and `summary.json`, as docs/run-folder.md describes them.
 
 mod inputs;
+mod literals;
 mod reader;
 mod record;
 mod summary;

@@ -14,6 +14,9 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub interp: Option<String>,
     pub inputs: Inputs,
+    /// The inputs again, for readers that would round an integer in them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub portable_inputs: Option<serde_json::Value>,
     pub hl_path: String,
     pub time_s: f64,
     pub finding: bool,
@@ -62,11 +65,13 @@ pub struct Outcome {
 
 impl Record {
     pub fn new(id: u64, time_s: f64, test: TestCase) -> Record {
+        let inputs = Inputs(test.inputs);
         Record {
             id,
             test: test.test,
             interp: None,
-            inputs: Inputs(test.inputs),
+            portable_inputs: inputs.portable(),
+            inputs,
             hl_path: format!("{:016x}", test.hl_path),
             time_s,
             finding: test.outcome.is_finding(),

@@ -3,7 +3,7 @@
 use super::{FORMAT, Workers};
 use crate::arguments::Strategy;
 use crate::target::Target;
-use chef_engine::{Cause, Statistics};
+use chef_engine::{Cause, Statistics, UnmetAssumption};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -72,6 +72,8 @@ pub struct Summary<'a> {
     pub exhausted: bool,
     narrowed: BTreeMap<&'static str, u64>,
     pub narrowed_at: Vec<Narrowing<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmet_assumptions: Vec<UnmetAssumption<'a>>,
     pub denied_calls: &'a BTreeMap<String, u64>,
     branches: BTreeMap<&'static str, u64>,
     solver: BTreeMap<String, SolverLayer>,
@@ -158,6 +160,7 @@ impl<'a> Summary<'a> {
             progress,
             narrowed,
             narrowed_at,
+            unmet_assumptions: statistics.unmet_assumptions().collect(),
             denied_calls: &statistics.denied,
             branches: BTreeMap::from([
                 ("simplified", statistics.branches.simplified),

@@ -22,3 +22,4 @@ mod real_programs;
 mod replay;
 mod run_folder;
 mod support;
+mod values;
