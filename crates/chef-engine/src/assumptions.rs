@@ -16,7 +16,10 @@ pub(crate) struct Site {
     pub was_passed: bool,
     /// Once a path has failed here.
     pub place: Option<String>,
+    /// The inputs that its condition was seen to depend on.
     pub inputs: BTreeSet<String>,
+    /// All that were made before it, on paths where the condition was concrete.
+    pub earlier_inputs: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, serde::Serialize)]
@@ -37,6 +40,7 @@ impl Assumptions {
             site.was_passed |= other.was_passed;
             site.place = site.place.take().or(other.place);
             site.inputs.extend(other.inputs);
+            site.earlier_inputs.extend(other.earlier_inputs);
         }
     }
 
@@ -49,7 +53,10 @@ impl Assumptions {
             Some(UnmetAssumption {
                 test,
                 place: site.place.as_deref()?,
-                inputs: &site.inputs,
+                inputs: match site.inputs.is_empty() {
+                    true => &site.earlier_inputs,
+                    false => &site.inputs,
+                },
                 blocks_test: !self.has_outcome,
             })
         })

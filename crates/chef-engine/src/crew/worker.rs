@@ -144,7 +144,7 @@ impl Worker {
 
     fn end_build(&mut self, build: usize) {
         self.portfolio.end();
-        let is_exhaustive = self.crew.statistics_of(build).is_exhausted();
+        let is_exhaustive = self.crew.statistics_of(build).has_covered_all();
         if is_exhaustive {
             _ = self.crew.exhaustive.set(build);
         }

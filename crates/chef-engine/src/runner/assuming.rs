@@ -30,7 +30,10 @@ impl Runner {
         let bytes = subject.map(|expr| self.bytes_of(expr));
         let is_concerned = |byte| bytes.as_ref().is_none_or(|bytes| bytes.contains(&byte));
         let names = self.path.state.inputs.names_with(is_concerned);
-        site.inputs.extend(names.map(Into::into));
+        match bytes {
+            Some(_) => site.inputs.extend(names.map(Into::into)),
+            None => site.earlier_inputs.extend(names.map(Into::into)),
+        }
         self.assumptions.sites.insert(key, site);
     }
 
