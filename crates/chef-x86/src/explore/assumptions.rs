@@ -1,29 +1,34 @@
 //! Words the assumptions that no input has passed.
 
+use crate::run_folder::{Ending, Summary};
 use crate::terminal::escape;
 use anyhow::{Result, ensure};
-use chef_engine::{Statistics, UnmetAssumption};
+use chef_engine::UnmetAssumption;
 
 const MOST_NAMES: usize = 8;
 
+fn is_final(summary: &Summary) -> bool {
+    summary.progress.ended == Some(Ending::NothingPending) && summary.narrowed_at.is_empty()
+}
+
 /// Fails if the search has shown that no input gets through some test.
-pub fn check(statistics: &Statistics) -> Result<()> {
-    let impossible = statistics.unmet_assumptions();
-    let impossible = impossible.filter(|unmet| unmet.blocks_test && statistics.has_covered_all());
-    let lines = Vec::from_iter(impossible.map(|unmet| describe(&unmet, "passes")));
-    ensure!(lines.is_empty(), "{}", lines.join("; "));
+pub fn check(summary: &Summary) -> Result<()> {
+    let unmet = summary.unmet_assumptions.iter();
+    let impossible = unmet.filter(|unmet| unmet.blocks_test && is_final(summary));
+    let lines = Vec::from_iter(impossible.map(|unmet| describe(unmet, "passes")));
+    ensure!(lines.is_empty(), "{}", escape(&lines.join("; ")));
     Ok(())
 }
 
-/// For a test that has other paths, or else for one that the search may yet get through.
-pub fn notes(statistics: &Statistics) -> impl Iterator<Item = String> {
-    let note = |unmet: UnmetAssumption| match (unmet.blocks_test, statistics.has_covered_all()) {
-        (false, true) => Some(describe(&unmet, "passes")),
-        (true, false) => Some(describe(&unmet, "has yet passed")),
+/// For a test that has other paths, or else for one that a fuller search may get through.
+pub fn notes(summary: &Summary) -> Vec<String> {
+    let note = |unmet: &UnmetAssumption| match (unmet.blocks_test, is_final(summary)) {
+        (false, true) => Some(describe(unmet, "passes")),
+        (true, false) => Some(describe(unmet, "has yet passed")),
         _ => None,
     };
-    let notes = statistics.unmet_assumptions().filter_map(note);
-    notes.map(|note| format!("Note: {}.", escape(&note)))
+    let notes = summary.unmet_assumptions.iter().filter_map(note);
+    Vec::from_iter(notes.map(|note| format!("Note: {}.", escape(&note))))
 }
 
 fn describe(unmet: &UnmetAssumption, verb: &str) -> String {

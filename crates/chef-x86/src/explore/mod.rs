@@ -170,7 +170,7 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
         terminal::error(&error);
         lost_a_path = true;
     }
-    if let Err(error) = assumptions::check(ledger.statistics()) {
+    if let Err(error) = assumptions::check(&ledger.summary()) {
         if ledger.findings.groups().next().is_none() {
             return Err(error);
         }

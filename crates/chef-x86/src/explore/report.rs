@@ -62,7 +62,7 @@ pub fn closing(ledger: &Ledger) -> String {
         ));
     }
     describe_narrowing(&summary, &mut lines);
-    lines.extend(super::assumptions::notes(ledger.statistics()));
+    lines.extend(super::assumptions::notes(&summary));
     if !summary.denied_calls.is_empty() {
         let calls = summary.denied_calls.iter();
         let calls = Vec::from_iter(calls.map(|(call, count)| format!("{call} ({count})")));

@@ -2,7 +2,9 @@
 
 use crate::run_folder::{Kind, Outcome, Record};
 use chef_engine::InputValue;
-use chef_engine::abi::{ASSUME, BEGIN_TEST, END_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, field};
+use chef_engine::abi::{
+    ADD_SHAPE, ASSUME, BEGIN_TEST, END_SYMBOLIC, LONGEST_TEXT, MAKE_INPUT, REPORT, field,
+};
 use libc::user_regs_struct as Registers;
 use std::collections::HashMap;
 use std::fs::File;
@@ -17,7 +19,7 @@ pub fn find(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
                 0x0f,
                 0x1f,
                 0x80,
-                number @ (END_SYMBOLIC | MAKE_INPUT | ASSUME | BEGIN_TEST | REPORT),
+                number @ (END_SYMBOLIC | MAKE_INPUT | ADD_SHAPE | ASSUME | BEGIN_TEST | REPORT),
             ] => Some((start, number)),
             _ => None,
         }
@@ -27,6 +29,8 @@ pub fn find(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
 pub struct Playback<'a> {
     test: &'a Record,
     unused: HashMap<&'a str, &'a InputValue>,
+    /// What is left of the open containers, the next part last.
+    parts: Vec<&'a InputValue>,
     exception_type: Option<String>,
     message: String,
     location: String,
@@ -39,6 +43,7 @@ impl<'a> Playback<'a> {
         Playback {
             test,
             unused: inputs.map(|(name, value)| (&**name, value)).collect(),
+            parts: Vec::new(),
             exception_type: None,
             message: String::new(),
             location: String::new(),
@@ -68,6 +73,18 @@ impl<'a> Playback<'a> {
                     None => matches!(self.test.outcome.kind, Kind::Crash | Kind::Hang),
                 };
             }
+            ADD_SHAPE => match self.take_input(&c_string(memory, rdx)) {
+                Some(InputValue::List(items) | InputValue::Tuple(items)) => {
+                    is_accepted = items.len() as u64 == rsi;
+                    self.parts.extend(items.iter().rev());
+                }
+                Some(InputValue::Dict(entries)) => {
+                    is_accepted = 2 * entries.len() as u64 == rsi;
+                    let parts = entries.iter().flat_map(|(key, value)| [key, value]);
+                    self.parts.extend(parts.rev());
+                }
+                _ => {}
+            },
             ASSUME => is_accepted = rdi != 0,
             BEGIN_TEST => registers.rax = (c_string(memory, rdi) == self.test.test).into(),
             REPORT => {
@@ -108,6 +125,9 @@ impl<'a> Playback<'a> {
 
     /// A name that is used again stands for `name#2`, `name#3` and so on.
     fn take_input(&mut self, name: &str) -> Option<&'a InputValue> {
+        if let Some(part) = self.parts.pop() {
+            return Some(part);
+        }
         let numbered = (2..=self.test.inputs.0.len()).map(|number| format!("{name}#{number}"));
         let mut names = std::iter::once(name.to_owned()).chain(numbered);
         names.find_map(|name| self.unused.remove(&*name))

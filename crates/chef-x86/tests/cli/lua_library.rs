@@ -39,6 +39,8 @@ fn a_wrong_script_is_a_set_up_error_that_names_its_line() {
         ("t:getstring('s', '', 70000)", "the limit is 65536"),
         ("t:getint('n', 1.5)", "must be an integer, not 1.5"),
         ("t:getint('n', 1, 0, 9)", "max comes before min"),
+        ("t:getstring('s', 'a', 0, 9)", "bounds of 's' are reversed"),
+        ("t:getint('n', 2^40)", "that of 32 signed bits"),
         ("pcall(t.getbool, t, 'b', 0)", "must be a boolean"),
         ("chef.test('b', print)", "cannot be declared inside"),
     ];

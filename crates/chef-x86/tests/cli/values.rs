@@ -148,3 +148,13 @@ fn a_script_for_the_original_chef_runs() {
     );
     sandbox.assert_replays("run", &[]);
 }
+
+#[test]
+fn a_native_program_nests_its_inputs() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.compile("tests/programs/nested.c");
+    sandbox.explore("run", &["--binary", program]).expect(1);
+    let inputs = json!({"range": {"dict": [["ends", {"tuple": [-128, 127]}]]}});
+    assert_eq!(sandbox.findings("run")[0]["inputs"], inputs);
+    sandbox.assert_replays("run", &[]);
+}
