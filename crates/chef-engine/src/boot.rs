@@ -14,6 +14,8 @@ enum Milestone {
     Declared(String),
     Started,
     Exited(i32),
+    /// A program with outside inputs has ended, in whatever way, before it read any.
+    EndedUnread,
 }
 
 /// Returns each test's name with the state that its paths begin from.
@@ -31,11 +33,11 @@ pub(crate) fn boot(
     let loaded = runner.save(Grain::Pages);
     let mut tests = Vec::new();
     let declares_tests = loop {
-        match advance(runner, options, "")? {
+        match advance(runner, launch, options, "")? {
             Milestone::Declared(name) => tests.push((name, runner.save(Grain::Pages))),
-            Milestone::Exited(0) if !tests.is_empty() => break true,
+            Milestone::Exited(0) | Milestone::EndedUnread if !tests.is_empty() => break true,
             // A program with no input has one path, from its start.
-            Milestone::Exited(0) => {
+            Milestone::Exited(0) | Milestone::EndedUnread => {
                 tests.push((program, loaded));
                 break false;
             }
@@ -60,23 +62,39 @@ pub(crate) fn boot(
     }
     if declares_tests {
         for (name, state) in &mut tests {
-            *state = set_up(runner, options, name, state)?;
+            *state = set_up(runner, launch, options, name, state)?;
         }
+    }
+    if runner.process.kernel.ignores_outside() {
+        let problem = "never asked for its arguments: this interpreter's test library cannot run \
+                       a script with --auto or --sym-*";
+        return Err(failure(runner, problem));
     }
     Ok(tests)
 }
 
 fn set_up(
     runner: &mut Runner,
+    launch: &Launch,
     options: &Options,
     name: &str,
     declared: &SavedState,
 ) -> Result<SavedState, Error> {
-    runner.process.restore(&declared.process);
-    runner.process.machine.cpu.set_concrete(Slot::RAX, 1);
+    let enter = |runner: &mut Runner| {
+        runner.process.restore(&declared.process);
+        runner.process.machine.cpu.set_concrete(Slot::RAX, 1);
+    };
+    enter(runner);
     let when = format!(" while setting `{name}` up");
-    match advance(runner, options, &when)? {
+    match advance(runner, launch, options, &when)? {
         Milestone::Started => Ok(begin_paths(runner)),
+        Milestone::EndedUnread => {
+            let ended = runner.process.save(Grain::Pages);
+            enter(runner);
+            let root = begin_paths(runner);
+            runner.process.restore(&ended);
+            Ok(root)
+        }
         Milestone::Declared(other) => Err(failure(
             runner,
             &format!("declared `{other}` inside `{name}`"),
@@ -97,13 +115,22 @@ fn begin_paths(runner: &mut Runner) -> SavedState {
 }
 
 /// `when` ends the sentence of an error.
-fn advance(runner: &mut Runner, options: &Options, when: &str) -> Result<Milestone, Error> {
+fn advance(runner: &mut Runner, launch: &Launch, options: &Options, when: &str) -> Result<Milestone, Error> {
     let limit = options.path_instructions.saturating_mul(BUDGET_FACTOR);
+    let has_outside = launch.outside.is_some();
     loop {
         let event = runner.process.run(&mut runner.path);
         runner.statistics.note(runner.process.kernel.take_notices());
         match event {
             Event::Tick if options.stop.is_requested() => return Err(Error::Interrupted),
+            // Such a program may well hang before it reads anything, which is a finding.
+            Event::Tick
+                if has_outside
+                    && !runner.process.kernel.ignores_outside()
+                    && runner.process.machine.instructions() > options.path_instructions =>
+            {
+                return Ok(Milestone::Started);
+            }
             Event::Tick if runner.process.machine.instructions() > limit => {
                 return Err(failure(
                     runner,
@@ -118,6 +145,18 @@ fn advance(runner: &mut Runner, options: &Options, when: &str) -> Result<Milesto
             Event::Hypercall(abi::MAKE_INPUT | abi::ADD_SHAPE) => {
                 runner.process.machine.cpu.rip -= abi::INSTRUCTION_BYTES;
                 return Ok(Milestone::Started);
+            }
+            Event::KernelNeedsInput => {
+                runner.process.take_back_syscall();
+                return Ok(Milestone::Started);
+            }
+            Event::Exited(_)
+            | Event::Killed(..)
+            | Event::Deadlock
+            | Event::Hypercall(abi::END_SYMBOLIC)
+                if has_outside && !runner.process.kernel.ignores_outside() =>
+            {
+                return Ok(Milestone::EndedUnread);
             }
             Event::Hypercall(number) => {
                 if runner.hypercall_at_start_up(number)?.is_break() {
@@ -136,7 +175,7 @@ fn advance(runner: &mut Runner, options: &Options, when: &str) -> Result<Milesto
             Event::Unsupported => {
                 return Err(Error::Unsupported(runner.process.describe_instruction()));
             }
-            Event::Symbolic(..) | Event::KernelNeeds(_) => unreachable!("nothing is symbolic yet"),
+            Event::Symbolic(..) | Event::KernelNeeds(_) | Event::KernelNeedsName(_) => unreachable!("nothing is symbolic yet"),
         }
     }
 }

@@ -36,7 +36,7 @@ mod ticket;
 mod visits;
 
 pub use assumptions::{Assumptions, UnmetAssumption};
-pub use chef_linux::{Launch, SourceFrame, Stdio};
+pub use chef_linux::{Launch, SourceFrame, Stdio, outside};
 pub use chef_solver::LayerStatistics;
 pub use chef_vm::Counters;
 pub use crew::{Crew, Worker};

@@ -17,6 +17,8 @@ pub struct Options {
     pub without: Vec<Optimization>,
     /// Explore only the test of this name.
     pub test: Option<String>,
+    /// Follow each test's first input alone, and only count the branches that it leaves.
+    pub concolic: bool,
     /// A path that runs this many instructions is a hang.
     pub path_instructions: u64,
     /// A path is dropped if the pages that it touches take this much more than those of start-up.
@@ -50,6 +52,7 @@ impl Options {
             jit: true,
             without: Vec::new(),
             test: None,
+            concolic: false,
             path_instructions: 1_000_000_000,
             path_bytes: usize::MAX,
             solver_bytes: usize::MAX,

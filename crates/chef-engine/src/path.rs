@@ -185,6 +185,8 @@ pub(crate) struct PathState {
     pub report: Rc<Report>,
     /// The first system call that failed here but might have worked on the host.
     pub refused_call: Option<Rc<str>>,
+    /// Whether it has left the first value of a file's name.
+    pub has_other_name: bool,
     /// The expressions that it has added to the pool.
     pub expressions: usize,
     /// The keys of the CFG edges that no test had taken when the path took them.

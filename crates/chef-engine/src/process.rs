@@ -7,6 +7,7 @@ use chef_vm::{Context, Exit, Expr, Fault, Features, Grain, Machine, Need, Slot, 
 
 /// Instructions between two chances for the kernel to switch threads and fire timers.
 const QUANTUM: u64 = 1 << 20;
+const SYSCALL_BYTES: u64 = 2;
 
 pub(crate) struct Process {
     pub machine: Machine,
@@ -29,6 +30,10 @@ pub(crate) enum Event {
     Symbolic(Expr, Need),
     /// A system call needs this value to be concrete wherever it is stored.
     KernelNeeds(Expr),
+    /// The same, for a byte of a file's name.
+    KernelNeedsName(Expr),
+    /// The kernel has a request for an outside input.
+    KernelNeedsInput,
     Exited(i32),
     Killed(Signal, Option<Fault>),
     Deadlock,
@@ -106,6 +111,14 @@ impl Process {
                 self.in_syscall = exit == Exit::Syscall;
                 Event::KernelNeeds(expr)
             }
+            Step::NeedsName(expr) => {
+                self.in_syscall = true;
+                Event::KernelNeedsName(expr)
+            }
+            Step::NeedsInput => {
+                self.in_syscall = exit == Exit::Syscall;
+                Event::KernelNeedsInput
+            }
             Step::Exited(status) => Event::Exited(status),
             Step::Killed(signal) => Event::Killed(signal, fault),
             Step::Deadlock => Event::Deadlock,
@@ -118,6 +131,13 @@ impl Process {
         let step = enter(&mut self.kernel, &mut self.machine);
         self.machine.cpu.set(Slot::PATH_HASH, hash);
         step
+    }
+
+    /// Goes back to before the system call that waits, if one does.
+    pub fn take_back_syscall(&mut self) {
+        if std::mem::take(&mut self.in_syscall) {
+            self.machine.cpu.rip -= SYSCALL_BYTES;
+        }
     }
 
     /// Must not be called while a system call waits.

@@ -5,8 +5,8 @@
 
 use crate::boot::BUDGET_FACTOR;
 use crate::process::{Event, Process, SavedProcess};
-use crate::{Ending, Error, Launch, Options, Stop};
-use chef_vm::{Concrete, Exit, Grain, Slot};
+use crate::{Ending, Error, InputValue, Launch, Options, Stop};
+use chef_vm::{Bytes, Concrete, Exit, Grain, Slot};
 
 const CHANNEL: u64 = 0x0c4e_f000;
 const READ: u64 = 0;
@@ -20,6 +20,8 @@ pub struct Rerunner {
     ready: Option<SavedProcess>,
     set_up_instructions: u64,
     stop: Stop,
+    /// The values of outside inputs.
+    inputs: Vec<(String, InputValue)>,
 }
 
 pub enum Rerun {
@@ -46,11 +48,27 @@ impl Rerunner {
             ready: None,
             set_up_instructions: options.path_instructions.saturating_mul(BUDGET_FACTOR),
             stop: options.stop.clone(),
+            inputs: Vec::new(),
         };
         if let Pause::Read = rerunner.advance(rerunner.set_up_instructions) {
             rerunner.ready = Some(rerunner.process.save(Grain::Pages));
         }
         Ok(rerunner)
+    }
+
+    /// Gives the later runs these values for their outside inputs. Any other has its first value.
+    pub fn serve(&mut self, inputs: &[(String, InputValue)]) {
+        self.inputs = inputs.to_vec();
+    }
+
+    fn answer_request(&mut self) {
+        let request = self.process.kernel.request();
+        let concrete = match self.inputs.iter().find(|input| input.0 == request.name) {
+            Some((_, InputValue::Bytes(bytes))) => bytes.clone(),
+            _ => request.first.clone(),
+        };
+        let symbolic = Vec::new();
+        self.process.kernel.supply(Bytes { concrete, symbolic });
     }
 
     /// Gives the code under test this many instructions.
@@ -120,6 +138,10 @@ impl Rerunner {
                 Some(Event::Tick) if self.stop.is_requested() => Rerun::Inconclusive,
                 Some(Event::Tick) if self.process.machine.instructions() > limit => {
                     Rerun::OutOfInstructions
+                }
+                Some(Event::KernelNeedsInput) => {
+                    self.answer_request();
+                    continue;
                 }
                 None | Some(Event::Tick | Event::Hypercall(_)) => continue,
                 Some(event) => match Ending::of(&event, &self.process) {

@@ -195,6 +195,7 @@ impl Statistics {
         for notice in notices {
             match notice {
                 Notice::Unsupported(call) => self.narrow(Cause::UnsupportedCall, call),
+                Notice::KeptConcrete(what) => self.narrow(Cause::Concretization, what),
                 Notice::Denied(call) => *self.denied.entry(call).or_default() += 1,
             }
         }

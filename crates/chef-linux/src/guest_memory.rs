@@ -8,7 +8,7 @@ use chef_vm::{ADDRESS_LIMIT, Access, Bytes, Fault, Memory, PAGE_SIZE, Protection
 use libc::{EINVAL, ENAMETOOLONG, PATH_MAX, UIO_MAXIOV};
 
 use crate::bytes::BytesExt;
-use crate::outcome::{Outcome, fail, require};
+use crate::outcome::{Outcome, Stop, fail, require};
 
 /// The most that one call reads or writes. Longer requests get a short count.
 pub const MAX_TRANSFER: usize = 256 << 20;
@@ -53,7 +53,10 @@ pub trait GuestMemory {
     }
 
     fn path_at(&self, address: u64) -> Outcome<Vec<u8>> {
-        let path = self.string_at(address, PATH_MAX as usize)?;
+        let path = match self.string_at(address, PATH_MAX as usize) {
+            Err(Stop::NeedsValue(expr)) => return Err(Stop::NeedsName(expr)),
+            path => path?,
+        };
         require(path.len() < PATH_MAX as usize, ENAMETOOLONG)?;
         Ok(path)
     }

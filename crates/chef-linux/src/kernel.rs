@@ -12,6 +12,7 @@ use crate::io::console::Console;
 use crate::io::descriptors::Descriptors;
 use crate::io::pipe::Pipes;
 use crate::outcome::Stop;
+use crate::outside;
 use crate::process::{Process, Random};
 use crate::shared::Shared;
 use crate::task::signal::{SignalInfo, Signals};
@@ -35,6 +36,7 @@ pub struct Kernel {
     pub(crate) clock: Clock,
     pub(crate) random: Random,
     pub(crate) symbols: Rc<SymbolCache>,
+    pub(crate) outside: Shared<outside::State>,
     notices: Vec<Notice>,
 }
 
@@ -45,19 +47,25 @@ pub enum Step {
     Continue,
     /// Nothing has happened. Make this value concrete, and repeat the call.
     NeedsValue(Expr),
+    /// The same, for a byte of a file's name in a guest with outside inputs.
+    NeedsName(Expr),
+    /// Nothing has happened. Answer [`Kernel::request`], and repeat the call or the access.
+    NeedsInput,
     Exited(i32),
     Killed(Signal),
     /// No thread will ever run again.
     Deadlock,
 }
 
-/// A system call that failed here, but might have worked on the host.
+/// Something that the user must be told, such as a call that might have worked on the host.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Notice {
     /// The call, or this use of it, is not implemented.
     Unsupported(String),
     /// The call would have reached outside the sandbox.
     Denied(String),
+    /// What should have become an input could not.
+    KeptConcrete(String),
 }
 
 impl Kernel {
@@ -75,6 +83,7 @@ impl Kernel {
             clock: Clock::default(),
             random: Random::default(),
             symbols: Rc::default(),
+            outside: Shared::new(outside::State::new(launch.outside.clone())),
             notices: Vec::new(),
         };
         kernel.load(launch, machine)?;
@@ -84,16 +93,21 @@ impl Kernel {
     /// Carries out the `syscall` instruction that the machine has just passed.
     pub fn syscall(&mut self, machine: &mut Machine) -> Step {
         self.clock.set_instructions(machine.instructions());
-        let result = match self.dispatch(machine) {
+        let has_outside = self.outside.is_on();
+        let outcome = match has_outside {
+            true => self.dispatch_with_outside(machine),
+            false => self.dispatch(machine),
+        };
+        let result = match outcome {
             Ok(value) => value,
             Err(Stop::Errno(errno)) => -errno as u64,
             Err(Stop::Refused(notice, errno)) => {
-                if self.notices.len() < MAX_NOTICES {
-                    self.notices.push(notice);
-                }
+                self.notify(notice);
                 -errno as u64
             }
-            Err(Stop::NeedsValue(expr)) => return Step::NeedsValue(expr),
+            Err(Stop::NeedsName(expr)) if has_outside => return Step::NeedsName(expr),
+            Err(Stop::NeedsValue(expr) | Stop::NeedsName(expr)) => return Step::NeedsValue(expr),
+            Err(Stop::NeedsInput) => return Step::NeedsInput,
             Err(Stop::Wait(wait)) => return self.suspend(machine, wait),
             Err(Stop::Yield) => {
                 machine.cpu.set_concrete(Slot::RAX, 0);
@@ -114,6 +128,13 @@ impl Kernel {
     /// Enters the guest's handler for a fault, or kills the guest if it has none.
     pub fn fault(&mut self, machine: &mut Machine, fault: Fault) -> Step {
         self.clock.set_instructions(machine.instructions());
+        if let Fault::Access { address, .. } = fault {
+            match self.reveal(address, &mut machine.memory) {
+                Ok(true) => return Step::Continue,
+                Err(Stop::NeedsInput) => return Step::NeedsInput,
+                _ => {}
+            }
+        }
         let info = SignalInfo::of_fault(fault, machine);
         if !self.catches(info.signal) {
             return Step::Killed(info.signal);
@@ -141,6 +162,12 @@ impl Kernel {
             return self.resume(machine);
         }
         self.run_next_thread(machine)
+    }
+
+    pub(crate) fn notify(&mut self, notice: Notice) {
+        if self.notices.len() < MAX_NOTICES {
+            self.notices.push(notice);
+        }
     }
 
     /// The notices since the last call, oldest first.

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The equivalent of an `execve`.
 #[derive(Clone, Debug)]
@@ -15,6 +16,7 @@ pub struct Launch {
     pub cwd: PathBuf,
     pub stdio: Stdio,
     pub host: crate::HostView,
+    pub outside: Option<Arc<crate::outside::Outside>>,
 }
 
 /// Where the guest's standard streams lead.

@@ -16,6 +16,7 @@ mod io;
 mod kernel;
 mod launch;
 mod outcome;
+pub mod outside;
 mod process;
 mod shared;
 mod syscalls;

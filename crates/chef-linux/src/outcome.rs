@@ -14,6 +14,10 @@ pub enum Stop {
     Refused(Notice, i32),
     /// The call has had no effect, and is made again once this value is concrete.
     NeedsValue(Expr),
+    /// The same, for a byte of a file's name.
+    NeedsName(Expr),
+    /// The call has had no effect, and is made again once the request for an input is answered.
+    NeedsInput,
     /// The call is made again once its thread wakes.
     Wait(Wait),
     /// The call returns zero, after the other threads have had a turn.

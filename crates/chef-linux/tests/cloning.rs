@@ -38,6 +38,7 @@ fn a_clone_allocates_nothing() {
         cwd: "/".into(),
         stdio: Stdio::Capture,
         host: Default::default(),
+        outside: None,
     };
     let mut machine = Machine::new(Tiering::InterpretOnly).unwrap();
     let kernel = Kernel::boot(&launch, &mut machine).unwrap();

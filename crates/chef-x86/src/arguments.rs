@@ -1,5 +1,6 @@
 //! The command line's grammar and help.
 
+use crate::outside::Choices;
 use crate::units::{parse_duration, parse_size};
 use chef_engine::Optimization;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -17,7 +18,7 @@ use std::time::Duration;
     arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
-    override_usage = "chef-x86 --interp <NAME> --script <FILE> [OPTIONS]\n       \
+    override_usage = "chef-x86 --interp <NAME> --script <FILE> [OPTIONS] [-- <ARGS>...]\n       \
                       chef-x86 --binary <ELF> [OPTIONS] [-- <ARGS>...]\n       \
                       chef-x86 <COMMAND>",
     after_help = "Exit status: 0 no finding; 1 findings; 2 wrong call or failed set-up; \
@@ -52,10 +53,10 @@ pub struct Explore {
     /// between them, share the budget
     #[arg(long, value_name = "NAME", requires = "script")]
     pub interp: Option<String>,
-    /// The symbolic test to explore
+    /// The symbolic test to explore, or with outside inputs any script
     #[arg(long, value_name = "FILE", conflicts_with = "binary")]
     pub script: Option<PathBuf>,
-    /// Explore a native program that uses chef.h
+    /// Explore a native program that uses chef.h, or with outside inputs any
     #[arg(long, value_name = "ELF")]
     pub binary: Option<PathBuf>,
     /// The run folder [default: chef-out/<script name>-<n>]
@@ -112,9 +113,14 @@ pub struct Explore {
     /// The least instructions between two checkpoints of a path; 0 takes one at every fork
     #[arg(long, value_name = "N")]
     pub checkpoint_interval: Option<u64>,
-    /// The arguments of the --binary program
-    #[arg(last = true, conflicts_with = "interp")]
-    pub args: Vec<String>,
+    /// Follow only the given input, and print its path condition
+    #[arg(long, conflicts_with_all = ["max_paths", "profile", "strategy"])]
+    pub concolic: bool,
+    /// The arguments of the --binary program, or of a script with outside inputs
+    #[arg(last = true)]
+    pub args: Vec<OsString>,
+    #[command(flatten)]
+    pub outside: Choices,
 }
 
 fn optimization() -> impl TypedValueParser<Value = Optimization> {

@@ -8,6 +8,7 @@ mod exec;
 mod explore;
 mod interp;
 mod interrupt;
+mod outside;
 mod replay;
 mod run_folder;
 mod status;

@@ -2,11 +2,14 @@
 
 use crate::arguments::Explore;
 use crate::interp;
+use crate::outside::Outside;
 use anyhow::{Context, Result, ensure};
+use chef_engine::outside::served::MODE_VARIABLE;
 use chef_engine::{Launch, Stdio};
-use chef_setup::{Command, Descriptor};
+use chef_setup::{Command, Descriptor, Interpreter};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "it names no script and no binary")]
@@ -15,31 +18,47 @@ pub enum Target {
         interp: String,
         script: PathBuf,
         module_paths: Vec<PathBuf>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outside: Option<Outside>,
     },
     Binary {
         /// Always null, so that every summary has the key.
         interp: (),
         binary: PathBuf,
+        /// Empty if there are outside inputs, which then have the arguments.
         args: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outside: Option<Outside>,
     },
 }
 
 impl Target {
     /// One for each build of a portfolio. Checks all that can be checked before anything is built.
     pub fn all_of(arguments: &Explore) -> Result<Vec<Target>> {
+        let is_script = arguments.script.is_some();
+        let outside = arguments.outside.gather(&arguments.args, is_script)?;
+        let args = if outside.is_some() { &[] } else { &arguments.args[..] };
+        ensure!(
+            args.is_empty() || !is_script,
+            "a script takes arguments after `--` only with --auto or a --sym-* flag"
+        );
+        let args = args.iter().map(|word| word.to_str().map(String::from));
+        let args = (args.collect::<Option<_>>()).context("an argument is not UTF-8")?;
         let targets = match (&arguments.interp, &arguments.script, &arguments.binary) {
             (Some(interp), Some(script), None) => {
                 let target = |build: Descriptor| Target::Script {
                     interp: build.reference().to_owned(),
                     script: script.clone(),
                     module_paths: arguments.module_paths.clone(),
+                    outside: outside.clone(),
                 };
                 portfolio(interp)?.into_iter().map(target).collect()
             }
             (None, None, Some(binary)) => vec![Target::Binary {
                 interp: (),
                 binary: binary.clone(),
-                args: arguments.args.clone(),
+                args,
+                outside,
             }],
             _ => unreachable!("the grammar allows nothing else"),
         };
@@ -52,6 +71,16 @@ impl Target {
             Target::Script { interp, .. } => Some(interp),
             Target::Binary { .. } => None,
         }
+    }
+
+    pub fn outside(&self) -> Option<&Outside> {
+        let (Target::Script { outside, .. } | Target::Binary { outside, .. }) = self;
+        outside.as_ref()
+    }
+
+    pub fn outside_mut(&mut self) -> Option<&mut Outside> {
+        let (Target::Script { outside, .. } | Target::Binary { outside, .. }) = self;
+        outside.as_mut()
     }
 
     /// Makes each path absolute, starting from `base`, and checks that it leads somewhere.
@@ -96,35 +125,67 @@ impl Target {
         stem.to_string_lossy().into_owned()
     }
 
-    /// Builds the interpreter if need be.
-    pub fn explore_command(&self) -> Result<Command> {
-        Ok(match self {
+    /// What the engine explores. Builds the interpreter if need be.
+    pub fn launch(&self) -> Result<Launch> {
+        match self {
             Target::Script {
                 interp,
                 script,
                 module_paths,
-            } => interp::build(&Descriptor::find(interp)?)?.explore_command(script, module_paths),
-            // The environment is empty, so that a run does not depend on the user's.
-            Target::Binary { binary, args, .. } => Command {
-                program: binary.clone(),
-                args: args.iter().map(Into::into).collect(),
-                env: Vec::new(),
-            },
-        })
+                ..
+            } => {
+                let interpreter = interp::build(&Descriptor::find(interp)?)?;
+                let command = interpreter.explore_command(script, module_paths);
+                self.surround(self.in_mode(command, "explore"), Some(&interpreter))
+            }
+            Target::Binary { binary, args, .. } => self.surround(native(binary, args), None),
+        }
     }
 
     /// Builds the vanilla twin if need be. `None` if there is no way to confirm a finding.
-    pub fn confirm_command(&self) -> Result<Option<Command>> {
+    pub fn confirmation(&self) -> Result<Option<Launch>> {
         let Target::Script {
             interp,
             script,
             module_paths,
+            ..
         } = self
         else {
             return Ok(None);
         };
         let twin = interp::build(&Descriptor::find(interp)?.vanilla()?)?;
-        Ok(twin.confirm_command(script, module_paths))
+        let command = twin.confirm_command(script, module_paths);
+        let launch = |command| self.surround(self.in_mode(command, "recorded"), Some(&twin));
+        command.map(launch).transpose()
+    }
+
+    /// Tells the test library if it is to run the script as a program.
+    pub fn in_mode(&self, mut command: Command, mode: &str) -> Command {
+        let variable = self.outside().map(|_| (MODE_VARIABLE.into(), mode.into()));
+        command.env.extend(variable);
+        command
+    }
+
+    fn surround(&self, command: Command, interpreter: Option<&Interpreter>) -> Result<Launch> {
+        let mut launch = launch(command, Stdio::Capture)?;
+        if let Some(outside) = self.outside() {
+            let folders = interpreter.map(|interpreter| {
+                let prefix = interpreter.executable().ancestors().nth(2);
+                Vec::from_iter(prefix.into_iter().chain([interpreter.library()]).map(Path::to_owned))
+            });
+            launch.outside = Some(Arc::new(outside.for_engine(folders.as_deref())));
+            launch.cwd = outside.folder.clone();
+        }
+        Ok(launch)
+    }
+}
+
+/// The environment is empty, so that a run does not depend on the user's.
+pub fn native(binary: &Path, args: &[String]) -> Command {
+    Command {
+        program: binary.to_owned(),
+        args: args.iter().map(Into::into).collect(),
+        env: Vec::new(),
     }
 }
 
@@ -164,5 +225,6 @@ pub fn launch(command: Command, stdio: Stdio) -> Result<Launch> {
         cwd: std::env::current_dir().context("cannot find the current folder")?,
         stdio,
         host: Default::default(),
+        outside: None,
     })
 }

@@ -26,6 +26,7 @@ fn a_parcel_that_leads_elsewhere_goes_back_or_is_counted() {
         cwd: folder.path().into(),
         stdio: Stdio::Capture,
         host: Default::default(),
+        outside: None,
     });
     let mut options = Options::new(chef_setup::z3_library(&mut |_| ()).unwrap());
     options.test = Some("reads_a_file".into());

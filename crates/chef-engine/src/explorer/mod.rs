@@ -323,7 +323,7 @@ impl Explorer {
 
     pub fn statistics(&self) -> Statistics {
         let mut statistics = Statistics {
-            pending: self.resident() as u64,
+            pending: self.resident() as u64 + self.runner.statistics.pending,
             solver: self.runner.solver.statistics(),
             instructions: self.runner.process.machine.counters(),
             cfg: self.runner.coverage.cfg.size(),

@@ -95,7 +95,7 @@ impl Runner {
         }
         if !self.is_retracing() {
             self.count_expressions();
-            if self.work_this_turn() >= TURN {
+            if self.work_this_turn() >= TURN && !self.is_concolic {
                 self.take_checkpoint();
                 return Err(self.suspend());
             }

@@ -7,6 +7,7 @@ mod edges;
 mod endings;
 mod forking;
 mod hypercall;
+mod outside;
 mod profiling;
 mod saving;
 mod scouting;
@@ -63,6 +64,8 @@ pub(crate) struct Runner {
     is_aside: bool,
     /// Whether the running path is to run concretely.
     is_scouting: bool,
+    /// Whether to follow the first input alone.
+    is_concolic: bool,
     budgets: Budgets,
     /// Whether the machine, if restored to this moment, would make the engine do just what it
     /// is about to do.
@@ -129,6 +132,7 @@ impl Runner {
             new_tickets: Vec::new(),
             is_aside: false,
             is_scouting: false,
+            is_concolic: options.concolic,
             budgets: Budgets::new(options),
             can_save: false,
             sources: SourceMap::default(),
@@ -138,7 +142,7 @@ impl Runner {
             new_from: 0,
             variation: Variation::for_run(options),
             may_vary: false,
-            checkpoint_interval: match options.uses(Optimization::Checkpoints) {
+            checkpoint_interval: match options.uses(Optimization::Checkpoints) && !options.concolic {
                 true => options.checkpoint_interval,
                 false => u64::MAX,
             },
@@ -224,6 +228,8 @@ impl Runner {
                         .machine
                         .concretize(|other| (other == expr).then_some(value));
                 }
+                Event::KernelNeedsName(expr) => self.supply_name_byte(expr)?,
+                Event::KernelNeedsInput => self.make_outside_input()?,
                 Event::Hypercall(number) => self.hypercall(number)?,
                 Event::Tick => self.tick()?,
                 Event::Deadlock => {
@@ -263,6 +269,10 @@ impl Runner {
     }
 
     fn leave_ticket(&mut self, history: History, errand: Errand, side: bool) {
+        if self.is_concolic {
+            self.statistics.pending += 1;
+            return;
+        }
         if matches!(errand, Errand::Turn) {
             self.profile_fork(&history);
         }
@@ -317,7 +327,8 @@ impl Runner {
 
     fn take_notices(&mut self) -> Vec<Notice> {
         let notices = self.process.kernel.take_notices();
-        if let Some(Notice::Denied(call) | Notice::Unsupported(call)) = notices.first() {
+        let refusal = (notices.iter()).find(|notice| !matches!(notice, Notice::KeptConcrete(_)));
+        if let Some(Notice::Denied(call) | Notice::Unsupported(call)) = refusal {
             self.path
                 .state
                 .refused_call

@@ -41,6 +41,7 @@ pub fn guest(source: &str, test: &str) -> Guest {
         cwd: folder.path().into(),
         stdio: Stdio::Capture,
         host: Default::default(),
+        outside: None,
     };
     Guest {
         launch,

@@ -67,6 +67,8 @@ pub enum LoadProblem {
     NulInArguments,
     #[error("cannot be the working folder: {0}")]
     WorkingFolder(io::Error),
+    #[error("cannot be set up for the program: {0}")]
+    Input(io::Error),
 }
 
 fn io_error(stop: &Stop) -> io::Error {
@@ -108,6 +110,10 @@ impl Kernel {
             path: path.to_owned(),
             problem,
         };
+        self.install_files(&launch.cwd).map_err(|(path, errno)| {
+            let cause = io::Error::from_raw_os_error(errno);
+            blame(&path, LoadProblem::Input(cause))
+        })?;
         (self.enter_working_folder(&launch.cwd))
             .map_err(|error| blame(&launch.cwd, LoadProblem::WorkingFolder(error)))?;
         (self.load_program(&launch.program, machine)).map_err(|cause| blame(&launch.program, cause))
@@ -131,6 +137,7 @@ impl Kernel {
                     })
             })
             .transpose()?;
+        self.note_loader(loader.as_ref().map(|loader| loader.path.clone()));
         let heap = program.address(program.image.span.end);
         self.space.heap = heap..heap;
         self.process.executable = program.path.to_vec();

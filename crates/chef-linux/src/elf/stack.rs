@@ -31,9 +31,11 @@ impl Stack<'_> {
         self.push(string)
     }
 
-    /// Lays the strings out in ascending order, and returns their null-terminated array.
-    fn push_strings(&mut self, strings: &[Vec<u8>]) -> Vec<u64> {
+    /// Lays the strings out in ascending order, and returns their null-terminated array, which
+    /// ends with `more`.
+    fn push_strings(&mut self, strings: &[Vec<u8>], more: &[u64]) -> Vec<u64> {
         let mut addresses = vec![0];
+        addresses.extend(more.iter().rev());
         addresses.extend(strings.iter().rev().map(|string| self.push_string(string)));
         addresses.reverse();
         addresses
@@ -48,6 +50,7 @@ impl Kernel {
         program: &Loaded,
         loader: Option<&Loaded>,
     ) -> Result<u64, LoadProblem> {
+        let [more_arguments, more_variables] = self.place_strings(memory)?;
         let process = &*self.process;
         let strings = || process.arguments.iter().chain(&process.environment);
         if strings().any(|string| string.contains(&0)) {
@@ -67,8 +70,8 @@ impl Kernel {
         let pointer = STACK_TOP - 8;
         let mut stack = Stack { memory, pointer };
         let file_name = stack.push_string(&process.arguments[0]);
-        let environment = stack.push_strings(&process.environment);
-        let arguments = stack.push_strings(&process.arguments);
+        let environment = stack.push_strings(&process.environment, &more_variables);
+        let arguments = stack.push_strings(&process.arguments, &more_arguments);
         let auxiliary = [
             [AT_MINSIGSTKSZ, MIN_SIGNAL_STACK],
             [AT_HWCAP, HARDWARE_CAPABILITIES],
@@ -92,7 +95,7 @@ impl Kernel {
             [AT_NULL, 0],
         ];
         let Record(table) = Record::default()
-            .u64(process.arguments.len() as u64)
+            .u64(arguments.len() as u64 - 1)
             .words(&arguments)
             .words(&environment)
             .words(auxiliary.as_flattened());

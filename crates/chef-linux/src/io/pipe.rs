@@ -7,6 +7,7 @@ use chef_vm::Bytes;
 use libc::{SOCK_DGRAM, SOCK_STREAM};
 
 use crate::bytes::BytesExt;
+use crate::guest_memory::MAX_TRANSFER;
 use crate::shared::Shared;
 
 pub const PIPE_CAPACITY: usize = 64 << 10;
@@ -50,6 +51,8 @@ pub struct Pipe {
     pub arrivals: u64,
     /// The same for the writer.
     pub departures: u64,
+    /// What is written is dropped.
+    pub is_drain: bool,
     open_ends: u8,
 }
 
@@ -82,6 +85,9 @@ impl Pipe {
     }
 
     pub fn push(&mut self, data: &Bytes, as_message: bool) {
+        if self.is_drain {
+            return;
+        }
         self.data.append_all(data);
         self.messages.extend(as_message.then(|| data.size()));
         self.arrivals += 1;
@@ -106,10 +112,17 @@ impl Pipes {
             reset: false,
             arrivals: 0,
             departures: 0,
+            is_drain: false,
             open_ends: 2,
         };
         self.open.insert(PipeId(self.made), Shared::new(pipe));
         PipeId(self.made)
+    }
+
+    pub fn make_drain(&mut self) -> PipeId {
+        let id = self.make(MAX_TRANSFER);
+        self[id].is_drain = true;
+        id
     }
 
     pub fn shut_down(&mut self, channel: Channel, reading: bool, writing: bool) {

@@ -148,6 +148,7 @@ impl Kernel {
 
     pub(super) fn resize_file(&mut self, ino: Ino, size: u64, memory: &mut Memory) -> Outcome<()> {
         let old_size = self.inode(ino)?.contents()?.size();
+        self.before_resizing(ino, size)?;
         if size > old_size {
             self.check_file_size(size)?;
         }

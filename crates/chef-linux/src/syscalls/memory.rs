@@ -120,6 +120,7 @@ impl Kernel {
             _ => None,
         };
         if let Some(file) = &file {
+            self.make_file_input(file.ino)?;
             self.write_back_file(memory, file.ino)?;
         }
         self.unmap(range.clone(), memory)?;

@@ -28,3 +28,5 @@ mod table;
 mod threads;
 mod time;
 mod transfer;
+
+pub use arguments::Arguments;

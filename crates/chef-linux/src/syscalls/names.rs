@@ -76,7 +76,7 @@ impl Kernel {
         Ok(())
     }
 
-    pub(super) fn create(&mut self, place: &Place, mode: u32, body: Body) -> Outcome<Ino> {
+    pub(crate) fn create(&mut self, place: &Place, mode: u32, body: Body) -> Outcome<Ino> {
         self.check_vacant(place, matches!(body, Body::Directory(_)))?;
         let ino = self.add_unnamed(mode, body)?;
         self.rebind(place, Some(ino))?;

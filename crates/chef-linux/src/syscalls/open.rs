@@ -149,7 +149,7 @@ impl Kernel {
     }
 
     /// Adds a node that belongs to the guest's user, and has no name yet.
-    pub(super) fn add_unnamed(&mut self, mode: u32, body: Body) -> Outcome<Ino> {
+    pub(crate) fn add_unnamed(&mut self, mode: u32, body: Body) -> Outcome<Ino> {
         let now = self.clock.timestamp();
         let inode = Inode {
             permissions: mode & 0o7777,

@@ -1,4 +1,4 @@
-//! Unix socket pairs: the only sockets that a guest can have.
+//! Unix socket pairs, and the transfers that the imitated network shares with them.
 
 use chef_vm::Memory;
 use libc::*;
@@ -99,7 +99,7 @@ impl Kernel {
         memory: &Memory,
     ) -> Outcome {
         let socket = self.socket(fd)?;
-        if address != 0 {
+        if address != 0 && !socket.outgoing.is_some_and(|id| self.pipes[id].is_drain) {
             return denied("sendto (an address)", EACCES);
         }
         self.send(socket, &buffers, self.transfer_flags(fd, flags)?, memory)
@@ -113,7 +113,7 @@ impl Kernel {
         self.sendto(fd, message_buffers(header, memory)?, flags, address, memory)
     }
 
-    pub(super) fn recvfrom(
+    pub(crate) fn recvfrom(
         &mut self,
         fd: i32,
         buffers: Buffers,
@@ -139,7 +139,7 @@ impl Kernel {
         Ok(received.result(flags))
     }
 
-    pub(super) fn recvmsg(
+    pub(crate) fn recvmsg(
         &mut self,
         fd: i32,
         header: u64,

@@ -79,6 +79,7 @@ impl Kernel {
         length: usize,
         memory: &mut Memory,
     ) -> Outcome<Bytes> {
+        self.make_file_input(ino)?;
         self.write_back_file(memory, ino)?;
         match &self.inode(ino)?.body {
             Body::File(contents) => contents.read(start, length),
@@ -134,6 +135,7 @@ impl Kernel {
         let appends = self.descriptors.get(fd)?.flags & O_APPEND != 0;
         let node = self.descriptors.node_mut(fd)?;
         let (ino, position) = (node.ino, node.position);
+        self.make_file_input(ino)?;
         let start = match &self.inode(ino)?.body {
             Body::Device(Device::Full) => return fail(ENOSPC),
             // As on Linux, even `pwrite` appends.

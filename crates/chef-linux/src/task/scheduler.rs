@@ -100,6 +100,7 @@ impl Kernel {
                 break index;
             }
             match self.next_wake_up() {
+                moment if self.has_finished_serving(moment) => return Step::Exited(0),
                 Some(moment) => self.clock.skip_to(moment),
                 None => return Step::Deadlock,
             }

@@ -36,6 +36,7 @@ impl Guest {
             cwd,
             stdio: Stdio::Capture,
             host: Default::default(),
+            outside: None,
         };
         let guest = Guest { folder, launch };
         guest.compile(name, flags);

@@ -7,9 +7,9 @@ mod report;
 use crate::arguments::Compare;
 use crate::run_folder::{Outcome, Record, RecordedRun};
 use crate::status::{EngineFailure, Status};
-use crate::{target, terminal};
+use crate::terminal;
 use anyhow::{Result, bail};
-use chef_engine::{Explorer, Options, Stdio};
+use chef_engine::{Explorer, Options};
 use inputs::Candidate;
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
@@ -98,7 +98,7 @@ fn compare(
     candidates: Vec<Candidate>,
     test: Option<String>,
 ) -> Result<Comparison> {
-    let launch = target::launch(reference.target.explore_command()?, Stdio::Capture)?;
+    let launch = reference.target.launch()?;
     let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
     let search = reference.search;
     let options = Options {

@@ -54,6 +54,7 @@ pub(super) fn spawn(launch: Launch, options: Options, ledger: SharedLedger) -> R
 
 pub fn judge(rerunner: &mut Rerunner, test: &Record, path_instructions: u64) -> Verdict {
     let request = serde_json::to_vec(test).expect("a record is JSON");
+    rerunner.serve(&test.inputs.0);
     let (outcome, is_finding) =
         match rerunner.run(&request, path_instructions.saturating_mul(HANG_FACTOR)) {
             Rerun::Inconclusive => return Verdict::Inconclusive,

@@ -15,10 +15,10 @@ use crate::arguments::Explore;
 use crate::interrupt::Interrupt;
 use crate::run_folder::{Ending, RunFolder, Settings};
 use crate::status::Status;
-use crate::target::{self, Target};
+use crate::target::Target;
 use crate::terminal;
 use anyhow::{Result, anyhow, ensure};
-use chef_engine::{Cause, Crew, Options, Stdio, Stop, Watch};
+use chef_engine::{Cause, Crew, Options, Stop, Watch};
 use findings::Findings;
 use ledger::{Ledger, SharedLedger};
 use std::sync::Arc;
@@ -36,8 +36,11 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         targets.len() == 1 || !arguments.profile,
         "--profile takes one interpreter, not a portfolio"
     );
-    let launch = |target: &Target| target::launch(target.explore_command()?, Stdio::Capture);
-    let launches = targets.iter().map(launch).collect::<Result<_>>()?;
+    ensure!(
+        targets.len() == 1 || !arguments.concolic,
+        "--concolic takes one interpreter, not a portfolio"
+    );
+    let launches = targets.iter().map(Target::launch).collect::<Result<_>>()?;
     let target = targets[0].clone();
     let max_memory = arguments.max_memory.unwrap_or_else(memory::default_limit);
     let has_room = max_memory >= LEAST_MEMORY_TO_CONFIRM;
@@ -45,13 +48,10 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         terminal::note("note: findings are not confirmed with a --max-memory under 512M");
     }
     let confirmation = match has_room && !arguments.no_confirm {
-        true => target.confirm_command()?,
+        true => target.confirmation()?,
         false => None,
     };
-    let confirmation = confirmation
-        .map(|command| target::launch(command, Stdio::Capture))
-        .transpose()?;
-    let jobs = (arguments.jobs.map(usize::from))
+    let jobs = (arguments.concolic.then_some(1).or(arguments.jobs).map(usize::from))
         .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
     let mut options = engine_options(arguments, max_memory / jobs)?;
     options.solver_bytes = max_memory / 6;
@@ -63,6 +63,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let settings = Settings {
         target,
         test: options.test.clone(),
+        concolic: arguments.concolic,
         strategy: arguments.strategy,
         seed: options.seed,
         jobs,
@@ -103,6 +104,10 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     });
 
     let mut ledger = ledger.lock();
+    let result = result.map(|ending| match ending {
+        Ending::NothingPending if arguments.concolic && ledger.statistics().pending > 0 => Ending::Concolic,
+        other => other,
+    });
     let status = conclude(&mut ledger, result);
     // The lock is kept, so that a worker that has not stopped adds nothing the summary lacks.
     std::mem::forget(ledger);
@@ -118,6 +123,7 @@ fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
         jit: !arguments.no_jit,
         without: arguments.without.clone(),
         test: arguments.test.clone(),
+        concolic: arguments.concolic,
         profile: arguments.profile,
         record_queries: arguments.record_queries.clone(),
         path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),

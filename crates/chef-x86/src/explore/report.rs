@@ -144,6 +144,8 @@ fn verdict(summary: &Summary) -> String {
             }
             .into();
         }
+        Some(Ending::Concolic) if summary.progress.tests == 0 => "the given input has no path",
+        Some(Ending::Concolic) => "only the given input was followed",
         Some(Ending::Time) => "--time ran out",
         Some(Ending::MaxPaths) => "--max-paths was reached",
         Some(Ending::MaxMemory) => "could not hold --max-memory",

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod hypercalls;
+mod sandbox;
 mod script;
 mod tracer;
 
@@ -10,11 +11,12 @@ use crate::interp;
 use crate::interrupt::Interrupt;
 use crate::run_folder::{Kind, Outcome, Record, RecordedRun};
 use crate::status::Status;
-use crate::target::Target;
+use crate::target::{self, Target};
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
 use chef_setup::{Command, Descriptor, Interpreter};
 use coverage::Measurement;
+use sandbox::Surroundings;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::os::unix::process::CommandExt;
@@ -46,6 +48,8 @@ struct Session<'a> {
     tests: &'a [Record],
     timeout: Duration,
     interrupt: Interrupt,
+    /// If the run has outside inputs.
+    surroundings: Option<Surroundings>,
 }
 
 impl<'a> Session<'a> {
@@ -54,7 +58,16 @@ impl<'a> Session<'a> {
             tests,
             timeout,
             interrupt: Interrupt::catch()?,
+            surroundings: None,
         })
+    }
+
+    fn around(mut self, target: &Target) -> Session<'a> {
+        self.surroundings = target.outside().map(|outside| Surroundings {
+            outside: outside.for_engine(target.interp().map(|_| &[][..])),
+            folder: outside.folder.clone(),
+        });
+        self
     }
 
     /// Fails if the user has asked to stop.
@@ -99,6 +112,7 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             interp,
             script,
             module_paths,
+            ..
         } => {
             let twin = Descriptor::find(interp)?.vanilla()?;
             let measurement = (arguments.coverage)
@@ -108,21 +122,22 @@ pub fn run(arguments: &Replay) -> Result<Status> {
                 Some(measurement) => measurement.interpreter.clone(),
                 None => interp::build(&twin)?,
             };
-            let session = Session::begin(&tests, arguments.timeout)?;
+            let session = Session::begin(&tests, arguments.timeout)?.around(&target);
             let timeout = arguments.timeout.as_secs_f64();
             let results = script::replay(&session, arguments.jobs.into(), &|tests, results| {
-                interpreter.replay_command(script, module_paths, tests, results, timeout)
+                let command = interpreter.replay_command(script, module_paths, tests, results, timeout);
+                target.in_mode(command, "recorded")
             })?;
             coverage = measurement.map(Measurement::keep).transpose()?;
             (results, format!("on {}", twin.name()))
         }
-        Target::Binary { .. } => {
+        Target::Binary { binary, args, .. } => {
             ensure!(
                 !arguments.coverage,
                 "--coverage measures the lines of a script, and this run explored a --binary"
             );
-            let session = Session::begin(&tests, arguments.timeout)?;
-            let results = tracer::replay(&session, &target.explore_command()?)?;
+            let session = Session::begin(&tests, arguments.timeout)?.around(&target);
+            let results = tracer::replay(&session, &target::native(binary, args))?;
             (results, "natively".to_owned())
         }
     };

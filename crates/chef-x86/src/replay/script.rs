@@ -1,5 +1,6 @@
 //! Replays a script's tests with the runner that the interpreter's descriptor names.
 
+use super::sandbox::{self, Surroundings};
 use super::{Replayed, Session, isolated, scratch};
 use crate::run_folder::Record;
 use anyhow::{Context, Result, bail, ensure};
@@ -12,7 +13,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Child;
+use std::process::{Child, ExitStatus};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
@@ -30,7 +32,10 @@ pub(super) fn replay(
     command: MakeCommand,
 ) -> Result<Vec<Replayed>> {
     let jobs = jobs.min(session.tests.len()).max(1);
-    let start = |job| Runner::start(session.tests.iter().skip(job).step_by(jobs), command);
+    let start = |job| {
+        let tests = session.tests.iter().skip(job).step_by(jobs);
+        Runner::start(tests, command, session.surroundings.as_ref())
+    };
     let mut runners = (0..jobs).map(start).collect::<Result<Vec<_>>>()?;
     loop {
         let mut all_ended = true;
@@ -51,7 +56,8 @@ pub(super) fn replay(
 
 /// One runner's process group. Dropping it ends all that its tests have started.
 struct Runner {
-    leader: Child,
+    group: Pid,
+    leader: Leader,
     scratch: TempDir,
     results: File,
     output: Vec<u8>,
@@ -59,14 +65,41 @@ struct Runner {
     last_news: Instant,
 }
 
+enum Leader {
+    Plain(Child),
+    /// Only the thread that traces it may wait for it.
+    Traced(JoinHandle<Result<ExitStatus>>),
+    Ended(Option<ExitStatus>),
+}
+
+impl Leader {
+    fn status(&mut self) -> Result<Option<ExitStatus>> {
+        match self {
+            Leader::Plain(child) => Ok(child.try_wait()?),
+            Leader::Traced(tracer) if !tracer.is_finished() => Ok(None),
+            _ => self.wait(),
+        }
+    }
+
+    fn wait(&mut self) -> Result<Option<ExitStatus>> {
+        let status = match std::mem::replace(self, Leader::Ended(None)) {
+            Leader::Plain(mut child) => Some(child.wait()?),
+            Leader::Traced(tracer) => Some(tracer.join().ok().context("the tracer failed")??),
+            Leader::Ended(status) => status,
+        };
+        *self = Leader::Ended(status);
+        Ok(status)
+    }
+}
+
 impl Runner {
-    fn start<'a>(tests: impl Iterator<Item = &'a Record>, command: MakeCommand) -> Result<Runner> {
+    fn start<'a>(tests: impl Iterator<Item = &'a Record> + Clone, command: MakeCommand, surroundings: Option<&Surroundings>) -> Result<Runner> {
         let scratch = scratch()?;
         let [tests_file, results_file, errors, working_folder] =
             ["tests", "results", ERRORS, "work"].map(|name| scratch.path().join(name));
         let cannot_write = || format!("cannot write in {}", scratch.path().display());
         let mut lines = String::new();
-        for test in tests {
+        for test in tests.clone() {
             lines += &(serde_json::to_string(test)? + "\n");
         }
         fs::write(&tests_file, lines).with_context(cannot_write)?;
@@ -79,8 +112,21 @@ impl Runner {
         // SAFETY: the closure makes one system call, and neither allocates nor locks.
         unsafe { native.pre_exec(|| Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)) };
         let cannot_run = || format!("cannot run {}", command.program.display());
+        let (group, leader) = match surroundings {
+            Some(surroundings) => {
+                let tests = tests.cloned().collect();
+                let traced = sandbox::runner::spawn(native, surroundings, tests, &results_file);
+                let (group, tracer) = traced.with_context(cannot_run)?;
+                (group, Leader::Traced(tracer))
+            }
+            None => {
+                let child = native.spawn().with_context(cannot_run)?;
+                (Pid::from_raw(child.id() as i32), Leader::Plain(child))
+            }
+        };
         Ok(Runner {
-            leader: native.spawn().with_context(cannot_run)?,
+            group,
+            leader,
             scratch,
             results,
             output: Vec::new(),
@@ -91,7 +137,7 @@ impl Runner {
 
     /// Collects the latest results, and returns whether they are the last.
     fn poll(&mut self, patience: Duration) -> Result<bool> {
-        let (status, seen) = (self.leader.try_wait()?, self.output.len());
+        let (status, seen) = (self.leader.status()?, self.output.len());
         if self.results.read_to_end(&mut self.output)? > 0 {
             self.done += memchr::memchr_iter(b'\n', &self.output[seen..]).count();
             self.last_news = Instant::now();
@@ -117,7 +163,7 @@ impl Runner {
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.leader.id() as i32), Signal::SIGKILL);
+        let _ = killpg(self.group, Signal::SIGKILL);
         let _ = self.leader.wait();
     }
 }

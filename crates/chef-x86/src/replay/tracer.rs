@@ -1,6 +1,7 @@
 //! Replays a native program under ptrace, with a breakpoint on each hypercall that needs an answer.
 
 use super::hypercalls::{self, Playback};
+use super::sandbox::{DONE_SIGNAL, Sandbox};
 use super::{Replayed, Session, isolated, scratch};
 use crate::run_folder::{Kind, Outcome, Record};
 use anyhow::{Context, Result};
@@ -20,7 +21,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 const INT3: u8 = 0xcc;
-const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
+pub(super) const SYSCALL_STOP: i32 = libc::SIGTRAP | 0x80;
 const POLL: Duration = Duration::from_millis(50);
 
 pub(super) fn replay(session: &Session, command: &Command) -> Result<Vec<Replayed>> {
@@ -37,7 +38,13 @@ pub(super) fn replay(session: &Session, command: &Command) -> Result<Vec<Replaye
 
 fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Replayed> {
     let working_folder = scratch()?;
-    let mut command = isolated(command, working_folder.path());
+    let (mut command, sandbox) = match &session.surroundings {
+        Some(surroundings) => {
+            let sandbox = Sandbox::new(surroundings, test)?;
+            (sandbox.command(command, &surroundings.folder)?, Some(sandbox))
+        }
+        None => (isolated(command, working_folder.path()), None),
+    };
     // SAFETY: the closure only makes system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(|| {
@@ -61,13 +68,14 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
             }
             false
         });
-        let outcome = Tracee::attach(leader).and_then(|mut tracee| tracee.run(&mut playback));
+        let outcome = Tracee::attach(leader, sandbox).and_then(|mut tracee| tracee.run(&mut playback));
         drop(finished);
         (outcome, watchdog.join().is_ok_and(|killed| killed))
     });
     let _ = killpg(leader, Signal::SIGKILL);
-    while let Ok((task, _)) = next_event() {
+    while let Ok((task, status)) = next_event() {
         // A thread that is being killed may report one more stop.
+        let _ = libc::WIFSTOPPED(status).then(|| kill(task, Signal::SIGKILL));
         let _ = ptrace::cont(task, None);
     }
 
@@ -83,22 +91,32 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
 }
 
 /// The raw status, as nix's own type has no room for real-time signals.
-fn next_event() -> nix::Result<(Pid, i32)> {
+pub(super) fn next_event() -> nix::Result<(Pid, i32)> {
     let mut status = 0;
+    let flags = libc::__WALL | libc::__WNOTHREAD;
     // SAFETY: `status` is valid for the write.
-    let task = Errno::result(unsafe { libc::waitpid(-1, &mut status, libc::__WALL) })?;
+    let task = Errno::result(unsafe { libc::waitpid(-1, &mut status, flags) })?;
     Ok((Pid::from_raw(task), status))
 }
 
 /// A thread can be killed while it is stopped; its end is then the next event.
-fn unless_gone<T>(result: nix::Result<T>) -> nix::Result<Option<T>> {
+pub(super) fn unless_gone<T>(result: nix::Result<T>) -> nix::Result<Option<T>> {
     match result {
         Err(Errno::ESRCH) => Ok(None),
         other => other.map(Some),
     }
 }
 
+/// Lets a thread run to its next system call, with this signal or none.
+pub(super) fn resume(thread: Pid, signal: i32) -> nix::Result<()> {
+    let (thread, signal) = (thread.as_raw(), signal as usize);
+    // SAFETY: this request takes a signal number, and touches none of our memory.
+    let resumed = unsafe { libc::ptrace(libc::PTRACE_SYSCALL, thread, 0usize, signal) };
+    unless_gone(Errno::result(resumed)).map(drop)
+}
+
 struct Tracee {
+    sandbox: Option<Sandbox>,
     leader: Pid,
     memory: File,
     threads: HashSet<Pid>,
@@ -108,16 +126,21 @@ struct Tracee {
 
 impl Tracee {
     /// Takes over a child at its stop after `execve`.
-    fn attach(leader: Pid) -> Result<Tracee> {
+    fn attach(leader: Pid, sandbox: Option<Sandbox>) -> Result<Tracee> {
         next_event()?;
-        let options = Options::PTRACE_O_EXITKILL
+        let mut options = Options::PTRACE_O_EXITKILL
             | Options::PTRACE_O_TRACECLONE
             | Options::PTRACE_O_TRACEEXEC
             | Options::PTRACE_O_TRACESYSGOOD;
+        if let Some(sandbox) = &sandbox {
+            options |= Options::PTRACE_O_TRACEFORK | Options::PTRACE_O_TRACEVFORK;
+            sandbox.watch(leader);
+        }
         ptrace::setoptions(leader, options)?;
         let mut read_write = File::options();
         read_write.read(true).write(true);
         let mut tracee = Tracee {
+            sandbox,
             leader,
             memory: read_write.open(format!("/proc/{leader}/mem"))?,
             threads: HashSet::from([leader]),
@@ -165,7 +188,14 @@ impl Tracee {
         let breakpoint = self.breakpoints.get(&registers.rip.wrapping_sub(1));
         if self.threads.insert(thread) || is_ptrace_event {
             signal = 0;
+        } else if signal == DONE_SIGNAL as i32 && self.sandbox.is_some() {
+            return Ok(Some(playback.outcome(Some(0))));
         } else if signal == SYSCALL_STOP {
+            if let Some(sandbox) = &mut self.sandbox
+                && sandbox.on_syscall(thread, &mut registers)
+            {
+                unless_gone(ptrace::setregs(thread, registers))?;
+            }
             let start = match registers.orig_rax as i64 {
                 libc::SYS_mmap => Some(registers.rax),
                 libc::SYS_mprotect if registers.rax == 0 => Some(registers.rdi),
@@ -183,16 +213,7 @@ impl Tracee {
             unless_gone(ptrace::setregs(thread, registers))?;
             signal = 0;
         }
-        // SAFETY: this request takes a signal number, and touches none of our memory.
-        let resumed = unsafe {
-            libc::ptrace(
-                libc::PTRACE_SYSCALL,
-                thread.as_raw(),
-                0usize,
-                signal as usize,
-            )
-        };
-        unless_gone(Errno::result(resumed))?;
+        resume(thread, signal)?;
         Ok(None)
     }
 
@@ -214,6 +235,15 @@ impl Tracee {
             }
         }
         Ok(())
+    }
+}
+
+/// A child may have left the process group.
+impl Drop for Tracee {
+    fn drop(&mut self) {
+        for &thread in self.threads.iter().filter(|&&thread| thread != self.leader) {
+            let _ = kill(thread, Signal::SIGKILL);
+        }
     }
 }
 

@@ -35,10 +35,15 @@ impl RecordedRun {
         );
         let cannot_read = |file: &Path| format!("cannot read {}", file.display());
         let (target, search) = read_summary(&summary).with_context(|| cannot_read(&summary))?;
+        let mut target = target.located(folder)?;
+        let tests = read_tests(&tests).with_context(|| cannot_read(&tests))?;
+        if let Some(outside) = target.outside_mut() {
+            outside.recall(&tests)?;
+        }
         Ok(RecordedRun {
-            target: target.located(folder)?,
+            target,
             search,
-            tests: read_tests(&tests).with_context(|| cannot_read(&tests))?,
+            tests,
         })
     }
 }

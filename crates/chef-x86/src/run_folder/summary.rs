@@ -13,6 +13,7 @@ pub struct Settings {
     #[serde(flatten)]
     pub target: Target,
     pub test: Option<String>,
+    pub concolic: bool,
     pub strategy: Strategy,
     pub seed: u64,
     pub jobs: usize,
@@ -49,6 +50,8 @@ pub struct Member {
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     NothingPending,
+    /// The given input has been followed, and its path has left branches.
+    Concolic,
     Time,
     MaxPaths,
     MaxMemory,
