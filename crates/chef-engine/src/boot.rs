@@ -115,7 +115,12 @@ fn begin_paths(runner: &mut Runner) -> SavedState {
 }
 
 /// `when` ends the sentence of an error.
-fn advance(runner: &mut Runner, launch: &Launch, options: &Options, when: &str) -> Result<Milestone, Error> {
+fn advance(
+    runner: &mut Runner,
+    launch: &Launch,
+    options: &Options,
+    when: &str,
+) -> Result<Milestone, Error> {
     let limit = options.path_instructions.saturating_mul(BUDGET_FACTOR);
     let has_outside = launch.outside.is_some();
     loop {
@@ -175,7 +180,9 @@ fn advance(runner: &mut Runner, launch: &Launch, options: &Options, when: &str) 
             Event::Unsupported => {
                 return Err(Error::Unsupported(runner.process.describe_instruction()));
             }
-            Event::Symbolic(..) | Event::KernelNeeds(_) | Event::KernelNeedsName(_) => unreachable!("nothing is symbolic yet"),
+            Event::Symbolic(..) | Event::KernelNeeds(_) | Event::KernelNeedsName(_) => {
+                unreachable!("nothing is symbolic yet")
+            }
         }
     }
 }

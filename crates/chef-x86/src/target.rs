@@ -37,7 +37,11 @@ impl Target {
     pub fn all_of(arguments: &Explore) -> Result<Vec<Target>> {
         let is_script = arguments.script.is_some();
         let outside = arguments.outside.gather(&arguments.args, is_script)?;
-        let args = if outside.is_some() { &[] } else { &arguments.args[..] };
+        let args = if outside.is_some() {
+            &[]
+        } else {
+            &arguments.args[..]
+        };
         ensure!(
             args.is_empty() || !is_script,
             "a script takes arguments after `--` only with --auto or a --sym-* flag"
@@ -171,7 +175,12 @@ impl Target {
         if let Some(outside) = self.outside() {
             let folders = interpreter.map(|interpreter| {
                 let prefix = interpreter.executable().ancestors().nth(2);
-                Vec::from_iter(prefix.into_iter().chain([interpreter.library()]).map(Path::to_owned))
+                Vec::from_iter(
+                    prefix
+                        .into_iter()
+                        .chain([interpreter.library()])
+                        .map(Path::to_owned),
+                )
             });
             launch.outside = Some(Arc::new(outside.for_engine(folders.as_deref())));
             launch.cwd = outside.folder.clone();

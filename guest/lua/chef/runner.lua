@@ -18,6 +18,8 @@ local find, format, match, sub = string.find, string.format, string.match, strin
 
 -- What a path may allocate before the collector first runs, in KiB.
 local HEADROOM = 2048
+-- Set if the script is to run as a program, with outside inputs.
+local PROGRAM_MODE = os.getenv("CHEF_PROGRAM")
 
 local driver, script_file, script_name
 local tests, roots = {}, {}
@@ -30,7 +32,10 @@ local function begin_paths(test)
   collectgarbage()
   collectgarbage("step", -HEADROOM)
   native.settle_heap()
-  driver.start()
+  -- The engine starts a program's paths by itself, at the first input.
+  if PROGRAM_MODE ~= "explore" then
+    driver.start()
+  end
   running = test
 end
 
@@ -92,7 +97,9 @@ local function run_to_the_end(work, ...)
 end
 
 local function declare(test)
-  if running and running.body then
+  if PROGRAM_MODE then
+    backend.misuse(script_file .. " has a chef.test, but --auto and --sym-* run it as a program")
+  elseif running and running.body then
     backend.misuse("a test cannot be declared inside another")
   elseif running then
     backend.misuse(script_file .. " has a chef.test, so make its inputs inside that")
@@ -147,6 +154,8 @@ end
 local function exit(status)
   if status == 0 then
     after_script()
+  elseif PROGRAM_MODE then
+    native.exit(status)
   end
   native.capture_frames()
   if not running then
@@ -219,7 +228,14 @@ local function run_script(script, module_paths)
 
   local chunk, failure = loadfile(path)
   local ok = false
-  if chunk then
+  if chunk and PROGRAM_MODE then
+    local enter, unpack = require "chef.surroundings", table.unpack
+    become_test()
+    local arguments = enter()
+    arguments[0] = path
+    rawset(_G, "arg", arguments)
+    ok, failure = native.attempt(chunk, unpack(arguments))
+  elseif chunk then
     ok, failure = native.attempt(chunk)
   end
   if ok then

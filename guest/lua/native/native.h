@@ -11,6 +11,7 @@ extern const luaL_Reg chef_process_functions[];
 extern const luaL_Reg chef_file_functions[];
 extern const luaL_Reg chef_coverage_functions[];
 extern const luaL_Reg chef_hook_functions[];
+extern const luaL_Reg chef_program_functions[];
 
 /* The hook that counts lines, or null if none are counted. */
 lua_Hook chef_coverage_hook(void);

@@ -32,7 +32,12 @@ def run(driver: Driver, script: str, module_paths: list[str]) -> NoReturn:
     _backend.current = driver
     path = os.path.realpath(script)
     _imitate_python(driver, path, module_paths)
-    loader = Script(driver, path, name=os.path.splitext(os.path.basename(script))[0])
+    name = os.path.splitext(os.path.basename(script))[0]
+    if mode := os.environ.pop("CHEF_PROGRAM", None):
+        from chef import _program
+
+        _program.run(driver, path, name, mode)
+    loader = Script(driver, path, name)
     driver.begin_script()
     for test_class in loader.load():
         if driver.begin_test(test_class.__name__):

@@ -142,7 +142,8 @@ impl Runner {
             new_from: 0,
             variation: Variation::for_run(options),
             may_vary: false,
-            checkpoint_interval: match options.uses(Optimization::Checkpoints) && !options.concolic {
+            checkpoint_interval: match options.uses(Optimization::Checkpoints) && !options.concolic
+            {
                 true => options.checkpoint_interval,
                 false => u64::MAX,
             },

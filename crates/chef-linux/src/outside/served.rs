@@ -62,7 +62,11 @@ impl Kernel {
             }
         };
         let object = Object::node(ino, &path);
-        Ok(Some(self.descriptors.open(fd, object, O_RDONLY | O_CLOEXEC)))
+        Ok(Some(self.descriptors.open(
+            fd,
+            object,
+            O_RDONLY | O_CLOEXEC,
+        )))
     }
 
     fn served_content(&mut self, name: &str) -> Outcome<Rc<Bytes>> {

@@ -99,6 +99,7 @@ impl Kernel {
             if let Some((index, _)) = candidates.find(|(_, thread)| !thread.asleep) {
                 break index;
             }
+            drop(candidates);
             match self.next_wake_up() {
                 moment if self.has_finished_serving(moment) => return Step::Exited(0),
                 Some(moment) => self.clock.skip_to(moment),

@@ -51,8 +51,12 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         true => target.confirmation()?,
         false => None,
     };
-    let jobs = (arguments.concolic.then_some(1).or(arguments.jobs).map(usize::from))
-        .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
+    let jobs = (arguments
+        .concolic
+        .then_some(1)
+        .or(arguments.jobs)
+        .map(usize::from))
+    .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
     let mut options = engine_options(arguments, max_memory / jobs)?;
     options.solver_bytes = max_memory / 6;
 
@@ -105,7 +109,9 @@ pub fn run(arguments: &Explore) -> Result<Status> {
 
     let mut ledger = ledger.lock();
     let result = result.map(|ending| match ending {
-        Ending::NothingPending if arguments.concolic && ledger.statistics().pending > 0 => Ending::Concolic,
+        Ending::NothingPending if arguments.concolic && ledger.statistics().pending > 0 => {
+            Ending::Concolic
+        }
         other => other,
     });
     let status = conclude(&mut ledger, result);

@@ -97,7 +97,10 @@ impl Choices {
                 is_usable(name),
                 "--sym-env takes the name of a variable, and `{name}` cannot be one"
             );
-            ensure!(!outside.sym_env.contains(name), "--sym-env names {name} twice");
+            ensure!(
+                !outside.sym_env.contains(name),
+                "--sym-env names {name} twice"
+            );
             let value = std::env::var_os(name).unwrap_or_default().into_vec();
             ensure!(
                 !value.is_empty(),

@@ -21,7 +21,12 @@ pub fn read() -> Result<Option<Vec<u8>>> {
         return Ok(None);
     }
     let cannot_read = "cannot read standard input";
-    let mut stream = File::from(io::stdin().as_fd().try_clone_to_owned().context(cannot_read)?);
+    let mut stream = File::from(
+        io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .context(cannot_read)?,
+    );
     let (began, mut content, mut part) = (Instant::now(), Vec::new(), [0; 4096]);
     loop {
         let mut watched = [PollFd::new(stream.as_fd(), PollFlags::POLLIN)];

@@ -125,7 +125,8 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             let session = Session::begin(&tests, arguments.timeout)?.around(&target);
             let timeout = arguments.timeout.as_secs_f64();
             let results = script::replay(&session, arguments.jobs.into(), &|tests, results| {
-                let command = interpreter.replay_command(script, module_paths, tests, results, timeout);
+                let command =
+                    interpreter.replay_command(script, module_paths, tests, results, timeout);
                 target.in_mode(command, "recorded")
             })?;
             coverage = measurement.map(Measurement::keep).transpose()?;

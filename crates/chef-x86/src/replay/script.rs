@@ -93,7 +93,11 @@ impl Leader {
 }
 
 impl Runner {
-    fn start<'a>(tests: impl Iterator<Item = &'a Record> + Clone, command: MakeCommand, surroundings: Option<&Surroundings>) -> Result<Runner> {
+    fn start<'a>(
+        tests: impl Iterator<Item = &'a Record> + Clone,
+        command: MakeCommand,
+        surroundings: Option<&Surroundings>,
+    ) -> Result<Runner> {
         let scratch = scratch()?;
         let [tests_file, results_file, errors, working_folder] =
             ["tests", "results", ERRORS, "work"].map(|name| scratch.path().join(name));

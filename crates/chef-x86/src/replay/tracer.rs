@@ -41,7 +41,10 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
     let (mut command, sandbox) = match &session.surroundings {
         Some(surroundings) => {
             let sandbox = Sandbox::new(surroundings, test)?;
-            (sandbox.command(command, &surroundings.folder)?, Some(sandbox))
+            (
+                sandbox.command(command, &surroundings.folder)?,
+                Some(sandbox),
+            )
         }
         None => (isolated(command, working_folder.path()), None),
     };
@@ -68,7 +71,8 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
             }
             false
         });
-        let outcome = Tracee::attach(leader, sandbox).and_then(|mut tracee| tracee.run(&mut playback));
+        let outcome =
+            Tracee::attach(leader, sandbox).and_then(|mut tracee| tracee.run(&mut playback));
         drop(finished);
         (outcome, watchdog.join().is_ok_and(|killed| killed))
     });

@@ -16,6 +16,8 @@ mod lua_outcomes;
 mod lua_patches;
 mod optimizations;
 mod outcomes;
+mod outside;
+mod outside_network;
 mod portfolio;
 mod profile;
 mod real_programs;

@@ -114,7 +114,11 @@ pub fn enter(call: &mut Call, overlay: &mut Overlay) -> Answer<()> {
         let whole = start.join(&path);
         let place = overlay.lead(&whole, call.thread, name.purpose, name.follows_link)?;
         if let Some(place) = place {
-            let slash = if path.as_os_str().as_bytes().ends_with(b"/") { "/\0" } else { "\0" };
+            let slash = if path.as_os_str().as_bytes().ends_with(b"/") {
+                "/\0"
+            } else {
+                "\0"
+            };
             let text = [place.as_os_str().as_bytes(), slash.as_bytes()].concat();
             call.point_argument(name.path, &text)?;
         }

@@ -75,10 +75,14 @@ fn wait(call: &str) -> Option<Wait> {
     let mut words = call.split_whitespace();
     let number = words.next()?.parse().ok()?;
     let argument = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
-    let arguments: [u64; 6] = Vec::from_iter(words.take(6).map_while(argument)).try_into().ok()?;
+    let arguments: [u64; 6] = Vec::from_iter(words.take(6).map_while(argument))
+        .try_into()
+        .ok()?;
     let is_many_ms = |index: usize| u128::from(arguments[index] as u32) >= PATIENCE.as_millis();
     let (is_for_io, is_long) = match number {
-        SYS_accept | SYS_accept4 | SYS_recvfrom | SYS_recvmsg | SYS_read | SYS_readv => (true, true),
+        SYS_accept | SYS_accept4 | SYS_recvfrom | SYS_recvmsg | SYS_read | SYS_readv => {
+            (true, true)
+        }
         SYS_poll => (true, is_many_ms(2)),
         SYS_epoll_wait | SYS_epoll_pwait => (true, is_many_ms(3)),
         SYS_ppoll => (true, arguments[2] == 0),

@@ -89,7 +89,9 @@ impl Sandbox {
             scratch,
         };
         let context = || format!("cannot rebuild the inputs of test {}", test.id);
-        sandbox.install(&surroundings.folder).with_context(context)?;
+        sandbox
+            .install(&surroundings.folder)
+            .with_context(context)?;
         Ok(sandbox)
     }
 

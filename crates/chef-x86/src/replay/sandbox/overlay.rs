@@ -42,7 +42,10 @@ fn errno(error: io::Error) -> i32 {
 }
 
 fn names_in_reverse(path: &Path) -> impl Iterator<Item = OsString> {
-    let names = path.iter().rev().filter(|name| *name != "/" && *name != ".");
+    let names = path
+        .iter()
+        .rev()
+        .filter(|name| *name != "/" && *name != ".");
     names.map(Into::into)
 }
 
@@ -135,7 +138,9 @@ impl Overlay {
         let (status, parent) = (place.symlink_metadata(), place.parent().unwrap_or(&place));
         let may_write = |path: &Path| access(path, AccessFlags::W_OK).map_err(|no| no as i32);
         let is_device = |name: &&str| place == Path::new("/dev").join(name);
-        let is_kernels = ["/dev", "/proc", "/sys"].iter().any(|top| place.starts_with(top));
+        let is_kernels = ["/dev", "/proc", "/sys"]
+            .iter()
+            .any(|top| place.starts_with(top));
         match (purpose, status) {
             (Purpose::Create, Ok(_)) => return Err(EEXIST),
             (Purpose::Write, Ok(status)) if status.is_dir() => return Err(EISDIR),
@@ -191,8 +196,8 @@ impl Overlay {
             (Some(parent), Some(name)) => self.provide_folder(parent)?.join(name),
             _ => path.to_owned(),
         };
-        let (place, _) = (self.resolve(&place, Pid::this(), true))
-            .map_err(io::Error::from_raw_os_error)?;
+        let (place, _) =
+            (self.resolve(&place, Pid::this(), true)).map_err(io::Error::from_raw_os_error)?;
         if !self.on_host(&place).exists() {
             fs::create_dir_all(self.copy_of(&place))?;
             self.taken.insert(place.clone());

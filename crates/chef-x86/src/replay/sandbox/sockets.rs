@@ -128,8 +128,14 @@ impl Sockets {
             SYS_accept | SYS_accept4 | SYS_recvfrom | SYS_recvmsg => {
                 return Ok(Some(Sequel::Names(room(call)?)));
             }
-            SYS_getsockname => (store(call, &endpoint.local(), room(call)?).map(|()| 0)?, false),
-            SYS_getpeername => (store(call, &endpoint.peer()?, room(call)?).map(|()| 0)?, false),
+            SYS_getsockname => (
+                store(call, &endpoint.local(), room(call)?).map(|()| 0)?,
+                false,
+            ),
+            SYS_getpeername => (
+                store(call, &endpoint.peer()?, room(call)?).map(|()| 0)?,
+                false,
+            ),
             SYS_setsockopt => {
                 endpoint.set_option(option, given(3)?);
                 (0, false)
@@ -197,7 +203,11 @@ impl Sockets {
                 accepted
             }
             (_, Sequel::Names(room)) => {
-                return store(call, &self.open[&socket(&self.open)?].endpoint.sender(), room);
+                return store(
+                    call,
+                    &self.open[&socket(&self.open)?].endpoint.sender(),
+                    room,
+                );
             }
             _ => return Ok(()),
         };
