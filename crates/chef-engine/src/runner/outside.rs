@@ -44,7 +44,7 @@ impl Runner {
         };
         let longest = request.first.len();
         let shortest = if request.may_be_shorter { 0 } else { longest };
-        let content = |len| given.content(&request.name, kind::BYTES, len);
+        let content = |len| given.content((&request.name, 0), kind::BYTES, len);
         (shortest..=longest).find_map(content).ok_or(End::Dropped)
     }
 
