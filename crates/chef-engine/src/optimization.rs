@@ -32,6 +32,7 @@ optimizations! {
     Checkpoints "checkpoints" "Start a path from a saved state near its branch",
     LineSnapshots "line-snapshots" "Save the 64-byte lines that a path has changed, not their pages",
     KeptTables "kept-tables" "Reuse the expression for a table that has not changed",
+    LargeTables "large-tables" "Read a constant table of up to 256 KiB without a fork for each entry",
     PinnedRegisters "pinned-registers" "Keep the guest's busiest registers in the host's",
     ReturnPrediction "return-prediction" "Make the guest's calls and returns the host's",
 

@@ -21,6 +21,10 @@ impl Runner {
         if is_read && self.supply_from_table(base, offset, width) {
             return Ok(());
         }
+        if is_read && let Some(value) = self.read_near_start(base, offset, width)? {
+            self.process.machine.supply_result(value);
+            return Ok(());
+        }
         if let Some(is_good) = self.accessibility(base, offset, width, access) {
             if self.resolve(is_good)? == 0 {
                 return self.supply_wild_address(base);

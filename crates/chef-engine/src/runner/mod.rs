@@ -7,6 +7,7 @@ mod edges;
 mod endings;
 mod forking;
 mod hypercall;
+mod large_tables;
 mod outside;
 mod profiling;
 mod saving;
@@ -87,6 +88,7 @@ pub(crate) struct Runner {
     may_vary: bool,
     grain: Grain,
     tables: Option<tables::KeptTables>,
+    large_tables: Option<large_tables::LargeTables>,
 }
 
 pub(crate) enum Verdict {
@@ -148,6 +150,7 @@ impl Runner {
                 false => u64::MAX,
             },
             tables: (options.uses(Optimization::KeptTables)).then(Default::default),
+            large_tables: (options.uses(Optimization::LargeTables)).then(Default::default),
             grain: match options.uses(Optimization::LineSnapshots) {
                 true => Grain::Lines,
                 false => Grain::Pages,

@@ -2,11 +2,11 @@
 //! what they hold, and nothing forks.
 
 use super::Runner;
-use chef_expr::{BinOp, ByteSet, Expr, Support, Var, Width};
+use chef_expr::{BinOp, ByteSet, Expr, Pool, Range, Support, Var, Width};
 use chef_vm::Value;
 use rustc_hash::FxHashMap;
 
-/// The most addresses that one table covers.
+/// The most addresses that one table covers in memory of any kind.
 const LARGEST_TABLE: u64 = 4096;
 /// The most addresses that are covered where some hold symbolic values.
 const LONGEST_CHOICE: usize = 32;
@@ -28,6 +28,20 @@ pub(super) struct KeptTable {
 }
 
 pub(super) type KeptTables = FxHashMap<ByteRead, KeptTable>;
+
+/// The entry of `values` that has the place of `base` in `range`.
+pub(super) fn table_over(
+    pool: &mut Pool,
+    base: Expr,
+    range: Range,
+    width: Width,
+    values: &[u64],
+) -> Expr {
+    let [low, stride] = [range.low, range.stride].map(|value| pool.constant(Width::W64, value));
+    let distance = pool.binary(BinOp::Sub, base, low);
+    let index = pool.binary(BinOp::UDiv, distance, stride);
+    pool.table(width, values, index)
+}
 
 impl Runner {
     /// `None` if the read must fork on its address instead.
@@ -118,7 +132,7 @@ impl Runner {
         let range = self.path.state.constraints.range(&self.path.pool, base);
         let stride = range.stride;
         if (range.high - range.low) / stride >= LARGEST_TABLE {
-            return None;
+            return self.read_large_table(base, offset, width, range);
         }
         let addresses = (range.low..=range.high).step_by(stride as usize);
         let entries: Option<Vec<_>> = addresses
@@ -134,10 +148,7 @@ impl Runner {
             .map(|entry| memory.peek(entry.0.wrapping_add(offset as u64), width))
             .collect();
         let pool = &mut self.path.pool;
-        let [low, stride] = [range.low, stride].map(|value| pool.constant(Width::W64, value));
-        let distance = pool.binary(BinOp::Sub, base, low);
-        let index = pool.binary(BinOp::UDiv, distance, stride);
-        let table = pool.table(width, &values, index);
+        let table = table_over(pool, base, range, width, &values);
         Some(Value::of(pool, table))
     }
 

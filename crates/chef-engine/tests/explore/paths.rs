@@ -33,6 +33,8 @@ fn each_kind_of_branch_gives_exactly_its_feasible_paths() {
     for (test, statuses) in [
         ("contradiction", &[0, 1][..]),
         ("table_read", &[0, 1]),
+        ("large_table", &[0, 1]),
+        ("table_by_difference", &[0, 1, 2]),
         ("jump_table", &[1, 2, 3]),
         ("symbolic_store", &[0, 1, 2, 3]),
         ("isolated_globals", &[0, 1, 2, 3]),

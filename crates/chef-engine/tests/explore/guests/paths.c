@@ -39,6 +39,26 @@ TEST(table_read) {
     return 0;
 }
 
+/* Two levels, as in Unicode's tables. Only 0x4142 leads to the last block's one entry. */
+TEST(large_table) {
+    static const uint8_t blocks[256] = {[0x07] = 1, [0x41] = 200};
+    static const uint16_t entries[201 << 8] = {[1 << 8 | 0x42] = 3, [200 << 8 | 0x42] = 7};
+    INPUT(uint16_t, code, );
+    IF(entries[blocks[code >> 8] << 8 | (code & 255)] == 7) { return chef_enumerate(code == 0x4142) ? 1 : 2; }
+    return 0;
+}
+
+/* Intervals cannot tell that the index does not wrap. */
+TEST(table_by_difference) {
+    static const uint8_t entries[1 << 17] = {[0x1234] = 7};
+    INPUT(uint16_t, code, );
+    INPUT(uint8_t, first, );
+    IF(code < first) { return 2; }
+    volatile uint32_t index = (uint32_t)code - first;
+    IF(entries[index] == 7) { return chef_enumerate(code - first == 0x1234) ? 1 : 3; }
+    return 0;
+}
+
 static int one(void) { return 1; }
 static int two(void) { return 2; }
 static int three(void) { return 3; }

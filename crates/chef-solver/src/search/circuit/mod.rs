@@ -15,6 +15,8 @@ const LANES: usize = 32;
 const VALUE_WORK: u64 = 8;
 const FACTS_WORK: u64 = 60;
 const BUILD_WORK: u64 = 80;
+/// From this many entries on, a table is the bulk of what Z3 would have to encode.
+const LARGE_TABLE: usize = 4097;
 
 pub(super) enum Source {
     Constant(u64),
@@ -165,6 +167,11 @@ impl<'a> Circuit<'a> {
     pub fn encoded_size(&self) -> u64 {
         let size = |gate: &Gate| {
             let bits = u64::from(self.pool.width(gate.e).bits());
+            if let Node::Table(table, _) = self.pool.node(gate.e)
+                && let entries @ LARGE_TABLE.. = self.pool.table_values(table).len()
+            {
+                return bits * entries as u64;
+            }
             let Node::Binary(op, _, b) = self.pool.node(gate.e) else {
                 return bits;
             };
