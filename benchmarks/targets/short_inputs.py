@@ -12,6 +12,8 @@ import io
 import json
 import re
 import struct
+from datetime import date
+from decimal import Decimal
 
 FUNCTIONS = {}
 LONGER = ("str_split", "int_any_base", "re_groups")
@@ -378,3 +380,72 @@ def csv_write(s):
     output = io.StringIO()
     csv.writer(output).writerow([s[0], s[1]])
     count_to(len(output.getvalue()))
+
+
+def number_of(s):
+    """One of 16,384 numbers from zero up."""
+    return ord(s[0]) << 7 | ord(s[1])
+
+
+@case
+def int_numerals(s):
+    number = (number_of(s) - 8192) << 22
+    count_to(len(hex(number)) + len(oct(number)))
+    observe(f"{number:b}".endswith("101" + "0" * 22), "%#X" % number == "-0X2BC00000")  # noqa: UP031
+
+
+@case
+def int_bytes(s):
+    number = (number_of(s) - 8192) << 20
+    data = number.to_bytes(4, "big", signed=s[0] != "A")
+    observe(data == b"\x80\0\0\0", data[1] == 0xF0, int.from_bytes(data, signed=True) == -1 << 20)
+
+
+@case
+def int_products(s):
+    number = (1 << 60) - 1 - (number_of(s) << 46)
+    observe((number * number) >> 118 == 2, (number * 0x3FFFFFFF) >> 88 == 1)
+
+
+@case
+def int_members(s):
+    number = (number_of(s) - 8192) << 18
+    observe(number in {-1 << 18, 1 << 30, None, "x"}, number in (0, -1 << 31, 5 << 18, 1 << 90))
+    observe(number in [True, False], s + "\u20ac" in {"ab\u20ac", "ab\U000120ac", 7})
+
+
+@case
+def int_message(s):
+    try:
+        int(s.encode() if s[0] < "0" else s, 8)
+    except ValueError as error:
+        observe(str(error).endswith("base 8: '89'"), repr(error).endswith(": b'+-'\")"))
+        observe(error.args == (str(error),), error.__reduce__()[1] == error.args)
+
+
+@case
+def int_plain_numeral(s):
+    text = s[0] + "10" + s[1] + "7"
+    observe(Decimal(text) == Decimal("110.7"))
+    observe(int(text) == -1037)
+
+
+@case
+def date_text(s):
+    text = date(number_of(s), 2, 29).isoformat()
+    observe(text == "0404-02-29", text.startswith("20"), text[3] == "6")
+
+
+@case
+def wide_case(s):
+    character = chr(number_of(s))
+    for text in (character.upper(), character.casefold()):
+        count_to(len(text))
+        observe(text.isascii(), text in ("\u0414", "\xff", "SS"))
+
+
+@case
+def wide_repr(s):
+    text = repr(chr(number_of(s) * 8 + 7) + '"')
+    count_to(len(text))
+    observe(text.isascii(), text == "'\\u2067\"'", text == "'\U0001f607\"'", text[1] == "\xe7")

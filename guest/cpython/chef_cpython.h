@@ -6,6 +6,8 @@
 /* First, since it selects libc's features. */
 #include "pyconfig.h"
 
+#include <stdarg.h>
+
 #include "chef_patch.h"
 #include "pytypedefs.h"
 
@@ -41,8 +43,31 @@ int chef_keys_match(PyObject *stored, long stored_hash, PyObject *key, long hash
 /* Exact, unless it is asked for by a __hash__ method that a table has called. */
 long chef_visible_hash(long (*hash)(PyObject *), PyObject *object);
 
-/* Defined by the patch on membership. */
+/* Finds the bytes of a str of the narrowest form or of a bytes, and returns 0 for anything else. */
 int chef_comparable_content(PyObject *object, const void **data, size_t *size);
-int chef_contains_symbolic(PyObject *container, PyObject *object);
+/* -1 unless `key` is symbolic and `container` is built in, with plain members; see membership.c. */
+int chef_contains_symbolic(PyObject *container, PyObject *key);
+
+/* Symbolic ints; see longs.c. */
+int chef_is_symbolic_long(PyLongObject *number);
+/* How many numerals of `bits` bits an int other than zero takes. The count is concrete. */
+long chef_count_numerals(PyLongObject *number, int bits);
+/* Writes the low `len` bytes, of which there are some, and returns whether they hold all of it. */
+int chef_long_to_bytes(PyLongObject *number, unsigned char *bytes, size_t len, int is_little,
+                       int is_signed);
+/* Only forks, on whether the text is all digits but for a minus sign or points. */
+void chef_offer_plain_numeral(const char *text, size_t len, int base, int has_point);
+
+/* Symbolic text, with `width` bytes for each character; see text.c. */
+PyObject *chef_quote(const void *text, size_t len, int width, int is_bytes);
+/* Only forks, on which character of a str is the first to need its width. */
+void chef_find_wide_character(PyObject *text);
+/* A concrete `maxchar` for the result of a case mapping. */
+uint32_t chef_widest_recased(const uint32_t *recased, size_t len, int former_width);
+
+/* PyUnicode_FromFormatV, or a stand-in whose str() and repr() are the message's; see messages.c. */
+PyObject *chef_error_message(PyObject *type, const char *format, va_list arguments);
+/* Puts the message in the place of an exception's stand-in. Returns -1 after an exception. */
+int chef_write_message(PyObject *exception);
 
 #endif

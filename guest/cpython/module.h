@@ -20,4 +20,11 @@ PyObject *chef_py_boolean(PyObject *module, PyObject *args);
 PyObject *chef_py_container(PyObject *module, PyObject *args);
 PyObject *chef_py_constant(PyObject *module, PyObject *value);
 
+/* A concrete count of an int's digits. Zero counts as one digit, so that it takes no fork of its
+ * own, except in a subclass, whose zero may have none to read. */
+static inline size_t long_digits_to_read(PyObject *number) {
+    const size_t count = long_digit_count(number);
+    return PyLong_CheckExact(number) && chef_branch(count <= 1) ? 1 : chef_enumerate(count);
+}
+
 #endif

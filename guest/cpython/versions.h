@@ -16,6 +16,10 @@ static inline size_t long_digit_count(PyObject *number) {
     return (size_t)Py_ABS(LONG_SHAPE(number));
 }
 
+static inline int long_is_negative(PyObject *number) {
+    return LONG_SHAPE(number) < 0;
+}
+
 static inline void long_set_shape(PyLongObject *number, int negative, Py_ssize_t digits) {
     LONG_SHAPE(number) = negative ? -digits : digits;
 }
@@ -27,6 +31,10 @@ static inline void long_set_shape(PyLongObject *number, int negative, Py_ssize_t
 
 static inline size_t long_digit_count(PyObject *number) {
     return LONG_SHAPE(number) >> _PyLong_NON_SIZE_BITS;
+}
+
+static inline int long_is_negative(PyObject *number) {
+    return LONG_SHAPE(number) >> 1 & 1;
 }
 
 static inline void long_set_shape(PyLongObject *number, int negative, Py_ssize_t digits) {

@@ -69,9 +69,6 @@ typedef int chef_class_test(void *state, const char *letter, const char *class, 
 int chef_may_match(const struct chef_outline *outline, const char *text, const char *pattern,
                    chef_class_test *is_in_class, void *state);
 
-/* integers.c: `sprintf` for a format that ends in its one conversion, of an integer. */
-int chef_write_integer(char *buffer, const char *format, long long value);
-
 /* text.c: each returns 0 to leave the work to Lua. */
 int chef_compare_text(const char *left, size_t left_len, const char *right, size_t right_len,
                       int *order);

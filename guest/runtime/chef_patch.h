@@ -125,6 +125,9 @@ CHEF_INLINE int chef_set_has(const struct chef_byte_set *set, uint32_t value) {
     return (int)found;
 }
 
+/* write_integer.c: `sprintf` for a format that ends in its one conversion, of an integer. */
+int chef_write_integer(char *buffer, const char *format, long long value);
+
 /* How many bytes hold `value`. The fewer an input has, the less often the engine needs its solver. */
 CHEF_INLINE size_t chef_bytes_for(uint64_t value) {
     size_t width = 1;

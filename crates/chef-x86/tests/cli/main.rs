@@ -20,6 +20,7 @@ mod outside;
 mod outside_network;
 mod portfolio;
 mod profile;
+mod python_patches;
 mod real_programs;
 mod replay;
 mod run_folder;

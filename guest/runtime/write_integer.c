@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "chef_lua.h"
+#include "chef_patch.h"
 
 static uint64_t base_of(char conversion) {
     if (chef_branch((conversion | 0x20) == 'x')) {

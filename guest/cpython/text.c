@@ -1,0 +1,93 @@
+/* Work on symbolic text that forks on the shape of the result alone: its length and its width. */
+
+#include "module.h"
+
+/* The `maxchar` of text that had `widest` and gains a character, as far as `limit`. Each fork is on
+ * that character alone, which the solver finds far easier than one on all of them. */
+static Py_UCS4 widen(Py_UCS4 widest, Py_UCS4 character, Py_UCS4 limit) {
+    while (widest < limit && chef_branch(character > widest)) {
+        widest = widest == 0x7f ? 0xff : widest == 0xff ? 0xffff : 0x10ffff;
+    }
+    return widest;
+}
+
+/* That some character needs the text's width is a condition on all of them. Once it is known which
+ * is the first, each can be solved alone, and the answer serves other paths too. */
+void chef_find_wide_character(PyObject *text) {
+    const int width = PyUnicode_KIND(text);
+    for (Py_ssize_t i = 0; width > 1 && i < PyUnicode_GET_LENGTH(text); i++) {
+        if (chef_branch(PyUnicode_READ(width, PyUnicode_DATA(text), i) >> 4 * width != 0)) {
+            return;
+        }
+    }
+}
+
+/* No case mapping leads into or out of the basic plane, which the solver would have to prove. */
+uint32_t chef_widest_recased(const uint32_t *recased, size_t len, int former_width) {
+    Py_UCS4 widest = former_width == 4 ? 0x10ffff : 0x7f;
+    for (size_t i = 0; i < len; i++) {
+        widest = widen(widest, recased[i], 0xffff);
+    }
+    return widest;
+}
+
+static Py_UCS4 *write_escape(Py_UCS4 *out, Py_UCS4 character) {
+    const int numerals = chef_branch(character >> 8 == 0)    ? 2
+                         : chef_branch(character >> 16 == 0) ? 4
+                                                             : 8;
+    *out++ = '\\';
+    *out++ = "xuU"[numerals / 4];
+    for (int place = numerals - 1; place >= 0; place--) {
+        *out++ = Py_hexdigits[character >> 4 * place & 15];
+    }
+    return out;
+}
+
+static Py_UCS4 choose_quote(const void *text, size_t len, int width) {
+    /* Where the single quotes are decides the length too, so these forks are needed anyway. */
+    int has_single = 0;
+    for (size_t i = 0; i < len; i++) {
+        has_single |= chef_branch(PyUnicode_READ(width, text, i) == '\'');
+    }
+    return has_single && !chef_occurs(text, len, &(Py_UCS4){'"'}, 1, width) ? '"' : '\'';
+}
+
+PyObject *chef_quote(const void *text, size_t len, int width, int is_bytes) {
+    static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
+    const size_t longest_escape = width == 1 ? 4 : 10;
+    Py_UCS4 *quoted = PyMem_New(Py_UCS4, longest_escape * len + 3), *out = quoted, widest = 0x7f;
+    if (quoted == NULL) {
+        return PyErr_NoMemory();
+    }
+    const Py_UCS4 quote = choose_quote(text, len, width);
+    if (is_bytes) {
+        *out++ = 'b';
+    }
+    *out++ = quote;
+    for (size_t i = 0; i < len; i++) {
+        const Py_UCS4 character = PyUnicode_READ(width, text, i);
+        const int is_ascii = is_bytes || chef_branch(character < 0x80);
+        const Py_UCS1 byte = (Py_UCS1)character;
+        if (is_ascii && chef_branch(byte == quote)) {
+            *out++ = '\\';
+            *out++ = quote;
+        } else if (is_ascii && chef_branch(letters[byte])) {
+            *out++ = '\\';
+            *out++ = letters[byte];
+        } else if (is_ascii && chef_branch((Py_UCS1)(byte - ' ') < 0x7f - ' ')) {
+            *out++ = byte;
+        } else if (!is_ascii && chef_branch(Py_UNICODE_ISPRINTABLE(character))) {
+            *out++ = character;
+            widest = widen(widest, character, 0x10ffff);
+        } else {
+            out = write_escape(out, character);
+        }
+    }
+    *out++ = quote;
+    PyObject *result = PyUnicode_New(out - quoted, widest);
+    for (Py_ssize_t i = 0; result != NULL && i < out - quoted; i++) {
+        PyUnicode_WRITE(PyUnicode_KIND(result), PyUnicode_DATA(result), i, quoted[i]);
+    }
+    PyMem_Free(quoted);
+    return result;
+}
