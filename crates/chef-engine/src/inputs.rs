@@ -2,6 +2,7 @@
 
 use crate::InputValue;
 use crate::abi::kind;
+use crate::inquiry::NamedInput;
 use crate::shape::Shapes;
 use chef_expr::Model;
 use num_bigint::BigInt;
@@ -11,7 +12,7 @@ const MOST_INTEGER_BYTES: usize = 1024;
 
 /// `enum chef_input_kind` of `guest/chef.h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum InputKind {
+pub enum InputKind {
     Bytes,
     Ascii,
     Integer,
@@ -94,6 +95,15 @@ impl Inputs {
     pub fn names_with(&self, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = &str> {
         let wanted = (self.named.iter()).filter(move |input| input.vars.clone().any(&is_wanted));
         wanted.map(|input| &*input.name)
+    }
+
+    pub fn named(&self) -> Vec<NamedInput> {
+        let copy = |input: &Input| NamedInput {
+            name: input.name.clone(),
+            kind: input.kind,
+            vars: input.vars.clone(),
+        };
+        self.named.iter().map(copy).collect()
     }
 
     /// The numbers of the bytes of each input that is text or bytes, and that tests show.

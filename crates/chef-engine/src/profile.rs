@@ -10,9 +10,6 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// The idioms of `guest/` are inlined, and what matters is where they are used.
-const IDIOM_PREFIX: &str = "chef_";
-
 /// What was symbolic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum ForkKind {
@@ -69,9 +66,7 @@ impl Profile {
         let entry = self.ids.entry((frames, kind));
         *entry.or_insert_with_key(|(frames, _)| {
             let stack = Vec::from_iter(frames.iter().flat_map(|&at| kernel.source_frames(at)));
-            let mut own = (stack.iter()).skip_while(|frame| {
-                frame.function.starts_with(IDIOM_PREFIX) && frame.location.contains(".h:")
-            });
+            let mut own = (stack.iter()).skip_while(|frame| frame.is_idiom());
             self.sites.push(Site {
                 frame: own.next().unwrap_or(&stack[0]).clone(),
                 caller: own.next().cloned(),

@@ -28,7 +28,7 @@ pub use chef_expr::Range;
 pub use constraints::Constraints;
 pub use meter::LayerStatistics;
 pub use solver::{Answer, Effort, Shortcuts, Solver};
-pub use z3::Interrupter;
+pub use z3::{Interrupter, smtlib_script};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SolverError {

@@ -37,6 +37,8 @@ pub enum Command {
     Exec(Exec),
     /// Run every test of a run folder natively, and compare the outcomes
     Replay(Replay),
+    /// Show the source lines at which a test's path depends on its input, with their conditions
+    Explain(Explain),
     /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
     Compare(Compare),
     /// Explore targets × builds × strategies × seeds, and report on them
@@ -214,6 +216,25 @@ pub struct Bench {
     /// Keep all of a cell's tests, not only those that reach new code
     #[arg(long)]
     pub keep_tests: bool,
+}
+
+#[derive(Args, Default)]
+pub struct Explain {
+    /// The run folder
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// The test's `id` in tests.jsonl
+    #[arg(value_name = "TEST_ID")]
+    pub test_id: u64,
+    /// Write the exact path condition as SMT-LIB instead
+    #[arg(long, conflicts_with_all = ["exact", "every_line"])]
+    pub smtlib: bool,
+    /// Keep the conditions that only concern the interpreter
+    #[arg(long)]
+    pub exact: bool,
+    /// Show each line of a library, however many one call reaches
+    #[arg(long)]
+    pub every_line: bool,
 }
 
 #[derive(Args)]

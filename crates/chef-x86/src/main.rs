@@ -5,6 +5,7 @@ mod bench;
 mod check;
 mod compare;
 mod exec;
+mod explain;
 mod explore;
 mod interp;
 mod interrupt;
@@ -30,6 +31,7 @@ fn main() {
         None => explore::run(&arguments.explore),
         Some(Command::Exec(arguments)) => exec::run(&arguments),
         Some(Command::Replay(arguments)) => replay::run(&arguments),
+        Some(Command::Explain(arguments)) => explain::run(&arguments),
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Interp(command)) => interp::run(&command),

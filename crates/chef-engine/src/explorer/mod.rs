@@ -1,5 +1,6 @@
 //! The exploration loop, one path at a time.
 
+mod inquiries;
 mod mutants;
 mod parcels;
 mod scouts;
@@ -27,6 +28,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use inquiries::Inquiry;
 pub(crate) use parcels::Estate;
 
 /// What a pick is charged besides its instructions, so that a test of short paths gets no more

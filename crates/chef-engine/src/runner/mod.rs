@@ -18,6 +18,7 @@ mod solving;
 mod tables;
 mod unpacking;
 mod varying;
+mod witness;
 
 use self::budgets::Budgets;
 use self::edges::Coverage;
@@ -41,6 +42,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 pub(crate) use self::unpacking::Unpacked;
+pub(crate) use self::witness::{Trail, Witness};
 
 pub(crate) struct Runner {
     pub process: Process,
@@ -80,6 +82,8 @@ pub(crate) struct Runner {
     replay: Vec<History>,
     /// While a parcel is being unpacked.
     guide: Option<Guide>,
+    /// While a test's path is being studied.
+    witness: Option<Box<Witness>>,
     /// The instruction count at which the path left what earlier runs have seen.
     new_from: u64,
     checkpoint_interval: u64,
@@ -141,6 +145,7 @@ impl Runner {
             anchor: None,
             replay: Vec::new(),
             guide: None,
+            witness: None,
             new_from: 0,
             variation: Variation::for_run(options),
             may_vary: false,
@@ -218,7 +223,10 @@ impl Runner {
     fn run(&mut self) -> Result<Infallible, End> {
         loop {
             let next_tick = self.next_tick();
-            let event = self.process.run_until(&mut self.path, next_tick);
+            let event = match self.witness {
+                None => self.process.run_until(&mut self.path, next_tick),
+                Some(_) => self.run_witnessed(next_tick)?,
+            };
             self.can_save = matches!(event, Event::Symbolic(..));
             self.need = match event {
                 Event::Symbolic(_, need) => need,

@@ -18,6 +18,14 @@ pub struct SourceFrame {
     pub location: String,
 }
 
+impl SourceFrame {
+    /// Whether it is one of the idioms of `guest/`. They are inlined, and what matters is where
+    /// they are used.
+    pub fn is_idiom(&self) -> bool {
+        self.function.starts_with("chef_") && self.location.contains(".h:")
+    }
+}
+
 impl LineTable {
     fn parse(bytes: &[u8]) -> Option<LineTable> {
         let elf = Elf::parse(bytes).ok()?;
@@ -35,9 +43,13 @@ impl LineTable {
         ))
     }
 
-    fn frames(&self, address: u64) -> Option<Vec<SourceFrame>> {
+    fn folder(&self, address: u64) -> Option<String> {
         let unit = self.0.find_dwarf_and_unit(address).skip_all_loads()?;
-        let folder = format!("{}/", unit.comp_dir.as_ref()?.to_string_lossy().ok()?);
+        Some(unit.comp_dir.as_ref()?.to_string_lossy().ok()?.into_owned())
+    }
+
+    fn frames(&self, address: u64) -> Option<Vec<SourceFrame>> {
+        let folder = self.folder(address)? + "/";
         let mut frames = self.0.find_frames(address).skip_all_loads().ok()?;
         let mut found = Vec::new();
         while let Some(frame) = frames.next().ok()? {
@@ -55,20 +67,29 @@ impl LineTable {
 impl Kernel {
     /// The function at an address, and then those that it was inlined into. Never empty.
     pub fn source_frames(&self, address: u64) -> Vec<SourceFrame> {
-        self.frames_from_dwarf(address).unwrap_or_else(|| {
-            let name = (self.symbolize(address)).unwrap_or_else(|| format!("{address:#x}"));
-            let (function, file) = name.split_once(" (").unwrap_or((&name, ""));
-            vec![SourceFrame {
-                function: function.to_owned(),
-                location: file.trim_end_matches(')').to_owned(),
-            }]
-        })
+        self.ask_dwarf(address, LineTable::frames)
+            .unwrap_or_else(|| {
+                let name = (self.symbolize(address)).unwrap_or_else(|| format!("{address:#x}"));
+                let (function, file) = name.split_once(" (").unwrap_or((&name, ""));
+                vec![SourceFrame {
+                    function: function.to_owned(),
+                    location: file.trim_end_matches(')').to_owned(),
+                }]
+            })
     }
 
-    fn frames_from_dwarf(&self, address: u64) -> Option<Vec<SourceFrame>> {
+    /// The folder that the code at an address was compiled in, if it has a line table.
+    pub fn source_folder(&self, address: u64) -> Option<String> {
+        self.ask_dwarf(address, LineTable::folder)
+    }
+
+    fn ask_dwarf<T>(&self, address: u64, ask: fn(&LineTable, u64) -> Option<T>) -> Option<T> {
         let mapping = self.space.file_at(address)?;
         let table = self.symbol_table(mapping.ino);
         let lines = (table.lines).get_or_init(|| LineTable::parse(&self.read_elf(mapping.ino)?));
-        (lines.as_ref()?).frames(table.address_of(mapping.offset_of(address))?)
+        ask(
+            lines.as_ref()?,
+            table.address_of(mapping.offset_of(address))?,
+        )
     }
 }

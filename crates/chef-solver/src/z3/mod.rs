@@ -5,6 +5,7 @@ mod context;
 mod floats;
 mod interrupt;
 mod record;
+mod script;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use crate::solver::Verdict;
 use api::Api;
 use context::{Context, Query};
 pub use interrupt::Interrupter;
+pub use script::smtlib_script;
 use translate::Translator;
 
 /// A context never frees a term, so it is replaced after this many calls.

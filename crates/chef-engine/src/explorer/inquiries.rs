@@ -1,0 +1,139 @@
+//! Studies one test's path, instead of searching for others.
+
+use super::Explorer;
+use crate::hl_tree::Leaf;
+use crate::inquiry::{Excursion, Fate, Route, SourceLine};
+use crate::runner::{Runner, Trail, Verdict, Witness};
+use crate::ticket::Ticket;
+use crate::{Cause, Error, InputValue, Misfit};
+use chef_expr::{Model, Pool};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// Another input may take this many times the test's instructions, and this many more.
+const PATIENCE: (u64, u64) = (3, 500_000);
+
+/// Holds other inputs against a [`Route`].
+pub struct Inquiry {
+    runner: Runner,
+    root: Ticket,
+    trail: Trail,
+    leaf: Leaf,
+    input_bytes: usize,
+    instructions: u64,
+}
+
+impl Explorer {
+    /// The route that these inputs take through the test with this number, and the pool that its
+    /// conditions are in.
+    pub fn inquire(
+        mut self,
+        test: usize,
+        inputs: &[(String, InputValue)],
+    ) -> Result<Result<(Route, Pool, Inquiry), Misfit>, Error> {
+        if let Err(misfit) = self.trace(test, inputs)? {
+            return Ok(Err(misfit));
+        }
+        let (mut runner, root) = (self.runner, self.tests[test].root.clone());
+        let ticket = Ticket {
+            model: runner.path.model().clone(),
+            ..root.clone()
+        };
+        let (mut witness, verdict) = runner.run_before(Witness::leading(&root), ticket)?;
+        let Verdict::Finished { hl_path, outcome } = verdict else {
+            return Ok(Err(Misfit::Lost));
+        };
+
+        let is_native = witness.trail.hlpcs.len() <= 1;
+        let (lines, line_at) = if is_native {
+            let conditions = witness.conditions.iter_mut();
+            (conditions.zip(0..)).for_each(|(condition, at)| condition.position = at);
+            number_lines(&witness.addresses, |at| runner.line_of_address(at))
+        } else {
+            number_lines(&witness.trail.hlpcs, |hlpc| runner.line_of_hlpc(hlpc))
+        };
+        let is_cut_short = (runner.statistics.narrowed.keys())
+            .any(|(cause, _)| matches!(cause, Cause::ExpressionBudget | Cause::InstructionBudget));
+        let leaf = Leaf::new("", hl_path, &outcome);
+        let route = Route {
+            hl_path,
+            outcome,
+            model: Model::clone(runner.path.model()),
+            inputs: runner.path.state.inputs.named(),
+            conditions: witness.conditions,
+            lines,
+            line_at,
+            can_be_followed: !is_native && !witness.trail.is_partial && !is_cut_short,
+            is_cut_short,
+        };
+        let pool = std::mem::take(&mut runner.path.pool);
+        let inquiry = Inquiry {
+            input_bytes: runner.path.state.inputs.bytes(),
+            instructions: runner.process.machine.instructions()
+                - root.checkpoint.root_instructions(),
+            runner,
+            root,
+            trail: witness.trail,
+            leaf,
+        };
+        Ok(Ok((route, pool, inquiry)))
+    }
+}
+
+/// The distinct lines of the places, and the index of each place's.
+fn number_lines(
+    places: &[u64],
+    line_of: impl Fn(u64) -> SourceLine,
+) -> (Vec<SourceLine>, Vec<u32>) {
+    let (mut by_place, mut by_line) = (FxHashMap::default(), FxHashMap::default());
+    let mut lines = Vec::new();
+    let mut number = |place| {
+        *by_line.entry(line_of(place)).or_insert_with_key(|line| {
+            lines.push(line.clone());
+            lines.len() as u32 - 1
+        })
+    };
+    let line_at = places
+        .iter()
+        .map(|&place| *by_place.entry(place).or_insert_with(|| number(place)))
+        .collect();
+    (lines, line_at)
+}
+
+impl Inquiry {
+    /// Runs an input of the test's own sizes, whose first `known_conditions` an earlier run has met
+    /// on the route. `pool` is the one that came with the route.
+    pub fn follow(
+        &mut self,
+        pool: &mut Pool,
+        model: &Model,
+        known_conditions: usize,
+    ) -> Result<Excursion, Error> {
+        let (runner, start) = (&mut self.runner, self.root.checkpoint.root_instructions());
+        let ticket = Ticket {
+            model: Rc::new(model.clone()),
+            ..self.root.clone()
+        };
+        let deadline = start + PATIENCE.0 * self.instructions + PATIENCE.1;
+        let trail = std::mem::take(&mut self.trail);
+        let witness = Witness::following(trail, known_conditions, deadline);
+        std::mem::swap(pool, &mut runner.path.pool);
+        let ran = runner.run_before(witness, ticket);
+        std::mem::swap(pool, &mut runner.path.pool);
+        let (witness, verdict) = ran?;
+        self.trail = witness.trail;
+
+        let is_same = matches!(verdict, Verdict::Finished { hl_path, outcome }
+            if Leaf::new("", hl_path, &outcome) == self.leaf);
+        let has_same_inputs = runner.path.state.inputs.bytes() == self.input_bytes;
+        Ok(Excursion {
+            conditions: witness.conditions,
+            fate: match is_same {
+                true if has_same_inputs => Fate::Stays,
+                false if !witness.is_overdue => Fate::Leaves(witness.position),
+                _ => Fate::Unknown,
+            },
+            instructions: runner.process.machine.instructions() - start,
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! Gathers facts into one entry for each source line.
+
+use crate::fact::Fact;
+use crate::form::Form;
+use crate::prover::Prover;
+use crate::steps::Steps;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Under one line of the user's, more lines of libraries than this are shown as that line.
+const MOST_LIBRARY_LINES: usize = 8;
+/// In an entry of more forms, those that the others imply are not looked for.
+const MOST_COMPARED: usize = 32;
+
+/// The user's latest line at each position.
+pub fn callers(steps: &Steps) -> Vec<Option<usize>> {
+    let mut latest = None;
+    let caller = |&line: &u32| {
+        latest = Some(line as usize)
+            .filter(|&it| !steps.lines[it].is_library)
+            .or(latest);
+        latest
+    };
+    steps.route.line_at.iter().map(caller).collect()
+}
+
+/// Lines with their facts, in the order of the path. A library's line comes under the user's line
+/// that led to it, which gets an entry for that even if it has no fact.
+pub fn by_line(steps: &Steps, mut facts: Vec<(u32, Fact)>, every_line: bool) -> Vec<(usize, Fact)> {
+    facts.retain(|fact| fact.1 != Fact::TRUE);
+    facts.sort_by_key(|fact| fact.0);
+    let callers = callers(steps);
+    let mut called = FxHashMap::<_, FxHashSet<usize>>::default();
+    for &(position, _) in &facts {
+        (called.entry(callers[position as usize]).or_default()).insert(steps.line(position));
+    }
+
+    type Group = (Option<usize>, Vec<(usize, Vec<Fact>)>);
+    let mut groups: Vec<Group> = Vec::new();
+    for (position, fact) in facts {
+        let caller = callers[position as usize];
+        let is_folded = !every_line && called[&caller].len() > MOST_LIBRARY_LINES;
+        let line = caller.filter(|_| is_folded).unwrap_or(steps.line(position));
+        let own = || Vec::from_iter(caller.map(|caller| (caller, Vec::new())));
+        entry(entry(&mut groups, caller, own), line, Vec::new).push(fact);
+    }
+    let entries = groups.into_iter().flat_map(|group| group.1);
+    entries
+        .map(|(line, facts)| (line, Fact::all(facts)))
+        .collect()
+}
+
+fn entry<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, new: impl FnOnce() -> V) -> &mut V {
+    let place = list.iter().position(|entry| entry.0 == key);
+    let place = place.unwrap_or_else(|| {
+        list.push((key, new()));
+        list.len() - 1
+    });
+    &mut list[place].1
+}
+
+/// The forms of a line, without those that its others imply.
+pub fn forms(prover: &mut Prover, steps: &Steps, line: usize, fact: &Fact) -> Vec<Form> {
+    let forms = prover.forms(fact, &crate::wording::numerals(&steps.lines[line].source));
+    if !(2..=MOST_COMPARED).contains(&forms.len()) {
+        return forms;
+    }
+    let mut kept = Vec::from_iter(prover.conditions(&forms).into_iter().zip(forms));
+    for index in (0..kept.len()).rev() {
+        let (claim, form) = kept.remove(index);
+        // A number's digits are worth saying, although its value implies them.
+        let is_plain = matches!(form, Form::Each(..) | Form::Length(..));
+        let others = Vec::from_iter(kept.iter().map(|other| other.0));
+        let known = prover.assuming(&others);
+        if is_plain || prover.is_spent() || !prover.proves(&known, claim, &steps.route.model) {
+            kept.insert(index, (claim, form));
+        }
+    }
+    kept.into_iter().map(|kept| kept.1).collect()
+}

@@ -1,0 +1,140 @@
+//! The solver and the evaluator under one budget. Work is counted, so the same test always gets
+//! the same explanation.
+
+use crate::fact::Fact;
+use crate::form::Form;
+use crate::form::meaning::{Meaning, all};
+use crate::inputs::{Inputs, support};
+use crate::wording::Wording;
+use chef_engine::Error;
+use chef_expr::{Evaluator, Expr, Model, Pool, Var};
+use chef_solver::{Answer, Constraints, Effort, Solver};
+use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+/// In the solver's units of about a nanosecond.
+const EVALUATION_WORK: u64 = 25;
+const CONDITION_WORK: u64 = 200;
+/// Past the budget, queries that need no Z3 get this much more.
+const GRACE: u64 = 300_000_000;
+
+pub struct Prover {
+    pub pool: Pool,
+    pub inputs: Rc<Inputs>,
+    pub evaluator: Evaluator,
+    /// What makes the bytes values of their kinds.
+    pub domain: Vec<Expr>,
+    /// The first failure of the solver or the engine. From then on nothing is decided.
+    pub error: Option<Error>,
+    solver: Solver,
+    supports: FxHashMap<Expr, Rc<[Var]>>,
+    charged: u64,
+    limit: u64,
+}
+
+impl Prover {
+    pub fn new(mut pool: Pool, inputs: Inputs, z3_library: PathBuf) -> Prover {
+        Prover {
+            domain: inputs.domain(&mut pool),
+            pool,
+            inputs: Rc::new(inputs),
+            evaluator: Evaluator::new(),
+            error: None,
+            solver: Solver::new(z3_library),
+            supports: FxHashMap::default(),
+            charged: 0,
+            limit: 0,
+        }
+    }
+
+    fn spent(&self) -> u64 {
+        self.charged + self.solver.work() + self.evaluator.computed() * EVALUATION_WORK
+    }
+
+    /// Replaces what is left of the budget.
+    pub fn allow(&mut self, work: u64) {
+        self.limit = self.spent() + work;
+    }
+
+    pub fn charge(&mut self, work: u64) {
+        self.charged += work;
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.spent() >= self.limit || self.error.is_some()
+    }
+
+    pub fn meaning(&mut self) -> Meaning<'_> {
+        let (pool, inputs) = (&mut self.pool, &*self.inputs);
+        Meaning { pool, inputs }
+    }
+
+    pub fn forms(&mut self, fact: &Fact, numerals: &[BigInt]) -> Vec<Form> {
+        let meaning = self.meaning();
+        Wording { meaning, numerals }.forms(fact)
+    }
+
+    pub fn conditions(&mut self, forms: &[Form]) -> Vec<Expr> {
+        (self.meaning().forms(forms)).expect("facts are made of terms that have a meaning")
+    }
+
+    pub fn condition(&mut self, fact: &Fact) -> Expr {
+        let forms = self.forms(fact, &[]);
+        let conditions = self.conditions(&forms);
+        all(&mut self.pool, conditions)
+    }
+
+    pub fn support(&mut self, e: Expr) -> Rc<[Var]> {
+        let compute = || support(&self.pool, &[e]).into();
+        self.supports.entry(e).or_insert_with(compute).clone()
+    }
+
+    pub fn add(&mut self, known: &mut Constraints, conditions: &[Expr]) {
+        self.charge(CONDITION_WORK * conditions.len() as u64);
+        (conditions.iter()).for_each(|&condition| known.add(&mut self.pool, condition));
+    }
+
+    /// The domain with these conditions.
+    pub fn assuming(&mut self, conditions: &[Expr]) -> Constraints {
+        let mut known = Constraints::new();
+        self.add(&mut known, &self.domain.clone());
+        self.add(&mut known, conditions);
+        known
+    }
+
+    pub fn meets(&mut self, model: &Model, conditions: &[Expr]) -> bool {
+        self.evaluator.reset();
+        (conditions.iter().rev()).all(|&e| self.evaluator.eval(&self.pool, model, e) != 0)
+    }
+
+    /// Looks for an input near `hint` that meets `known` and `wanted`.
+    pub fn find(&mut self, known: &Constraints, wanted: Expr, hint: &Model) -> Answer {
+        if known.is_contradictory() || known.decide(&self.pool, wanted) == Some(false) {
+            return Answer::Unsat;
+        }
+        let (spent, pool) = (self.spent(), &mut self.pool);
+        let answer = match self.error {
+            None if spent < self.limit => self.solver.solve(pool, known, wanted, hint, Effort(0)),
+            None if spent < self.limit + GRACE => {
+                self.solver.solve_quickly(pool, known, wanted, hint)
+            }
+            _ => Ok(Answer::Unknown),
+        };
+        answer.unwrap_or_else(|error| {
+            self.error = Some(error.into());
+            Answer::Unknown
+        })
+    }
+
+    /// Looks for an input that meets `known` but not `claim`.
+    pub fn refute(&mut self, known: &Constraints, claim: Expr, hint: &Model) -> Answer {
+        let denial = self.pool.not(claim);
+        self.find(known, denial, hint)
+    }
+
+    pub fn proves(&mut self, known: &Constraints, claim: Expr, hint: &Model) -> bool {
+        self.refute(known, claim, hint) == Answer::Unsat
+    }
+}

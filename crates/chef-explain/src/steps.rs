@@ -1,0 +1,126 @@
+//! The path condition in steps: what one visit to one line asked of one sort of input.
+
+use crate::Line;
+use crate::describe::Context;
+use crate::fact::Fact;
+use crate::prover::Prover;
+use crate::wording::numerals;
+use chef_engine::InputKind;
+use chef_engine::inquiry::{Condition, Route};
+use chef_expr::Expr;
+use num_bigint::BigInt;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sort {
+    /// On bytes with no name.
+    Size,
+    /// On Unicode text, while it is being made, which is when an interpreter chooses how to store it.
+    Storage,
+    Text,
+    /// On numbers and booleans, and perhaps on text too.
+    Number,
+}
+
+pub struct Step {
+    pub sort: Sort,
+    pub position: u32,
+    /// The numbers of its conditions among the route's.
+    pub members: Vec<usize>,
+    pub conditions: Vec<Expr>,
+    /// Just what it says, given the earlier steps; `None` until that is needed.
+    pub fact: Option<Fact>,
+}
+
+pub struct Steps<'a> {
+    pub route: &'a Route,
+    pub lines: &'a [Line],
+    pub all: Vec<Step>,
+    /// For each position, the first one of its visit to a line.
+    visits: Vec<u32>,
+}
+
+impl<'a> Steps<'a> {
+    pub fn new(prover: &mut Prover, route: &'a Route, lines: &'a [Line]) -> Steps<'a> {
+        let mut visits = Vec::new();
+        for run in route.line_at.chunk_by(|a, b| a == b) {
+            visits.resize(visits.len() + run.len(), visits.len() as u32);
+        }
+        let mut groups = BTreeMap::<_, Vec<usize>>::new();
+        for (number, condition) in route.conditions.iter().enumerate() {
+            let key = (
+                visits[condition.position as usize],
+                sort_of(prover, condition),
+            );
+            groups.entry(key).or_default().push(number);
+        }
+        let step = |((position, sort), members): (_, Vec<usize>)| Step {
+            sort,
+            position,
+            conditions: members
+                .iter()
+                .map(|&it| route.conditions[it].expr)
+                .collect(),
+            members,
+            fact: None,
+        };
+        Steps {
+            route,
+            lines,
+            all: groups.into_iter().map(step).collect(),
+            visits,
+        }
+    }
+
+    pub fn visit(&self, position: u32) -> u32 {
+        self.visits[position as usize]
+    }
+
+    pub fn line(&self, position: u32) -> usize {
+        self.route.line_at[position as usize] as usize
+    }
+
+    pub fn numerals(&self, position: u32) -> Vec<BigInt> {
+        numerals(&self.lines[self.line(position)].source)
+    }
+
+    pub fn of_sort(&self, sort: Sort) -> Vec<usize> {
+        Vec::from_iter((0..self.all.len()).filter(|&number| self.all[number].sort == sort))
+    }
+
+    /// Gives these steps their facts. Their numbers must ascend.
+    pub fn describe(&mut self, prover: &mut Prover, numbers: &[usize]) {
+        let (mut earlier, mut known) = (Vec::new(), prover.assuming(&[]));
+        for number in 0..numbers.last().map_or(0, |last| last + 1) {
+            let step = &self.all[number];
+            let conditions = step.conditions.clone();
+            if step.fact.is_none() && numbers.binary_search(&number).is_ok() {
+                let context = Context {
+                    earlier: &earlier,
+                    known: known.clone(),
+                    model: &self.route.model,
+                    numerals: &self.numerals(step.position),
+                };
+                self.all[number].fact = Some(match step.sort {
+                    Sort::Size => prover.describe_sizes(&conditions),
+                    _ => prover.describe(context, &conditions),
+                });
+            }
+            prover.add(&mut known, &conditions);
+            earlier.extend(conditions);
+        }
+    }
+}
+
+fn sort_of(prover: &mut Prover, condition: &Condition) -> Sort {
+    let (vars, inputs) = (prover.support(condition.expr), &prover.inputs);
+    let sort = |&var| match inputs.owner(var) {
+        None => Sort::Size,
+        Some(input) if !inputs.is_text(input) => Sort::Number,
+        Some(input) if inputs.kind(input) == InputKind::Utf32 && condition.follows_input => {
+            Sort::Storage
+        }
+        Some(_) => Sort::Text,
+    };
+    vars.iter().map(sort).max().unwrap_or(Sort::Text)
+}

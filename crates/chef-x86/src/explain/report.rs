@@ -1,0 +1,135 @@
+//! Lays an explanation out in three columns, and says what was proved of it.
+
+use crate::run_folder::{Outcome, Record};
+use crate::terminal::{counted, escape};
+use chef_engine::inquiry::Route;
+use chef_explain::{Explanation, Line, Verdict};
+
+pub const CUT_SHORT: &str = "the path ran into a budget, and its later conditions are missing";
+const WIDEST_SOURCE: usize = 56;
+/// A line's conditions go on in a new row past this width.
+const WIDEST_CONDITIONS: usize = 72;
+const MOST_NAMED_LINES: usize = 3;
+const GAP: &str = "   ";
+
+pub fn describe(
+    test: &Record,
+    change: Option<String>,
+    route: &Route,
+    lines: &[Line],
+    explanation: &Explanation,
+) -> String {
+    let outcome = Outcome::from(route.outcome.clone());
+    let mut text = format!(
+        "Test {} of {}: {}\n",
+        test.id,
+        escape(&test.test),
+        test.inputs
+    );
+    text += &format!("Outcome: {outcome}\n");
+    text.extend(change.map(|change| format!("Warning: {change}.\n")));
+    text += "\n";
+    text += &match explanation.entries.is_empty() {
+        true => "The path does not depend on the input.\n".into(),
+        false => table(route, lines, explanation),
+    };
+    text + "\n" + &verdict(route, explanation)
+}
+
+fn table(route: &Route, lines: &[Line], explanation: &Explanation) -> String {
+    let (mut rows, mut is_under_caller) = (Vec::new(), false);
+    for entry in &explanation.entries {
+        let line = &lines[entry.line];
+        is_under_caller |= !line.is_library;
+        let indent = if line.is_library && is_under_caller {
+            "  "
+        } else {
+            ""
+        };
+        let place = format!("{indent}{}", escape(&route.lines[entry.line].location));
+        let mut cells = [place, shortened(&escape(&line.source.replace('\t', " ")))];
+        for conditions in wrapped(&entry.conditions) {
+            rows.push((std::mem::take(&mut cells), conditions));
+        }
+    }
+    let width = |column: usize| rows.iter().map(|row| row.0[column].chars().count()).max();
+    let widths = [0, 1].map(|column| width(column).unwrap_or_default());
+    let row = |(cells, conditions): &([String; 2], String)| {
+        let columns = cells.iter().zip(widths).filter(|column| column.1 > 0);
+        let start = String::from_iter(columns.map(|(cell, width)| format!("{cell:width$}{GAP}")));
+        (start + conditions).trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(row).collect()
+}
+
+fn shortened(source: &str) -> String {
+    match source.chars().count() > WIDEST_SOURCE {
+        true => String::from_iter(source.chars().take(WIDEST_SOURCE - 3)) + "...",
+        false => source.into(),
+    }
+}
+
+/// At least one row. Each but the last ends in a comma.
+fn wrapped(conditions: &[String]) -> Vec<String> {
+    let mut rows = vec![String::new()];
+    for condition in conditions {
+        let row = rows.last_mut().expect("there is a row");
+        match row.chars().count() {
+            0 => row.clone_from(condition),
+            width if width + condition.chars().count() < WIDEST_CONDITIONS => {
+                *row += &format!(", {condition}");
+            }
+            _ => {
+                row.push(',');
+                rows.push(condition.clone());
+            }
+        }
+    }
+    rows
+}
+
+fn verdict(route: &Route, explanation: &Explanation) -> String {
+    let places = |lines: &[usize]| {
+        let named = lines.iter().take(MOST_NAMED_LINES);
+        let text = Vec::from_iter(named.map(|&it| escape(&route.lines[it].location))).join(", ");
+        match lines.len().saturating_sub(MOST_NAMED_LINES) {
+            0 => text,
+            rest => format!("{text} and {}", counted(rest as u64, "other line")),
+        }
+    };
+    let abridged = explanation.entries.iter().filter(|entry| entry.is_abridged);
+    let abridged = Vec::from_iter(abridged.map(|entry| entry.line));
+    let mut reasons = Vec::new();
+    if !abridged.is_empty() {
+        reasons.push(format!(
+            "what is in <> at {} has no short form (--smtlib has it)",
+            places(&abridged)
+        ));
+    }
+    reasons.extend(match &explanation.verdict {
+        Verdict::Equivalent | Verdict::Joined => None,
+        Verdict::Sampled(paths) => Some(format!(
+            "conditions that seem to concern only the interpreter are left out (--exact keeps \
+             them); {} that this admits took the same path, but not all could be tried",
+            counted(*paths as u64, "low-level path")
+        )),
+        Verdict::Undecided(lines) => Some(format!(
+            "the solver could neither prove nor refute the form at {}",
+            places(lines)
+        )),
+        Verdict::Refuted(lines) => Some(format!(
+            "the form at {} differs from the real condition (--smtlib has that)",
+            places(lines)
+        )),
+    });
+    reasons.extend(route.is_cut_short.then(|| CUT_SHORT.into()));
+    match explanation.verdict {
+        _ if !reasons.is_empty() => format!("Partial: {}.", reasons.join("; ")),
+        Verdict::Joined => {
+            "Checked: equivalent to the path condition, joined with inputs that take \
+                            the same path and differ only inside the interpreter."
+                .into()
+        }
+        _ => "Checked: equivalent to the path condition.".into(),
+    }
+}
