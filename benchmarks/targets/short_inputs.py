@@ -449,3 +449,27 @@ def wide_repr(s):
     text = repr(chr(number_of(s) * 8 + 7) + '"')
     count_to(len(text))
     observe(text.isascii(), text == "'\\u2067\"'", text == "'\U0001f607\"'", text[1] == "\xe7")
+
+
+WORD_CHARACTER = re.compile(r"\w")
+
+
+@case
+def wide_classes(s):
+    character = chr(number_of(s))
+    observe(character.isalnum(), (character + "a").isalnum(), WORD_CHARACTER.match(character))
+    observe(character.isdigit(), character.isalpha(), character.isspace())
+
+
+@case
+def bytes_case(s):
+    data = bytes([ord(s[0]) * 2 + 1, ord(s[1])])
+    observe(data.title() == data, data.swapcase() == data, data.title() == b"Ab")
+    observe(data.swapcase() == b"\xe1Z", data.title() == b"\xe1Z")
+
+
+@case
+def bytes_plain_base64(s):
+    data = base64.b64decode("Y2" + s)
+    count_to(len(data))
+    observe(data == b"che", data == b"ch")

@@ -60,6 +60,12 @@ void chef_offer_plain_numeral(const char *text, size_t len, int base, int has_po
 
 /* Symbolic text, with `width` bytes for each character; see text.c. */
 PyObject *chef_quote(const void *text, size_t len, int width, int is_bytes);
+/* swapcase, title or else capitalize, of bytes or of ASCII. Never forks. */
+void chef_recase_ascii(void *result, const void *text, size_t len, int is_swap, int is_title);
+/* Never forks. Every digit is numeric too. */
+#define CHEF_IS_ALNUM(ch) \
+    (chef_is_concrete(ch) ? Py_UNICODE_ISALNUM(ch) \
+                          : Py_UNICODE_ISALPHA(ch) | Py_UNICODE_ISNUMERIC(ch))
 /* Only forks, on which character of a str is the first to need its width. */
 void chef_find_wide_character(PyObject *text);
 /* A concrete `maxchar` for the result of a case mapping. */

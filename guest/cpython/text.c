@@ -31,6 +31,17 @@ uint32_t chef_widest_recased(const uint32_t *recased, size_t len, int former_wid
     return widest;
 }
 
+void chef_recase_ascii(void *result, const void *text, size_t len, int is_swap, int is_title) {
+    int is_in_word = 0;
+    for (size_t i = 0; i < len; i++) {
+        const Py_UCS1 character = ((const Py_UCS1 *)text)[i];
+        const int is_letter = Py_ISALPHA(character) != 0, is_lower = Py_ISLOWER(character) != 0;
+        const int flips = is_swap ? is_letter : is_letter & (is_lower ^ is_in_word);
+        ((Py_UCS1 *)result)[i] = character ^ flips << 5;
+        is_in_word = is_title ? is_letter : 1;
+    }
+}
+
 static Py_UCS4 *write_escape(Py_UCS4 *out, Py_UCS4 character) {
     const int numerals = chef_branch(character >> 8 == 0)    ? 2
                          : chef_branch(character >> 16 == 0) ? 4

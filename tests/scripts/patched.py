@@ -3,19 +3,29 @@
 An exhausted run with no finding shows that the two agree on every input.
 """
 
+import array
 import copy
+import re
 import sys
 
 from chef import SymbolicTest
 
 
-def characters(first, end):
-    return "".join(map(chr, range(first, end)))
+def check_facts(every):
+    """The patches take it that a case mapping keeps to its plane, and that digits are numeric."""
+    basic, others = every[:0x10000], every[0x10000:]
+    for recase in (str.upper, str.lower, str.casefold, str.title):
+        assert not re.search("[^\0-\uffff]", recase(basic.replace("", " ")))
+        assert not re.search("[\0-\uffff]", recase(others.replace("", " "))[1::2])
+    for is_digit in (str.isdigit, str.isdecimal):
+        assert "".join(filter(is_digit, every)).isnumeric()
 
 
 class Spaces(SymbolicTest):
     def setUp(self):
-        every = characters(0, sys.maxunicode + 1)
+        code_points = array.array("I", range(sys.maxunicode + 1))
+        every = code_points.tobytes().decode("utf-32-le", "surrogatepass")
+        check_facts(every)
         self.spaces = set(filter(str.isspace, every))
         self.breaks = {line[-1] for line in every.splitlines(keepends=True)[:-1]}
 
@@ -23,16 +33,6 @@ class Spaces(SymbolicTest):
         character = self.getString("character", "\0", ascii=False)
         assert character.isspace() == (character in self.spaces)
         assert len(f"{character}.".splitlines()) == 1 + (character in self.breaks)
-
-
-class CaseKeepsItsPlane(SymbolicTest):
-    """The width of a recased str relies on this."""
-
-    def runTest(self):
-        basic, others = characters(0, 0x10000), characters(0x10000, sys.maxunicode + 1)
-        for recase in (str.upper, str.lower, str.casefold, str.title):
-            assert max(recase(" ".join(basic))) <= "\uffff"
-            assert min(recase(" ".join(others))[::2]) > "\uffff"
 
 
 class Numerals(SymbolicTest):
