@@ -1,6 +1,6 @@
 """An ordinary command that knows nothing of chef-x86. It adds up lines such as `3 x 25`.
 
-    echo '3 x 25' | chef-x86 --interp python-symbex --script examples/invoice.py --auto -- 4
+echo '3 x 25' | chef-x86 --interp python-symbex --script examples/invoice.py --auto -- 4
 """
 
 import sys

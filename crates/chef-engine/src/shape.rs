@@ -3,6 +3,7 @@
 
 use crate::InputValue;
 use crate::abi::kind;
+use rustc_hash::FxHashMap;
 
 /// Readers of a test recurse, and JSON parsers give up at about a hundred levels.
 const DEEPEST: usize = 32;
@@ -78,6 +79,8 @@ fn repeat<T>(count: usize, mut next: impl FnMut() -> Option<T>) -> Option<Vec<T>
 pub(crate) struct Shapes {
     /// The name of each outermost value.
     names: Vec<String>,
+    /// For each of them, the highest number that has been put after it.
+    uses: FxHashMap<String, usize>,
     /// `None` stands for the next symbolic leaf.
     parts: Vec<Option<Part>>,
     /// Where the latest outermost value begins, and the name that the guest gave it.
@@ -107,10 +110,8 @@ impl Shapes {
         match self.open.last_mut() {
             Some(lacking) => *lacking -= 1,
             None => {
-                let numbered = (2..).map(|number| format!("{name}#{number}"));
-                let mut candidates = std::iter::once(name.clone()).chain(numbered);
-                let unused = candidates.find(|name| !self.names.contains(name));
-                self.names.push(unused.expect("numbers do not run out"));
+                let unused = self.claim(&name);
+                self.names.push(unused);
                 self.latest = (self.parts.len(), name.clone());
             }
         }
@@ -119,6 +120,21 @@ impl Shapes {
         self.parts.push(part);
         let within = name.strip_prefix(&self.latest.1).unwrap_or(&name);
         format!("{}{within}", self.latest_place().0)
+    }
+
+    /// The name itself if it is new, and else the first free one of `name#2`, `name#3` and so on.
+    fn claim(&mut self, stem: &str) -> String {
+        let mut name = stem.to_owned();
+        while self.uses.contains_key(&name) {
+            let uses = self
+                .uses
+                .get_mut(stem)
+                .expect("it was the first to be tried");
+            *uses += 1;
+            name = format!("{stem}#{uses}");
+        }
+        self.uses.insert(name.clone(), 1);
+        name
     }
 
     /// The name of the latest outermost value, and the number of the latest part within it.

@@ -118,6 +118,9 @@ pub struct Explore {
     /// Follow only the given input, and print its path condition
     #[arg(long, conflicts_with_all = ["max_paths", "profile", "strategy"])]
     pub concolic: bool,
+    /// With --concolic, write the test and print no path condition
+    #[arg(long, requires = "concolic")]
+    pub no_explain: bool,
     /// The arguments of the --binary program, or of a script with outside inputs
     #[arg(last = true)]
     pub args: Vec<OsString>,

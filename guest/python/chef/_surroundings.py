@@ -62,7 +62,7 @@ def _defer_arguments(script: str, count: int) -> None:
     def look_up(name: str) -> list[str]:
         if name != "argv":
             raise AttributeError(f"module 'sys' has no attribute {name!r}")
-        del sys.__getattr__  # type: ignore[attr-defined]
+        del vars(sys)["__getattr__"]
         for user, modules in _LATE_IMPORTS.items():
             for module in modules if user in sys.modules else ():
                 __import__(module)

@@ -27,7 +27,8 @@ def symbolize(value: Value, name: str | None = None) -> Value:
     _inputs.check_name(name)
     if value is None:
         _refuse(name, "None has no other value")
-    _Survey(name).check(value, name)
+    if not _is_plain(value):
+        _Survey(name).check(value, name)
     _inputs.announce()
     twin: Value = _twin(value, name)
     return twin
@@ -35,6 +36,13 @@ def symbolize(value: Value, name: str | None = None) -> Value:
 
 def _refuse(path: str, cause: str) -> NoReturn:
     misuse(f"cannot make {path} symbolic: {cause}")
+
+
+def _is_plain(value: object) -> bool:
+    """Whether it is a common scalar, which needs no survey."""
+    if type(value) is int:
+        return _inputs.INT32_MIN < value <= _inputs.INT32_MAX
+    return type(value) in _STRINGS
 
 
 def _is_container(value: object) -> bool:
@@ -75,7 +83,10 @@ class _Survey:
                 self.check(item, f"{path}[{key!r}]")
         else:
             for index, item in enumerate(value):
-                self.check(item, path if is_key else f"{path}[{index}]", is_key)
+                if self.parts < MAX_PARTS and _is_plain(item) and not is_key:
+                    self.parts += 1
+                else:
+                    self.check(item, path if is_key else f"{path}[{index}]", is_key)
         del self.enclosing[id(value)]
 
 

@@ -29,7 +29,7 @@ class ThreadedServer(socketserver.ThreadingTCPServer):
 
 
 def client():
-    with socket.create_connection(("localhost", 4242), timeout=5) as connection:
+    with socket.create_connection(("host.invalid", 4242), timeout=5) as connection:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.sendall(b"hello" * 100_000)
         check(connection.makefile("rb").read())

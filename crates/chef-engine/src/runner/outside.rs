@@ -80,7 +80,7 @@ impl Runner {
         state.has_other_name |= is_other;
         if state.has_other_name && self.new_tickets.len() > tickets {
             self.new_tickets.truncate(tickets);
-            let place = format!("a file's name at {}", self.location());
+            let place = format!("a name at {}", self.location());
             self.statistics.narrow(Cause::Concretization, place);
         }
         let machine = &mut self.process.machine;

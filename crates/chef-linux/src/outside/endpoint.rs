@@ -7,8 +7,6 @@ use libc::*;
 
 /// A program that has had its input, and has then waited this long for more, is done.
 pub const PATIENCE: Duration = Duration::from_millis(400);
-/// A file and its content, which keep libc from asking name servers.
-pub const NAME_SERVICE: (&str, &str) = ("/etc/nsswitch.conf", "hosts: files\n");
 pub const LONGEST_ADDRESS: usize = size_of::<sockaddr_storage>();
 const NAME_CACHE: &[u8] = b"/var/run/nscd/socket";
 const LOCAL_PORT: u16 = 40_000;
@@ -120,6 +118,12 @@ impl Endpoint {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether it talks to the name server, and so gets none of the input.
+    pub fn is_resolvers(&self) -> bool {
+        let is_there = |peer: &Vec<u8>| peer.starts_with(&super::resolver::ADDRESS);
+        self.kind == SOCK_DGRAM && self.peer.as_ref().is_some_and(is_there)
     }
 
     pub fn local(&self) -> Vec<u8> {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use chef_vm::Bytes;
 use libc::{AT_FDCWD, O_PATH, O_RDONLY};
 
-use super::{MOST_INPUT_BYTES, Request, names};
+use super::{MOST_INPUT_BYTES, Request, names, resolver};
 use crate::bytes::BytesExt;
 use crate::fs::contents::Contents;
 use crate::fs::inode::{Body, Directory, Ino, Inode};
@@ -73,9 +73,7 @@ impl Kernel {
             self.outside.files.stdin = Some(ino);
             self.outside.files.waiting.insert(ino, names::STDIN.into());
         }
-        if outside.recv.is_some() {
-            let (path, content) = super::endpoint::NAME_SERVICE;
-            // Without it, libc only asks a name server, which is one more socket.
+        for (path, content) in resolver::FILES.iter().filter(|_| outside.recv.is_some()) {
             if let Ok(ino) = self.put_file(Path::new(path), content.as_bytes()) {
                 self.outside.files.settled.insert(ino);
             }

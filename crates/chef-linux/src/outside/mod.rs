@@ -7,6 +7,7 @@
 pub mod endpoint;
 mod files;
 mod network;
+pub mod resolver;
 pub mod served;
 mod setting;
 mod strings;

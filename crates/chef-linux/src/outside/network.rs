@@ -9,7 +9,7 @@ use chef_vm::{Bytes, Memory};
 use libc::*;
 
 use super::endpoint::{Endpoint, LONGEST_ADDRESS, PATIENCE};
-use super::{Request, names};
+use super::{Request, names, resolver};
 use crate::Kernel;
 use crate::bytes::BytesExt;
 use crate::clock::Nanos;
@@ -114,6 +114,7 @@ impl Kernel {
             _ if is_unconnected => return fail(ENOTCONN),
             SYS_read | SYS_readv => return Ok(None),
             SYS_recvfrom | SYS_recvmsg => self.receive_from(number, endpoint, args, memory)?,
+            SYS_sendto if endpoint.is_resolvers() => self.resolve_name(&socket, args, memory)?,
             _ => {
                 let (address, len) = match number {
                     SYS_sendto if args.get::<u64>(4)? != 0 => (args.get(4)?, args.get(5)?),
@@ -130,6 +131,18 @@ impl Kernel {
             }
         };
         Ok(Some(result))
+    }
+
+    fn resolve_name(&mut self, socket: &Socket, args: &Arguments, memory: &Memory) -> Outcome {
+        let len = args.get::<u64>(2)?;
+        require(len <= resolver::LONGEST_QUERY as u64, EMSGSIZE)?;
+        let mut query = vec![0; len as usize];
+        match memory.read(args.get(1)?, &mut query).map_err(Stop::from) {
+            Err(Stop::NeedsValue(expr)) => return Err(Stop::NeedsName(expr)),
+            read => read?,
+        }
+        self.pipes[socket.pipe].push(&Bytes::plain(resolver::answer(&query)), true);
+        Ok(len)
     }
 
     fn network_socket(&self, fd: i32) -> Option<Socket> {

@@ -200,15 +200,29 @@ fn a_file_is_one_input_however_it_is_used_and_no_real_file_changes() {
 }
 
 #[test]
+fn a_child_process_in_replay_changes_no_real_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kept.txt", "real");
+    let source = "os.exit(os.execute('echo new > kept.txt && mv kept.txt moved.txt') and 7 or 0)";
+    sandbox.write("shell.lua", source);
+    let guest = ["--interp", "lua-symbex", "--script", "shell.lua"].map(String::from);
+    explore(&sandbox, "out", &guest, &["--auto"]).expect(0);
+    sandbox
+        .run(&["replay", "out"])
+        .expect(1)
+        .says("native:   ok (exit status 7)");
+    assert_eq!(sandbox.read("kept.txt"), "real");
+    assert!(!sandbox.path("moved.txt").exists());
+}
+
+#[test]
 fn a_file_that_an_argument_names_is_tried_under_few_other_names() {
     let sandbox = Sandbox::new();
     sandbox.write("note", "a");
     sandbox.write("cat.lua", "assert(io.open(arg[1]):read(1) ~= '!', 'loud')");
     let guest = ["--interp", "lua-symbex", "--script", "cat.lua"].map(String::from);
     let ran = explore(&sandbox, "out", &guest, &["--auto", "--", "note"]);
-    ran.expect(1)
-        .says("loud")
-        .says("a file's name at cat.lua:1");
+    ran.expect(1).says("loud").says("a name at cat.lua:1");
     assert_eq!(sandbox.summary("out")["ended"], "nothing_pending");
     assert!(sandbox.summary("out")["ll_paths"].as_u64().unwrap() < 20);
     sandbox.assert_replays("out", &[]);

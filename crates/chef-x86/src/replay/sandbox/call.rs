@@ -19,8 +19,8 @@ pub enum Sequel {
     Nothing,
     /// It returns this, whatever the kernel made of it.
     Returns(i64),
-    /// The same, and it has bound a datagram socket to this path.
-    Bound(i64, PathBuf),
+    /// The same, and the socket at this path gets a datagram: this one, or else the input.
+    Datagram(i64, PathBuf, Option<Vec<u8>>),
     /// With the guest's room for an address, which the kernel overwrites.
     Names(u32),
 }
@@ -96,7 +96,7 @@ impl<'a> Call<'a> {
         let before = Call::new(self.thread, &mut original);
         (0..6).for_each(|index| self.set_argument(index, before.argument(index)));
         self.set_number(before.number());
-        if let Sequel::Returns(result) | Sequel::Bound(result, _) = *sequel {
+        if let Sequel::Returns(result) | Sequel::Datagram(result, ..) = *sequel {
             self.registers.rax = result as u64;
         }
     }

@@ -15,7 +15,7 @@ use crate::run_folder::Record;
 use anyhow::{Context, Result};
 use call::{Call, Sequel};
 use chef_engine::InputValue;
-use chef_engine::outside::{Outside, endpoint, names, served};
+use chef_engine::outside::{Outside, names, resolver, served};
 use chef_setup::Command;
 use libc::user_regs_struct as Registers;
 use nix::unistd::Pid;
@@ -104,8 +104,7 @@ impl Sandbox {
                 overlay.provide(&path, &file.first)?;
             }
         }
-        if outside.recv.is_some() {
-            let (path, content) = endpoint::NAME_SERVICE;
+        for (path, content) in resolver::FILES.iter().filter(|_| outside.recv.is_some()) {
             overlay.provide(Path::new(path), content.as_bytes())?;
         }
         let stdin = outside.stdin.as_deref();

@@ -56,9 +56,15 @@ impl Peer {
         }
     }
 
-    pub fn send_datagram(&self, path: &Path) {
-        _ = UnixDatagram::unbound().and_then(|socket| socket.send_to(&self.input, path));
-        self.note_delivery();
+    /// With no content, it sends the input.
+    pub fn send_datagram(&self, path: &Path, content: Option<&[u8]>) {
+        _ = UnixDatagram::unbound().and_then(|socket| {
+            socket.set_nonblocking(true)?;
+            socket.send_to(content.unwrap_or(&self.input), path)
+        });
+        if content.is_none() {
+            self.note_delivery();
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 use super::call::{Answer, Call, Sequel};
 use super::peer::Peer;
 use chef_engine::outside::endpoint::{Endpoint, LONGEST_ADDRESS};
+use chef_engine::outside::resolver;
 use libc::*;
 use nix::unistd::Pid;
 use std::collections::HashMap;
@@ -156,8 +157,18 @@ impl Sockets {
                 (size_sent(call)? as i64, true)
             }
         };
+        let is_query = number == SYS_sendto && socket.endpoint.is_resolvers();
+        let query = is_query.then(|| match result as usize {
+            len @ ..=resolver::LONGEST_QUERY => call.read(call.argument(1), len),
+            _ => Err(EMSGSIZE),
+        });
+        let reply = query.transpose()?.map(|query| resolver::answer(&query));
         if !needs_path || is_bound {
-            return Ok(Some(call.skip(result)));
+            let plain = call.skip(result);
+            return Ok(Some(match socket.path.clone() {
+                Some(path) if is_query => Sequel::Datagram(result, path, reply),
+                _ => plain,
+            }));
         }
         self.paths_made += 1;
         let path = self.folder.join(self.paths_made.to_string());
@@ -166,7 +177,7 @@ impl Sockets {
         socket.path = Some(path.clone());
         Ok(Some(match is_stream {
             true => Sequel::Returns(result),
-            false => Sequel::Bound(result, path),
+            false => Sequel::Datagram(result, path, reply),
         }))
     }
 
@@ -183,8 +194,8 @@ impl Sockets {
         };
         let endpoint = match (call.number(), sequel) {
             _ if call.result() < 0 => return Ok(()),
-            (_, Sequel::Bound(_, path)) => {
-                self.peer.send_datagram(&path);
+            (_, Sequel::Datagram(_, path, reply)) => {
+                self.peer.send_datagram(&path, reply.as_deref());
                 return Ok(());
             }
             (SYS_socket, _) => Endpoint::new(call.argument(0) as i32, call.argument(1) as i32)?,
