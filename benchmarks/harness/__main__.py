@@ -2,6 +2,7 @@
 
 from harness import (
     ablation,
+    concolic,
     concrete,
     growth,
     mac_learning,
@@ -28,10 +29,11 @@ BENCHMARKS: Checks = {
     "bitwuzla": smt_solvers.bitwuzla,
     "growth": growth.growth,
     "mac-learning": mac_learning.mac_learning,
+    "concolic": concolic.concolic,
     "jobs": scaling.jobs,
     "pending": scaling.pending,
     "long-run": scaling.long_run,
     "soundness": search.soundness,
 }
 
-run("bench", BENCHMARKS, [*search.case_names(), *mac_learning.case_names()])
+run("bench", BENCHMARKS, [*search.case_names(), *mac_learning.case_names(), *concolic.case_names()])
