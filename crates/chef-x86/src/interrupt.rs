@@ -25,6 +25,16 @@ impl Interrupt {
         Ok(Interrupt(flag))
     }
 
+    /// From now on, those signals end the process at once.
+    pub fn release(self) -> Result<()> {
+        let hang_up = Some(SIGHUP).filter(|_| !is_ignored(SIGHUP));
+        for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up) {
+            signal_hook::flag::register_conditional_default(signal, Arc::new(true.into()))
+                .context("cannot handle signals")?;
+        }
+        Ok(())
+    }
+
     pub fn has_come(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }

@@ -16,7 +16,6 @@ use std::path::Path;
 use std::thread;
 
 /// Prints the explanation of a test, as `explain DIR TEST_ID` does.
-#[allow(dead_code)]
 pub fn print(folder: &Path, test_id: u64) -> Result<Status> {
     run(&Explain {
         folder: folder.into(),

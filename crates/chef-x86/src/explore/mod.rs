@@ -16,7 +16,7 @@ use crate::interrupt::Interrupt;
 use crate::run_folder::{Ending, RunFolder, Settings};
 use crate::status::Status;
 use crate::target::Target;
-use crate::terminal;
+use crate::{explain, terminal};
 use anyhow::{Result, anyhow, ensure};
 use chef_engine::{Cause, Crew, Options, Stop, Watch};
 use findings::Findings;
@@ -115,8 +115,16 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         other => other,
     });
     let status = conclude(&mut ledger, result);
+    let (folder, tests) = (ledger.folder().path().to_owned(), ledger.tests());
     // The lock is kept, so that a worker that has not stopped adds nothing the summary lacks.
     std::mem::forget(ledger);
+    if status.is_ok() && arguments.concolic && !arguments.no_explain && !interrupt.has_come() {
+        interrupt.release()?;
+        for id in 1..=tests {
+            terminal::print("");
+            explain::print(&folder, id)?;
+        }
+    }
     status
 }
 

@@ -273,6 +273,9 @@ fn concolic_follows_the_given_input_alone() {
     let options = ["--auto", "--concolic", "--", "A"];
     let ran = explore(&sandbox, "out", &script("reader.py"), &options);
     ran.expect(0).says("only the given input was followed");
+    ran.says("reader.py:7")
+        .says("reader.py:9")
+        .says("env[CHEF_WORD]");
     let (summary, tests) = (sandbox.summary("out"), sandbox.tests("out"));
     assert_eq!((tests.len(), &summary["ll_paths"]), (1, &json!(1)));
     assert_eq!(
