@@ -14,6 +14,7 @@ mod lua;
 mod lua_library;
 mod lua_outcomes;
 mod lua_patches;
+mod operations;
 mod optimizations;
 mod outcomes;
 mod outside;
