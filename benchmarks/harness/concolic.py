@@ -62,7 +62,7 @@ class Timing:
         return self.path / self.native
 
     def cell(self) -> str:
-        return f"{self.path * 1e3:.3g} / {self.native * 1e3:.3g} ms = {self.times:,.0f}"
+        return f"{self.times:,.0f} ({self.path * 1e6:,.0f} / {self.native * 1e6:,.1f} µs)"
 
 
 def _modules() -> dict[str, tuple[object, int, float, int]]:

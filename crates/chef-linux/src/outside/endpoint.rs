@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use libc::*;
 
-/// A program that has had its input, and has then waited this long for more, is done.
+/// A server that has had its client, and has then waited this long for more, is done.
 pub const PATIENCE: Duration = Duration::from_millis(400);
 pub const LONGEST_ADDRESS: usize = size_of::<sockaddr_storage>();
 const NAME_CACHE: &[u8] = b"/var/run/nscd/socket";

@@ -9,6 +9,7 @@ mod files;
 mod network;
 pub mod resolver;
 pub mod served;
+mod serving;
 mod setting;
 mod strings;
 
@@ -20,6 +21,7 @@ use chef_vm::{Bytes, Machine, Slot};
 use libc::{EFAULT, SYS_open, SYS_openat};
 
 use crate::Kernel;
+use crate::clock::Nanos;
 use crate::outcome::{Outcome, Stop};
 use crate::syscalls::Arguments;
 
@@ -43,6 +45,8 @@ pub(crate) struct State {
     made: BTreeMap<String, Rc<Bytes>>,
     files: files::Files,
     network: network::Network,
+    /// Since a server got its client: the time for which all its threads have waited.
+    waited: Option<Nanos>,
     guarded: Vec<strings::Guarded>,
     has_served_setting: bool,
 }

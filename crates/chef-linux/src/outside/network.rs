@@ -8,24 +8,21 @@ use std::collections::BTreeMap;
 use chef_vm::{Bytes, Memory};
 use libc::*;
 
-use super::endpoint::{Endpoint, LONGEST_ADDRESS, PATIENCE};
+use super::endpoint::{Endpoint, LONGEST_ADDRESS};
 use super::{Request, names, resolver};
 use crate::Kernel;
 use crate::bytes::BytesExt;
-use crate::clock::Nanos;
 use crate::guest_memory::GuestMemory;
 use crate::io::descriptors::Object;
 use crate::io::pipe::{Channel, PipeId};
 use crate::outcome::{Outcome, Stop, fail, require};
 use crate::syscalls::Arguments;
-use crate::task::thread::{Until, Wait};
+use crate::task::thread::Wait;
 
 #[derive(Clone, Default)]
 pub struct Network {
     /// By their incoming pipes.
     sockets: BTreeMap<PipeId, Socket>,
-    /// Since the input was first delivered: the time for which all threads have waited.
-    waited: Option<Nanos>,
 }
 
 #[derive(Clone)]
@@ -81,7 +78,11 @@ impl Kernel {
         let result = match number {
             SYS_bind => {
                 endpoint.bind(&given(1)?).map_err(Stop::Errno)?;
-                self.keep(socket, !is_stream)?
+                self.keep(socket, !is_stream)?;
+                if !is_stream {
+                    self.begin_serving();
+                }
+                0
             }
             SYS_connect => {
                 endpoint.connect(&given(1)?).map_err(Stop::Errno)?;
@@ -154,6 +155,11 @@ impl Kernel {
         }
     }
 
+    pub(super) fn has_open_connection(&self) -> bool {
+        let mut sockets = (self.descriptors.numbers()).filter_map(|fd| self.network_socket(fd));
+        sockets.any(|socket| socket.has_input && socket.endpoint.kind == SOCK_STREAM)
+    }
+
     fn open_socket(&mut self, endpoint: Endpoint, flags: i32) -> Outcome<(u64, Socket)> {
         let fd = self.free_descriptor(0)?;
         let (pipe, drain) = (self.pipes.make(0), self.pipes.make_drain());
@@ -186,7 +192,6 @@ impl Kernel {
             pipe.push(&input, !is_stream);
             pipe.shut |= is_stream;
             socket.has_input = true;
-            self.outside.network.waited.get_or_insert(0);
             self.wake_io_waiters();
         }
         self.outside.network.sockets.insert(socket.pipe, socket);
@@ -214,6 +219,7 @@ impl Kernel {
         let (accepted, socket) = self.open_socket(endpoint, flags)?;
         self.pipes[listener.pipe].consume(1);
         self.keep(socket, true)?;
+        self.begin_serving();
         Ok(accepted)
     }
 
@@ -243,21 +249,5 @@ impl Kernel {
         }
         store_sized(&endpoint.sender(), buffer, size_at, memory)?;
         Ok(count)
-    }
-
-    /// Comes when all threads wait, till `wake_up` or for ever. A server that has had its client, and
-    /// waits for another, is done.
-    pub(crate) fn has_finished_serving(&mut self, wake_up: Option<Nanos>) -> bool {
-        let Some(waited) = self.outside.network.waited else {
-            return false;
-        };
-        let mut waits = self.threads.iter().filter_map(|thread| thread.wait);
-        if !waits.any(|wait| wait.until == Until::Io) {
-            return false;
-        }
-        let pause = wake_up.map_or(Nanos::MAX, |due| due.saturating_sub(self.clock.now()));
-        let waited = waited.saturating_add(pause);
-        self.outside.network.waited = Some(waited);
-        waited >= PATIENCE.as_nanos() as Nanos
     }
 }

@@ -59,3 +59,27 @@ fn a_real_listener_is_never_reached() {
     listener.set_nonblocking(true).unwrap();
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
+
+#[test]
+fn a_slow_client_runs_on_and_a_slow_server_is_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("packet", "a");
+    let guest = ["--interp", "python-symbex", "--script", "slow.py"].map(String::from);
+    let roles = [
+        ("client", "create_connection(('::1', 4242))", 1, "KeyError"),
+        (
+            "server",
+            "create_server(('127.0.0.1', 0)).accept()",
+            0,
+            "client still connected",
+        ),
+    ];
+    for (out, opening, status, remark) in roles {
+        let rest = "select.poll().poll(2000)";
+        let source = format!("import select, socket\nkept = socket.{opening}\n{rest}\n{{}}[1]\n");
+        sandbox.write("slow.py", source);
+        let ran = explore(&sandbox, out, &guest, &["--sym-recv", "packet"]);
+        ran.expect(status).says(remark);
+        sandbox.assert_replays(out, &[]);
+    }
+}

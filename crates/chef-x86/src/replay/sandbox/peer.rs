@@ -21,7 +21,7 @@ pub struct Peer {
 enum News {
     Process(Pid),
     Connection(UnixStream),
-    Delivery,
+    Serving,
 }
 
 impl Peer {
@@ -44,8 +44,9 @@ impl Peer {
         _ = self.news.send(News::Process(process));
     }
 
-    pub fn note_delivery(&self) {
-        _ = self.news.send(News::Delivery);
+    /// The test is a server, and has its client.
+    pub fn note_serving(&self) {
+        _ = self.news.send(News::Serving);
     }
 
     /// Connects to a socket of the test that listens.
@@ -62,9 +63,6 @@ impl Peer {
             socket.set_nonblocking(true)?;
             socket.send_to(content.unwrap_or(&self.input), path)
         });
-        if content.is_none() {
-            self.note_delivery();
-        }
     }
 }
 
@@ -76,20 +74,19 @@ fn greet(mut stream: &UnixStream, input: &[u8]) {
 }
 
 fn serve(listener: &UnixListener, input: &[u8], inbox: &Receiver<News>) {
-    let (mut streams, mut idleness, mut is_delivered) = (Vec::new(), None, false);
+    let (mut streams, mut idleness, mut is_serving) = (Vec::new(), None, false);
     let mut dropped = vec![0; 1 << 16];
     loop {
         match inbox.recv_timeout(TICK) {
             Ok(News::Process(process)) => idleness = Some(Idleness::new(process)),
             Ok(News::Connection(stream)) => streams.push(stream),
-            Ok(News::Delivery) => is_delivered = true,
+            Ok(News::Serving) => is_serving = true,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return,
         }
         while let Ok((stream, _)) = listener.accept() {
             greet(&stream, input);
             streams.push(stream);
-            is_delivered = true;
         }
         let mut is_busy = false;
         for mut stream in &streams {
@@ -97,7 +94,7 @@ fn serve(listener: &UnixListener, input: &[u8], inbox: &Receiver<News>) {
                 is_busy = true;
             }
         }
-        if let Some(idleness) = idleness.as_mut().filter(|_| is_delivered && !is_busy) {
+        if let Some(idleness) = idleness.as_mut().filter(|_| is_serving && !is_busy) {
             idleness.look();
         }
     }

@@ -196,6 +196,9 @@ impl Sockets {
             _ if call.result() < 0 => return Ok(()),
             (_, Sequel::Datagram(_, path, reply)) => {
                 self.peer.send_datagram(&path, reply.as_deref());
+                if call.number() == SYS_bind {
+                    self.peer.note_serving();
+                }
                 return Ok(());
             }
             (SYS_socket, _) => Endpoint::new(call.argument(0) as i32, call.argument(1) as i32)?,
@@ -210,7 +213,7 @@ impl Sockets {
             (SYS_accept | SYS_accept4, Sequel::Names(room)) => {
                 let accepted = self.open[&socket(&self.open)?].endpoint.accepted();
                 store(call, &accepted.peer()?, room)?;
-                self.peer.note_delivery();
+                self.peer.note_serving();
                 accepted
             }
             (_, Sequel::Names(room)) => {
