@@ -23,6 +23,7 @@ BENCHMARKS: Checks = {
     "exec": concrete.concrete_speed,
     "faults": search.faults,
     "puzzles": search.puzzles,
+    "more-puzzles": search.more_puzzles,
     "paths": paths.paths,
     "ablation": ablation.ablation,
     "solver": solver.solver,

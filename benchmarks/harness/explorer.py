@@ -28,7 +28,7 @@ class Test(SymbolicTest):
     warm_up = {warm_up}
 
     def runTest(self):
-        if goal(self.getString("s", "\\0" * {length})):
+        if goal(self.{request}):
             raise Reached
 """
 
@@ -43,6 +43,18 @@ class Run:
     def tests(self) -> list[dict[str, Any]]:
         with open(self.folder / "tests.jsonl", "rb") as lines:
             return [json.loads(line) for line in lines]
+
+
+def value_of(recorded: Any) -> Any:
+    """A number, text or bytes of `tests.jsonl`."""
+    match recorded:
+        case {"bytes": digits}:
+            return bytes.fromhex(digits)
+        case {"float": text}:
+            return float.fromhex(text)
+        case {"int": digits}:
+            return int(digits, 0)
+    return recorded
 
 
 def thin(run: Path) -> None:
@@ -86,7 +98,8 @@ def explore(bench: Bench, case: Case, folder: Path, seconds: float, *options: st
     case.write_goal(folder)
     # Paths are counted with warm caches, which the peers keep from one input to the next.
     # A goal is judged in a fresh process.
-    script = SCRIPT.format(length=case.length, warm_up=not (case.wanted_error or case.wants_true))
+    warm_up = not (case.wanted_error or case.wants_true)
+    script = SCRIPT.format(request=case.domain.request(), warm_up=warm_up)
     return explore_script(bench, script, folder, seconds, *options)
 
 

@@ -7,9 +7,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from drivers.domain import from_source
 from harness.bench import TARGETS, BenchError
 
-CALL = re.compile(r"""\bgoal\((?:s ?= ?)?('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\)""")
+CALL = re.compile(r"when calling goal\((?:s ?= ?)?(.*?)\)(?: \(which returns .*\))?$", re.MULTILINE)
 # CrossHair counts its budget in processor time, and looks at it only between paths.
 WALL_TIME_FACTOR, WALL_TIME_MARGIN = 4, 60
 # Its command line, with a clock that starts after the imports.
@@ -23,10 +24,10 @@ finally:
 """
 
 
-def solve(python: Path, folder: Path, seconds: float) -> list[str]:
+def solve(python: Path, folder: Path, seconds: float) -> list[Any]:
     """The counterexamples that it reports."""
     status, log = _run(python, folder, seconds, "check")
-    inputs = [ast.literal_eval(text) for text in CALL.findall(log)]
+    inputs = [from_source(text) for text in CALL.findall(log)]
     if status != 0 and not inputs:
         raise BenchError(f"CrossHair ended with status {status}; see {folder}/crosshair.log")
     return inputs

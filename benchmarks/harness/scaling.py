@@ -167,7 +167,7 @@ def _watch(
     case, folder = ALL_PARSERS[name], bench.folder(*place)
     case.write_goal(folder)
     script, file = folder / "explore.py", folder / "run/summary.json"
-    script.write_text(explorer.SCRIPT.format(length=case.length, warm_up=True))
+    script.write_text(explorer.SCRIPT.format(request=case.domain.request(), warm_up=True))
     process = explorer.launch(bench, script, folder, "--path", str(TARGETS), *options)
     samples: list[Summary] = []
     try:

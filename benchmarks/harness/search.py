@@ -8,26 +8,31 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from harness import explorer, peer
+from drivers.domain import Domain, from_source
+from harness import driver, explorer, peer
 from harness.bench import Bench, BenchError, listing
 from harness.case import Case
 from harness.table import Table
 
 REQUIRED_FAULTS = ("html_marked_section", "mail_address", "ini_value_missing")
-REQUIRED_PUZZLES = 12
 MOST_REPLAY_JOBS = 16
 NOT_RUN = "not run"
 
 
-# Of each witness, a case keeps only the length.
+def _puzzles_of(module: str) -> dict[str, Case]:
+    domains = {name: Domain.of(witness) for name, witness in listing(module, "WITNESS").items()}
+    return {
+        name: Case(module, name, domain.size, wants_true=True, kind=domain.kind)
+        for name, domain in domains.items()
+    }
+
+
+# Of each witness, a case keeps only the type and the size.
 FAULTS = {
     name: Case("stdlib_bugs", name, len(witness), wanted_error=error)
     for name, (witness, error) in listing("stdlib_bugs", "BUG").items()
 }
-PUZZLES = {
-    name: Case("puzzles", name, len(witness), wants_true=True)
-    for name, witness in listing("puzzles", "WITNESS").items()
-}
+PUZZLES, MORE_PUZZLES = _puzzles_of("puzzles"), _puzzles_of("more_puzzles")
 PARSERS = {
     name: Case("parsers", name, length) for name, length in listing("parsers", "LENGTH").items()
 }
@@ -38,53 +43,73 @@ ALL_PARSERS = PARSERS | {
 
 
 def case_names() -> list[str]:
-    return [*FAULTS, *PUZZLES, *ALL_PARSERS]
+    return [*FAULTS, *PUZZLES, *MORE_PUZZLES, *ALL_PARSERS]
 
 
 def faults(bench: Bench) -> Table:
     """real faults of the standard library, 60 s each"""
-    table, solved = _race(bench, "faults", FAULTS, bench.seconds(60))
+    table, solved = _race(bench, "faults", FAULTS, bench.seconds(60), ["CrossHair"])
     table.target = f"{', '.join(REQUIRED_FAULTS)} are found"
     table.met = bench.judge(solved.issuperset(REQUIRED_FAULTS))
     return table
 
 
 def puzzles(bench: Bench) -> Table:
-    """functions that are true of one rare input, 30 s each"""
-    table, solved = _race(bench, "puzzles", PUZZLES, bench.seconds(30))
-    table.target = f"at least {REQUIRED_PUZZLES} of {len(PUZZLES)}"
-    table.met = bench.judge(len(solved) >= REQUIRED_PUZZLES)
+    """functions that are true of one rare ASCII text, 30 s each"""
+    table, solved = _race(bench, "puzzles", PUZZLES, bench.seconds(30), ["CrossHair"])
+    table.target = f"all {len(PUZZLES)}"
+    table.met = bench.judge(len(solved) == len(PUZZLES))
+    return table
+
+
+def more_puzzles(bench: Bench) -> Table:
+    """the same for integers, floats, bytes and Unicode, beside three peers"""
+    peers = ["CrossHair", "Atheris", "Hypothesis"]
+    table, solved = _race(bench, "more-puzzles", MORE_PUZZLES, bench.seconds(30), peers)
+    table.target = f"all {len(MORE_PUZZLES)}"
+    table.met = bench.judge(len(solved) == len(MORE_PUZZLES))
     return table
 
 
 def _race(
-    bench: Bench, benchmark: str, cases: dict[str, Case], seconds: float
+    bench: Bench, benchmark: str, cases: dict[str, Case], seconds: float, peers: list[str]
 ) -> tuple[Table, set[str]]:
     """The table, with no target yet, and the cases that we solved."""
-    rows: list[list[object]] = []
-    ours, theirs = set(), set()
-    for name in bench.select(cases):
+    solved = set()
+
+    def race(name: str) -> list[object]:
         case, folder = cases[name], bench.folder(benchmark, name)
         run = explorer.explore(bench, case, folder, seconds, "--stop-on-finding")
         finding = next((test for test in run.tests() if test["finding"]), None)
-        value = finding["inputs"].get("s") if finding else None
+        value = explorer.value_of(finding["inputs"].get("s")) if finding else None
         if finding and value is not None and case.is_solved_by(value, folder):
-            ours.add(name)
-            result = f"{finding['time_s']:.2f} s: `{value!r}`"
+            solved.add(name)
+            result = f"{finding['time_s']:.2f} s: `{value!a}`"
         else:
             result = f"no: {_why_not(run, finding)}"
+        theirs = [_peer_result(bench, tool, case, folder, seconds) for tool in peers]
+        return [f"`{name}`", result, run.summary["ll_paths"], *theirs]
 
-        peer_result = NOT_RUN
-        if bench.peer_python:
-            reports = peer.solve(bench.peer_python, folder, seconds)
-            peer_result = "no: a false report" if reports else "no"
-            if any(case.is_solved_by(report, folder) for report in reports):
-                theirs.add(name)
-                peer_result = "yes"
-        rows.append([f"`{name}`", result, run.summary["ll_paths"], peer_result])
-    rows.append([f"Found, of {len(rows)}", len(ours), "", len(theirs) if bench.peer_python else ""])
-    title = f"{benchmark.title()}: {seconds:g} s each, one job, from NUL characters"
-    return Table(title, ["Case", "chef-x86", "Low-level paths", "CrossHair"], rows, "", None), ours
+    rows = bench.on_cores(race, bench.select(cases))
+    counts = [[row[3 + at] for row in rows].count("yes") for at in range(len(peers))]
+    totals = [count if bench.peer_python else "" for count in counts]
+    rows.append([f"Found, of {len(rows)}", len(solved), "", *totals])
+    title = f"{benchmark.capitalize().replace('-', ' ')}: {seconds:g} s each, one job, from zeros"
+    return Table(title, ["Case", "chef-x86", "Low-level paths", *peers], rows, "", None), solved
+
+
+def _peer_result(bench: Bench, tool: str, case: Case, folder: Path, seconds: float) -> str:
+    if not bench.peer_python:
+        return NOT_RUN
+    if tool == "CrossHair":
+        reports = peer.solve(bench.peer_python, folder, seconds)
+    else:
+        arguments = (tool.lower(), case.kind, case.length, seconds)
+        printed = driver.run(bench, bench.peer_python, "solve", folder, *arguments)
+        reports = [from_source(line) for line in printed.splitlines()]
+    if any(case.is_solved_by(report, folder) for report in reports):
+        return "yes"
+    return "no: a false report" if reports else "no"
 
 
 def _why_not(run: explorer.Run, finding: dict[str, Any] | None) -> str:
@@ -96,7 +121,7 @@ def _why_not(run: explorer.Run, finding: dict[str, Any] | None) -> str:
 
 
 def run_without_peer(bench: Bench) -> None:
-    for benchmark in (faults, puzzles):
+    for benchmark in (faults, puzzles, more_puzzles):
         benchmark(dataclasses.replace(bench, peer_python=None))
     for name in bench.select(ALL_PARSERS):
         run = explorer.explore(
