@@ -213,6 +213,6 @@ impl BinOp {
                 }
             };
         }
-        specialized!(Add Sub Mul And Or Xor Eq ULt SLt)
+        specialized!(Add Sub Mul UMulHigh UDiv URem And Or Xor Eq ULt SLt FAdd FSub FMul FDiv FEq FLt FUnordered)
     }
 }

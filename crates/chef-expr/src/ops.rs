@@ -214,6 +214,7 @@ pub fn divide_wide(high: u64, low: u64, divisor: u64) -> u64 {
     dividend.checked_div(divisor.into()).unwrap_or(u128::MAX) as u64
 }
 
+#[inline]
 fn float(width: Width, bits: u64) -> f64 {
     match width {
         Width::W32 => f32::from_bits(bits as u32).into(),
@@ -221,6 +222,7 @@ fn float(width: Width, bits: u64) -> f64 {
     }
 }
 
+#[inline]
 fn float_bits(width: Width, value: f64) -> u64 {
     match width {
         Width::W32 => (value as f32).to_bits().into(),
@@ -229,6 +231,7 @@ fn float_bits(width: Width, value: f64) -> u64 {
 }
 
 /// The exponent and the quiet bit.
+#[inline]
 fn quiet_nan(width: Width) -> u64 {
     match width {
         Width::W32 => 0x7fc0_0000,
@@ -237,7 +240,8 @@ fn quiet_nan(width: Width) -> u64 {
 }
 
 /// Rounding twice is exact for these operations: a double has over twice a single's precision.
-fn float_result(width: Width, a: u64, b: u64, operation: fn(f64, f64) -> f64) -> u64 {
+#[inline(always)]
+fn float_result(width: Width, a: u64, b: u64, operation: impl Fn(f64, f64) -> f64) -> u64 {
     let (x, y) = (float(width, a), float(width, b));
     match operation(x, y) {
         result if !result.is_nan() => float_bits(width, result),
@@ -247,6 +251,7 @@ fn float_result(width: Width, a: u64, b: u64, operation: fn(f64, f64) -> f64) ->
     }
 }
 
+#[inline]
 fn whole_to_int(value: f64, to: Width) -> u64 {
     if value.abs() < to.sign_bit() as f64 {
         value as i64 as u64 & to.mask()

@@ -2,7 +2,7 @@
 
 use chef_expr::BinOp::*;
 use chef_expr::CastOp::*;
-use chef_expr::{ByteSet, Evaluator, Expr, Model, Node, Pool, UnOp, Var, Width};
+use chef_expr::{BinOp, ByteSet, Evaluator, Expr, Model, Node, Pool, UnOp, Var, Width};
 
 fn byte(pool: &mut Pool, index: u32, width: Width) -> Expr {
     let var = pool.var(Var(index));
@@ -242,4 +242,101 @@ fn deep_chains_need_no_stack() {
         assert!(pool.display(e).to_string().len() < 10_000);
         assert!(pool.heap_bytes() < 150 << 20);
     }
+}
+
+/// Checks `built` against `expected` at the ends of the range, and around multiples of `divisor`.
+#[track_caller]
+fn assert_divides(pool: &mut Pool, x: Expr, divisor: u64, built: [Expr; 2], ops: [BinOp; 2]) {
+    let width = pool.width(x);
+    let ends = [0, width.sign_bit(), width.mask() / divisor * divisor];
+    for (built, op) in built.into_iter().zip(ops) {
+        let expected = pool.binary_constant(op, x, divisor);
+        assert_eq!(built, expected, "{}", pool.display(built));
+        for value in ends
+            .into_iter()
+            .flat_map(|end| (0..9).map(move |k| end.wrapping_sub(k)))
+        {
+            let (value, mut evaluator) = (value & width.mask(), Evaluator::new());
+            let found = evaluator.eval(pool, &Model::from_bytes(value.to_le_bytes()), built);
+            assert_eq!(found, op.apply(width, value, divisor));
+        }
+    }
+}
+
+fn with_remainder(pool: &mut Pool, x: Expr, quotient: Expr, divisor: u64) -> [Expr; 2] {
+    let multiple = pool.binary_constant(Mul, quotient, divisor);
+    [quotient, pool.binary(Sub, x, multiple)]
+}
+
+#[test]
+fn a_compiled_division_by_a_constant_is_a_division_again() {
+    let pool = &mut Pool::new();
+    let x = word(pool, 8);
+    let high = pool.binary_constant(UMulHigh, x, 0xcccc_cccc_cccc_cccd);
+    let tenth = pool.binary_constant(LShr, high, 3);
+    let built = with_remainder(pool, x, tenth, 10);
+    assert_divides(pool, x, 10, built, [UDiv, URem]);
+
+    let x = word(pool, 4);
+    let wide = pool.cast(SignExtend, x, Width::W64);
+    let sign = pool.binary_constant(AShr, x, 31);
+    // The factor for 7 is negative, and the dividend is added to make up for that.
+    for (divisor, factor, shift) in [(10, 0x6666_6667_i32, 2), (7, 0x9249_2493_u32 as i32, 2)] {
+        let product = pool.binary_constant(Mul, wide, factor as u64);
+        let high = pool.binary_constant(LShr, product, 32);
+        let mut high = pool.cast(Truncate, high, Width::W32);
+        if factor < 0 {
+            high = pool.binary(Add, high, x);
+        }
+        let floor = pool.binary_constant(AShr, high, shift);
+        let quotient = pool.binary(Sub, floor, sign);
+        let built = with_remainder(pool, x, quotient, divisor);
+        assert_divides(pool, x, divisor, built, [SDiv, SRem]);
+    }
+}
+
+/// Over 16-bit dividends, so that every one can be tried.
+#[test]
+fn a_product_that_is_nearly_a_division_keeps_its_value() {
+    let pool = &mut Pool::new();
+    let x = word(pool, 2);
+    let mut divisions = 0;
+    for (extension, divisor, shift) in [ZeroExtend, SignExtend]
+        .into_iter()
+        .flat_map(|extension| [3, 7, 10, 365].map(|divisor| (extension, divisor)))
+        .flat_map(|(extension, divisor)| (15..26).map(move |shift| (extension, divisor, shift)))
+    {
+        let (wide, factor) = (
+            pool.cast(extension, x, Width::W64),
+            (1 << shift) / divisor + 1,
+        );
+        let product = pool.binary_constant(Mul, wide, factor as u64);
+        let floor = pool.binary_constant(AShr, product, shift);
+        let sign = pool.binary_constant(AShr, wide, 63);
+        let quotient = pool.binary(Sub, floor, sign);
+        let [_, remainder] = with_remainder(pool, wide, quotient, divisor as u64);
+        divisions += usize::from(pool.display(remainder).to_string().contains("Rem"));
+        let mut evaluator = Evaluator::new();
+        for bits in 0..=u16::MAX {
+            let value = Width::W64.signed(extension.apply(Width::W16, Width::W64, bits.into()));
+            let expected = value - (((value * factor) >> shift) - (value >> 63)) * divisor;
+            evaluator.reset();
+            let found = evaluator.eval(pool, &Model::from_bytes(bits.to_le_bytes()), remainder);
+            assert_eq!(found as i64, expected, "{value} * {factor} >> {shift}");
+        }
+    }
+    assert!((20..80).contains(&divisions), "{divisions} of 88");
+}
+
+#[test]
+fn a_test_for_nan_goes_back_to_where_one_could_arise() {
+    let pool = &mut Pool::new();
+    let x = word(pool, 8);
+    let is_nan = pool.binary(FUnordered, x, x);
+    let mut is_alike = |op, constant: f64| {
+        let result = pool.binary_constant(op, x, constant.to_bits());
+        pool.binary_constant(FUnordered, result, 1.5_f64.to_bits()) == is_nan
+    };
+    assert!(is_alike(FAdd, 0.0) && is_alike(FMul, -3.0) && is_alike(FDiv, 1e-300));
+    assert!(!is_alike(FMul, 0.0) && !is_alike(FDiv, -0.0) && !is_alike(FSub, f64::INFINITY));
 }

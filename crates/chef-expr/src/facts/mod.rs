@@ -212,6 +212,11 @@ impl Facts {
         self.possible & self.width.sign_bit() == 0
     }
 
+    /// The values lie from the start to the span above it, modulo the width.
+    pub fn start_and_span(&self) -> (u64, u64) {
+        (self.steps.start, self.steps.span)
+    }
+
     /// Whether the values lie around zero, which makes `range` coarse.
     pub fn wraps(&self) -> bool {
         self.steps.end(self.width).is_none()

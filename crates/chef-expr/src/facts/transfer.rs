@@ -73,8 +73,14 @@ impl Facts {
             BinOp::UDiv if y.low > 0 => Facts::arc(width, x.low / y.high, x.high / y.low),
             BinOp::SDiv if signs_clear && y.low > 0 => a.binary(BinOp::UDiv, b),
             BinOp::URem if x.high < y.low => *a,
+            BinOp::URem if y.low > 0 && y.low == y.high && x.low / y.low == x.high / y.low => {
+                Facts::arc(width, x.low % y.low, x.high % y.low)
+            }
             BinOp::URem if y.low > 0 => Facts::arc(width, 0, x.high.min(y.high - 1)),
             BinOp::SRem if signs_clear => a.binary(BinOp::URem, b),
+            BinOp::SDiv | BinOp::SRem if y.low > 0 && y.low == y.high && b.is_non_negative() => {
+                a.divide_signed(op, y.low)
+            }
             BinOp::URem | BinOp::LShr => Facts::arc(width, 0, x.high),
             BinOp::And => {
                 let steps = Some(Progression::between(0, x.high.min(y.high)));
@@ -103,6 +109,21 @@ impl Facts {
         }
     }
 
+    /// The quotient or the remainder by a positive constant.
+    fn divide_signed(&self, op: BinOp, divisor: u64) -> Facts {
+        let (width, range) = (self.width, self.biased_range());
+        let ends = [range.low, range.high].map(|end| end ^ width.sign_bit());
+        let of_ends = |op: BinOp| ends.map(|end| op.apply(width, end, divisor));
+        let [low, high] = match of_ends(BinOp::SDiv) {
+            quotients if op == BinOp::SDiv || quotients[0] == quotients[1] => of_ends(op),
+            _ => {
+                let [low, high] = ends.map(|end| width.signed(end).signum() * (divisor as i64 - 1));
+                [low.min(0) as u64, high.max(0) as u64]
+            }
+        };
+        Facts::arc(width, low, high)
+    }
+
     /// A mask of the low bits up to the first one that is unknown in either.
     fn known_tail(&self, other: &Facts) -> u64 {
         let free = (self.ones ^ self.possible) | (other.ones ^ other.possible);
@@ -125,7 +146,7 @@ impl Facts {
         Facts::with_tail(self.width, self.known_tail(other), sum, steps)
     }
 
-    fn complement(&self) -> Facts {
+    pub fn complement(&self) -> Facts {
         let mask = self.width.mask();
         let start = !self.steps.start.wrapping_add(self.steps.span) & mask;
         let steps = Progression {

@@ -49,8 +49,15 @@ impl Pool {
             let negated = self.binary_constant(BinOp::Mul, b, u64::MAX);
             return Some(self.binary_constant(BinOp::Add, negated, minuend));
         }
-        let split = |op, e, neutral| self.split_constant(op, e).unwrap_or((e, neutral));
-        let ((x, x_addend), (y, y_addend)) = (split(BinOp::Add, a, 0), split(BinOp::Add, b, 0));
+        let division = match op {
+            BinOp::Sub => self.signed_quotient(a, b),
+            _ => self.remainder(op, b, a),
+        };
+        if let Some(division) = division.or_else(|| self.remainder(op, a, b)) {
+            return Some(division);
+        }
+        let split = |e| self.split_constant(BinOp::Add, e).unwrap_or((e, 0));
+        let ((x, x_addend), (y, y_addend)) = (split(a), split(b));
         if x_addend != 0 || y_addend != 0 {
             let sum = self.binary(op, x, y);
             return Some(self.binary_constant(
@@ -59,7 +66,7 @@ impl Pool {
                 op.apply(width, x_addend, y_addend),
             ));
         }
-        let ((x, x_factor), (y, y_factor)) = (split(BinOp::Mul, a, 1), split(BinOp::Mul, b, 1));
+        let ((x, x_factor), (y, y_factor)) = (self.as_multiple(a), self.as_multiple(b));
         if x == y {
             return Some(self.binary_constant(BinOp::Mul, x, op.apply(width, x_factor, y_factor)));
         }

@@ -18,6 +18,8 @@
 //! - An `Ite` is wider than a bit and its condition is no `Not`. With the arms 1 or -1 and 0 it is
 //!   an extension of its condition. A small tree of `Ite` over constants absorbs operations with
 //!   a constant.
+//! - A division by a constant is a `UDiv` or an `SDiv`, whatever the compiler made of it.
+//! - `FUnordered` has one operand twice.
 //!
 //! A rule looks only at structure, never at the memo. It recurses only on fewer bits, on fewer
 //! leaves or to a fixed depth, so the depth of an expression does not reach the stack.
@@ -26,6 +28,8 @@ mod arithmetic;
 mod bitwise;
 mod choice;
 mod compare;
+mod division;
+mod floats;
 mod slices;
 
 use crate::memo::{Builder, Request};
@@ -127,6 +131,7 @@ impl Pool {
             Shl | LShr | AShr => self.rewrite_shift(op, a, b),
             Eq => self.rewrite_equal(a, b),
             ULt | SLt => self.rewrite_less(op, a, b),
+            FUnordered => self.rewrite_unordered(a, b),
             _ => self.rewrite_arithmetic(op, a, b),
         });
         rewritten.unwrap_or_else(|| self.intern(node, result_width))

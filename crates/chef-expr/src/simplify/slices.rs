@@ -195,7 +195,8 @@ impl Pool {
                 } else {
                     CastOp::SignExtend
                 };
-                self.cast(fill, kept, width)
+                let shifted = self.cast(fill, kept, width);
+                self.unsigned_quotient(shifted).unwrap_or(shifted)
             }
         })
     }
