@@ -44,6 +44,15 @@ int chef_keys_match(PyObject *stored, long stored_hash, PyObject *key, long hash
 long chef_visible_hash(long (*hash)(PyObject *), PyObject *object);
 
 /* Finds the bytes of a str of the narrowest form or of a bytes, and returns 0 for anything else. */
+
+/* What _Py_dg_dtoa gives for a positive finite `x`, as a string and its length; or -1 if that
+ * takes more than 15 digits or 22 places. */
+int chef_float_digits(double x, int mode, int wanted, char digits[static 17], int *point);
+
+/* `digits`, which is not zero, times ten to `exponent`. Returns 0 if that overflows. */
+int chef_decimal_to_float(uint64_t digits, int exponent, double *result);
+
+/* Defined by the patch on membership. */
 int chef_comparable_content(PyObject *object, const void **data, size_t *size);
 /* -1 unless `key` is symbolic and `container` is built in, with plain members; see membership.c. */
 int chef_contains_symbolic(PyObject *container, PyObject *key);

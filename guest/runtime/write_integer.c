@@ -13,19 +13,6 @@ static uint64_t base_of(char conversion) {
     return chef_branch(conversion == 'o') ? 8 : 10;
 }
 
-/* Takes the leading digit off `rest` by long division, which the solver finds far easier than the
- * wide product that a compiler makes of `/`. Never forks. */
-static unsigned take_digit(uint64_t *rest, uint64_t weight) {
-    unsigned digit = 0;
-    for (int bit = 3; bit >= 0; bit--) {
-        uint64_t fits = *rest >> bit >= weight;
-        __asm__("" : "+r"(fits)); /* Or the compiler may branch on it. */
-        *rest -= weight << bit & -fits;
-        digit |= (unsigned)fits << bit;
-    }
-    return digit;
-}
-
 int chef_write_integer(char *buffer, const char *format, long long value) {
     if (chef_is_concrete((uint64_t)value)) {
         return sprintf(buffer, format, value);
@@ -50,8 +37,8 @@ int chef_write_integer(char *buffer, const char *format, long long value) {
         end--;
     }
     const unsigned to_letters = base == 16 ? (conversion == 'x' ? 'a' : 'A') - ('9' + 1) : 0;
-    for (char *place = end - count; place < end; place++, weight /= base) {
-        const unsigned digit = take_digit(&rest, weight);
+    for (char *place = end - 1; place >= end - count; place--, rest /= base) {
+        const unsigned digit = (unsigned)(rest % base);
         *place = (char)('0' + digit + (to_letters & -((digit + 6) >> 4)));
     }
     return len;
