@@ -19,7 +19,7 @@ const SUSPENDED: usize = 3;
 /// One lane for each effort, from here on.
 const RETRIES: usize = 4;
 /// Each further effort takes four times the work, from half the share.
-const FIRST_RETRY_WORK: u64 = 50_000_000;
+const FIRST_RETRY_WORK: u64 = 150_000_000;
 /// While fresh tickets give tests, the costly lanes get this many times less.
 const TEST_DISCOUNT: u64 = 8;
 const MOST_BARREN_PICKS: u64 = 8;

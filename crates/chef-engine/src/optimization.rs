@@ -42,12 +42,15 @@ optimizations! {
     RecentModels "recent-models" "Try the changes that a recent model made, before any search",
     Inversion "inversion" "Read a model off a comparison with a set of strings",
     SolutionLists "solution-lists" "List the solutions of a small problem for later queries",
+    Narrowing "narrowing" "Hand intervals from the conditions back to the bytes",
+    Descent "descent" "Search by evaluation for floats, and for arithmetic that intervals cannot settle",
 
     // Search
     Bursts "bursts" "Under `auto`, give half the work to the branches that were met last",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
     ShortFirst "short-first" "Try an input's sizes in rising order, and under `auto` ever more slowly",
+    NearMisses "near-misses" "Under `auto`, run an input that meets an unsolved branch's own condition",
     Scouts "scouts" "While paths leave many branches, run some picks concretely and explore them later",
 
     // Workers

@@ -63,6 +63,8 @@ pub(crate) struct Place {
     pub hlpc: u64,
     /// The address of the machine instruction.
     pub pc: u64,
+    /// The low bits of the stack pointer, which tell its callers and the depths of a recursion apart.
+    pub stack: u16,
     /// How many the guest had run.
     pub instructions: u64,
     /// For a two-way branch, the value that the ticket gives its condition.
@@ -75,6 +77,8 @@ pub(crate) struct Place {
     pub later_forks: u32,
     /// How often its path had forked at this HLPC, this run of the instruction included.
     pub visit: u8,
+    /// Grows with the logarithm of the number of its conditions that span several bytes.
+    pub tangle: u8,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
     /// Whether one path behind the ticket has run already, concretely.
@@ -90,7 +94,7 @@ impl Place {
     pub fn branch(&self) -> u64 {
         let flags = u64::from(self.side) << 1 | u64::from(self.is_on_repeat);
         mix(
-            self.hlpc,
+            mix(self.hlpc, self.stack.into()),
             self.pc << 10 | u64::from(self.question) << 2 | flags,
         )
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use chef_expr::{ByteSet, Expr, Pool, Support, Var};
+use chef_expr::{ByteSet, Expr, Model, Pool, Support, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Constraints;
@@ -26,6 +26,10 @@ impl Problem {
     /// The position of one of the problem's variables.
     pub fn slot(&self, var: Var) -> usize {
         self.vars.partition_point(|&other| other < var)
+    }
+
+    pub fn bytes_of(&self, model: &Model) -> Vec<u8> {
+        self.vars.iter().map(|&var| model.get(var)).collect()
     }
 }
 
@@ -76,6 +80,25 @@ impl Slicer {
         vars.dedup();
         self.cached_vars += vars.len() + 16;
         self.vars.entry(e).or_insert(vars.into()).clone()
+    }
+
+    /// Some of a problem's conditions.
+    pub fn part(
+        &mut self,
+        pool: &Pool,
+        of: &Problem,
+        mut keeps: impl FnMut(Expr) -> bool,
+    ) -> Problem {
+        let conditions = Vec::from_iter(of.conditions.iter().copied().filter(|&e| keeps(e)));
+        let lists = Vec::from_iter(conditions.iter().map(|&e| self.vars(pool, e)));
+        let mut vars = lists.concat();
+        vars.sort_unstable();
+        vars.dedup();
+        Problem {
+            conditions,
+            domains: vars.iter().map(|&var| of.domains[of.slot(var)]).collect(),
+            vars,
+        }
     }
 
     /// The relations that `seed` is tied to. A byte with only one value ties nothing together.

@@ -65,6 +65,12 @@ pub struct Shortcuts {
     pub inversion: bool,
     /// List the solutions of a small problem, for the queries that add to it.
     pub solution_lists: bool,
+    /// Hand intervals from the conditions back to the bytes.
+    pub narrowing: bool,
+    /// Search by evaluation, in steps that bring failing comparisons nearer to holding.
+    pub descent: bool,
+    /// After a quick try has failed, solve the new conditions alone and descend from there.
+    pub near_misses: bool,
 }
 
 impl Shortcuts {
@@ -72,6 +78,9 @@ impl Shortcuts {
         recent_models: true,
         inversion: true,
         solution_lists: true,
+        narrowing: true,
+        descent: true,
+        near_misses: true,
     };
 }
 
@@ -85,6 +94,7 @@ pub struct Solver {
     z3: Z3,
     meter: Meter,
     work: u64,
+    near_miss: Option<Model>,
 }
 
 impl Solver {
@@ -99,6 +109,7 @@ impl Solver {
             lists: Lists::default(),
             meter: Meter::new(),
             work: 0,
+            near_miss: None,
         }
     }
 
@@ -149,6 +160,12 @@ impl Solver {
         self.answer(pool, constraints, condition, hint, None)
     }
 
+    /// If the latest query was a quick try that failed: an input that satisfies its condition and
+    /// the value sets, but not all the constraints.
+    pub fn take_near_miss(&mut self) -> Option<Model> {
+        self.near_miss.take()
+    }
+
     fn answer(
         &mut self,
         pool: &mut Pool,
@@ -158,6 +175,7 @@ impl Solver {
         effort: Option<Effort>,
     ) -> Result<Answer, SolverError> {
         self.meter.start();
+        self.near_miss = None;
         let Some((goal, mut model)) = apply_value_sets(pool, constraints, condition, hint) else {
             self.meter.count(Layer::ValueSets, true);
             return Ok(Answer::Unsat);
@@ -173,7 +191,11 @@ impl Solver {
             let problem = self.slicer.slice(pool, &goal, seed);
             self.work += goal.relations().count() as u64 * SLICING_WORK;
             self.meter.count(Layer::Slicing, false);
-            match self.solve_problem(pool, &problem, hint, &model, effort)? {
+            let mut verdict = self.solve_problem(pool, &problem, hint, &model, effort)?;
+            if verdict == Verdict::Unknown && effort.is_none() && self.shortcuts.near_misses {
+                verdict = self.solve_backwards(pool, &problem, &model)?;
+            }
+            match verdict {
                 Verdict::Sat(bytes) => assign(&mut model, &problem, &bytes),
                 Verdict::Unsat => return Ok(Answer::Unsat),
                 Verdict::Unknown => return Ok(Answer::Unknown),
@@ -211,14 +233,7 @@ impl Solver {
         effort: Option<Effort>,
     ) -> Result<Verdict, SolverError> {
         let (may_use_z3, effort) = (effort.is_some(), effort.unwrap_or_default());
-        let bytes_of = |model: &Model| {
-            problem
-                .vars
-                .iter()
-                .map(|&v| model.get(v))
-                .collect::<Vec<_>>()
-        };
-        let (mut trial, start) = (start.clone(), bytes_of(start));
+        let (mut trial, start) = (start.clone(), problem.bytes_of(start));
         let mut solves = |bytes: &[u8]| {
             assign(&mut trial, problem, bytes);
             self.evaluator.reset();
@@ -236,7 +251,7 @@ impl Solver {
             return Ok(verdict);
         }
 
-        let hint = bytes_of(hint);
+        let hint = problem.bytes_of(hint);
         let mut search = Search::new(pool, &mut self.slicer, problem, &hint);
         let mut is_polished = false;
         let mut verdict = cached.unwrap_or_else(|| {
@@ -245,8 +260,17 @@ impl Solver {
                 verdict = search.invert(&start, SEARCH_WORK / 4);
                 is_polished = verdict != Verdict::Unknown;
             }
+            // What it finds for floats has few digits, which polishing would spoil.
+            if verdict == Verdict::Unknown && self.shortcuts.descent && search.has_floats() {
+                verdict = search.descend(&start, FIRST_SEARCH_WORK);
+                is_polished = verdict != Verdict::Unknown;
+            }
             if verdict == Verdict::Unknown {
                 verdict = self.search(&mut search, effort, may_use_z3);
+            }
+            if verdict == Verdict::Unknown && self.shortcuts.descent {
+                let work = effort.min(Effort(3)).scale(SEARCH_WORK);
+                verdict = search.descend(&start, if may_use_z3 { work } else { work / 3 });
             }
             self.meter.count(Layer::Search, verdict != Verdict::Unknown);
             verdict
@@ -278,6 +302,37 @@ impl Solver {
         Ok(verdict)
     }
 
+    /// Solves the conditions that `start` fails by themselves, and then mends the others.
+    fn solve_backwards(
+        &mut self,
+        pool: &Pool,
+        problem: &Problem,
+        start: &Model,
+    ) -> Result<Verdict, SolverError> {
+        self.evaluator.reset();
+        let fails = |e| self.evaluator.eval(pool, start, e) == 0;
+        let newest = self.slicer.part(pool, problem, fails);
+        if newest.conditions.len() == problem.conditions.len() {
+            return Ok(Verdict::Unknown);
+        }
+        let mut model = start.clone();
+        match self.solve_problem(pool, &newest, start, start, None)? {
+            Verdict::Sat(bytes) => assign(&mut model, &newest, &bytes),
+            verdict => return Ok(verdict),
+        }
+        let bytes = problem.bytes_of(&model);
+        let mut search = Search::new(pool, &mut self.slicer, problem, &bytes);
+        let (nearest, is_solution) = search.come_near(&bytes, SEARCH_WORK / 3);
+        self.work += search.work();
+        self.meter.charge(Layer::Search);
+        if is_solution {
+            return Ok(Verdict::Sat(nearest));
+        }
+        assign(&mut model, problem, &nearest);
+        self.near_miss = Some(model);
+        Ok(Verdict::Unknown)
+    }
+
     fn search(&mut self, search: &mut Search, effort: Effort, may_use_z3: bool) -> Verdict {
         let mut work = effort.min(Effort(3)).scale(SEARCH_WORK);
         if self.shortcuts.solution_lists {
@@ -290,6 +345,12 @@ impl Solver {
             }
             if verdict != Verdict::Unknown {
                 return verdict;
+            }
+        }
+        if self.shortcuts.narrowing {
+            match search.narrow(work) {
+                Verdict::Unknown => work /= 2,
+                verdict => return verdict,
             }
         }
         // Where trying every value costs less than Z3 may, it also always answers.

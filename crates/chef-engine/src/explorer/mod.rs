@@ -2,6 +2,7 @@
 
 mod inquiries;
 mod mutants;
+mod near_misses;
 mod parcels;
 mod scouts;
 
@@ -23,6 +24,7 @@ use crate::{
 use mutants::MutantShare;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use rustc_hash::FxHashMap;
 use scouts::ScoutShare;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -63,6 +65,8 @@ struct Test {
     frontier: Frontier,
     mutants: MutantShare,
     scouts: ScoutShare,
+    /// By branch: how many tickets near misses have come to there.
+    near_miss_tickets: FxHashMap<u64, u8>,
     /// The runner holds them instead while this is the test in focus.
     assumptions: Assumptions,
     /// In the runner's units of work.
@@ -117,6 +121,7 @@ impl Explorer {
                 mutants: MutantShare::new(options),
                 scouts: ScoutShare::new(options),
                 assumptions: Assumptions::default(),
+                near_miss_tickets: FxHashMap::default(),
                 spent: 0,
             });
         }
@@ -188,12 +193,11 @@ impl Explorer {
         self.in_hand = Some((number, ticket.clone()));
         self.focus_on(number);
         let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
-        let test = &mut self.tests[number];
+        let (test, place) = (&mut self.tests[number], ticket.place);
         let verdict = match ticket.is_untried() && test.scouts.is_due(test.frontier.untried()) {
             true => self.runner.scout(ticket)?,
             false => self.runner.explore(ticket)?,
         };
-        test.scouts.note_pick(self.runner.new_tickets.len());
         self.has_ended_long_path =
             was_suspended && !self.runner.new_tickets.iter().any(Ticket::is_suspended);
         let work = PICK_COST + self.runner.work() - before;
@@ -203,10 +207,17 @@ impl Explorer {
             self.finish_path(number, hl_path, outcome);
             is_repeat = self.found.is_none();
         }
-        self.runner.learn(self.found.is_some());
+        let is_test = self.found.is_some();
+        self.tests[number]
+            .scouts
+            .note_pick(self.runner.new_tickets.len(), is_test);
+        self.runner.learn(is_test);
         self.admit(number, is_repeat);
         self.in_hand = None;
-        Ok(work)
+        match self.runner.solver.take_near_miss() {
+            Some(model) => Ok(work + self.try_near_miss(number, model, place)?),
+            None => Ok(work),
+        }
     }
 
     /// Makes a test of the path, if it is new to the tree.

@@ -4,12 +4,16 @@
 use super::{End, Runner};
 use crate::ticket::Errand;
 use crate::{Cause, Options};
+use chef_expr::{Expr, Support};
 
 /// Budgets are looked at once in this many instructions.
 const TICK: u64 = 1 << 18;
 /// Work is counted in instructions, which unlike time are the same in every run and on both tiers.
 /// A fork, with the symbolic steps around it, costs about this many.
 const FORK_WORK: u64 = 3000;
+/// Intervals for a condition cost about this times the square of its depth, up to a limit.
+const INTERVAL_WORK: u64 = 20;
+const DEEPEST_INTERVALS: u8 = 128;
 /// The solver's units of work to one of ours.
 const SOLVER_WORK_PER_UNIT: u64 = 2;
 /// A path that has done this much work in one turn makes way for others.
@@ -30,6 +34,8 @@ pub(super) struct Budgets {
     deadline: u64,
     /// The forks that the running path has had past its ticket.
     pub forks: u64,
+    /// What its conditions on several bytes have cost in this turn.
+    interval_work: u64,
     /// The size of the pool when its turn began, and at its latest tick.
     pool_at_turn: usize,
     pool_at_tick: usize,
@@ -58,13 +64,21 @@ impl Runner {
     pub(super) fn begin_turn(&mut self, root_instructions: u64) {
         let budgets = &mut self.budgets;
         budgets.deadline = root_instructions.saturating_add(budgets.path_instructions);
-        budgets.forks = 0;
+        (budgets.forks, budgets.interval_work) = (0, 0);
         budgets.pool_at_turn = self.path.pool.len();
         budgets.pool_at_tick = budgets.pool_at_turn;
     }
 
     pub(super) fn end_turn(&mut self) {
         self.budgets.path_work += self.work_this_turn();
+    }
+
+    /// Comes before the constraints are asked about `expr`.
+    pub(super) fn charge_for_intervals(&mut self, expr: Expr) {
+        if self.path.pool.support(expr) == Support::Many && !self.is_retracing() {
+            let depth = u64::from(self.path.pool.depth(expr).min(DEEPEST_INTERVALS));
+            self.budgets.interval_work += depth * depth * INTERVAL_WORK;
+        }
     }
 
     /// Comes right after a restore, so that no path pays for the pages of those before it.
@@ -129,6 +143,7 @@ impl Runner {
         let expressions = self.path.pool.len() - self.budgets.pool_at_turn;
         self.instructions().saturating_sub(self.new_from)
             + self.budgets.forks * FORK_WORK
+            + self.budgets.interval_work
             + (expressions / TURN_EXPRESSIONS) as u64 * TURN
     }
 }

@@ -22,6 +22,7 @@ impl Runner {
             return Ok(self.path.evaluate(expr));
         }
         self.latest_branch = Some((self.process.tracked(Slot::HLPC), expr));
+        self.charge_for_intervals(expr);
         // A value that is left once a replay has ruled others out is no branch of its own.
         let mut is_new = true;
         let value = loop {

@@ -3,7 +3,7 @@
 use super::{Runner, Verdict};
 use crate::checkpoint::SavedState;
 use crate::ticket::{Errand, Ticket};
-use crate::{Cause, Error, Optimization, Options};
+use crate::{Cause, Error, Optimization, Options, Strategy};
 use chef_expr::Model;
 use chef_solver::{Answer, Effort, Shortcuts, Solver};
 use std::time::Instant;
@@ -17,6 +17,9 @@ pub(super) fn solver(options: &Options) -> Solver {
         recent_models: options.uses(Optimization::RecentModels),
         inversion: options.uses(Optimization::Inversion),
         solution_lists: options.uses(Optimization::SolutionLists),
+        narrowing: options.uses(Optimization::Narrowing),
+        descent: options.uses(Optimization::Descent),
+        near_misses: options.strategy == Strategy::Auto && options.uses(Optimization::NearMisses),
     };
     solver.limit_z3_memory(options.solver_bytes);
     if let Some(folder) = &options.record_queries {

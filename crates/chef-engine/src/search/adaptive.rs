@@ -26,6 +26,8 @@ struct Traits {
     staleness: u64,
     /// The latest path among its ancestors that reached a new edge, branch or visit.
     family: u64,
+    /// Tickets with many conditions are slow to solve, and have a share of their own.
+    tangle: u8,
     byte: u8,
     visit: u8,
 }
@@ -78,13 +80,14 @@ impl Adaptive {
             level(|it| hash((it.staleness, it.branch)), by_yield),
         ];
         let neglected = vec![
-            level(|it: &Traits| it.family, by_neglect),
+            level(|it: &Traits| it.tangle.into(), by_neglect),
+            level(|it| it.family, by_neglect),
             level(|it| hash((it.family, it.branch)), by_neglect),
         ];
-        let placed = vec![level(
-            |it: &Traits| hash((it.branch, it.byte, it.visit)),
-            by_neglect,
-        )];
+        let placed = vec![
+            level(|it: &Traits| it.tangle.into(), by_neglect),
+            level(|it| hash((it.branch, it.byte, it.visit)), by_neglect),
+        ];
         Adaptive {
             views: [productive, neglected, placed].map(|levels| View {
                 cupa: Cupa::new(levels),
@@ -133,6 +136,7 @@ impl Adaptive {
                 branch,
                 staleness: self.staleness(&place, branch),
                 family: self.family.into(),
+                tangle: place.tangle,
                 byte: place.byte,
                 visit: place.visit,
             };

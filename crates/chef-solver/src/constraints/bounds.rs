@@ -150,6 +150,16 @@ impl Constraints {
                     hand_down(a, start.wrapping_sub(addend), end.wrapping_sub(addend));
                 }
             }
+            Node::Binary(BinOp::UDiv, a, b) => {
+                if let Some(divisor @ 1..) = pool.as_constant(b) {
+                    let high = range
+                        .high
+                        .saturating_mul(divisor)
+                        .saturating_add(divisor - 1);
+                    let [low, high] = [range.low.saturating_mul(divisor), high];
+                    hand_down(a, low.min(width.mask()), high.min(width.mask()));
+                }
+            }
             Node::Cast(CastOp::ZeroExtend, a) => hand_down(a, range.low, range.high),
             Node::Concat(high, low) => {
                 let shift = pool.width(low).bits();

@@ -67,7 +67,7 @@ impl Constraints {
     }
 
     /// The conditions that the value sets do not capture, oldest first.
-    pub fn relations(&self) -> impl DoubleEndedIterator<Item = Expr> {
+    pub fn relations(&self) -> impl DoubleEndedIterator<Item = Expr> + ExactSizeIterator {
         self.relations.iter().map(|relation| relation.condition)
     }
 

@@ -7,8 +7,10 @@
 
 mod circuit;
 mod cubes;
+mod descent;
 mod enumerate;
 mod linear;
+mod narrowing;
 
 use chef_expr::{BinOp, ByteSet, Node, Pool};
 
@@ -16,6 +18,7 @@ use crate::readable::{PRINTABLE, choose};
 use crate::slicing::{Problem, Slicer};
 use crate::solver::Verdict;
 use circuit::{Circuit, Source};
+use descent::Ranking;
 pub(crate) use enumerate::Lists;
 
 /// The work that may go into making a solution more readable.
@@ -133,6 +136,36 @@ impl<'a> Search<'a> {
         lists.solve(&mut self.circuit, self.problem, self.hint, may_start, work)
     }
 
+    pub fn has_floats(&self) -> bool {
+        self.circuit.has_floats()
+    }
+
+    /// Searches by evaluation from `start`, which is within the value sets.
+    pub fn descend(&mut self, start: &[u8], work: u64) -> Verdict {
+        match self.descend_by(&Ranking::ALL, start, work) {
+            (bytes, true) => Verdict::Sat(bytes),
+            _ => Verdict::Unknown,
+        }
+    }
+
+    /// From a solution of the newest conditions, to one that meets as many before them as it can.
+    pub fn come_near(&mut self, start: &[u8], work: u64) -> (Vec<u8>, bool) {
+        self.descend_by(&[Ranking::LastFailure], start, work)
+    }
+
+    fn descend_by(&mut self, rankings: &[Ranking], start: &[u8], work: u64) -> (Vec<u8>, bool) {
+        let (domains, limit) = (&self.problem.domains, self.circuit.work + work);
+        let numbers = descent::numbers(&self.circuit, domains, &self.influence());
+        descent::solve(&mut self.circuit, &numbers, domains, start, rankings, limit)
+    }
+
+    /// Searches with intervals that go from the conditions back to the bytes.
+    pub fn narrow(&mut self, work: u64) -> Verdict {
+        let (domains, limit) = (&self.problem.domains, self.circuit.work + work);
+        let influence = self.influence();
+        narrowing::solve(&mut self.circuit, domains, self.hint, &influence, limit)
+    }
+
     pub fn run(&mut self, work: u64) -> Verdict {
         self.run_within(self.problem.domains.clone(), work)
     }
@@ -165,7 +198,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn failing(&mut self, bytes: &[u8]) -> Vec<usize> {
+    /// The numbers of the conditions that `bytes` fail.
+    pub fn failing(&mut self, bytes: &[u8]) -> Vec<usize> {
         self.circuit.assign(bytes);
         (0..self.slots.len())
             .filter(|&condition| !self.circuit.holds(condition))
@@ -327,3 +361,6 @@ fn split(domain: ByteSet, byte: u8, hint: u8) -> ByteSet {
         domain & !lower
     }
 }
+
+#[cfg(test)]
+mod tests;

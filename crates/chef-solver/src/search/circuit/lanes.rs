@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chef_expr::{ByteSet, CastOp, Node};
+use chef_expr::{ByteSet, CastOp, Node, UnOp};
 
 use super::{Circuit, LANES, Source, VALUE_WORK, slot_bit};
 
@@ -111,6 +111,21 @@ impl Circuit<'_> {
         kept
     }
 
+    /// Runs every gate on up to [`LANES`] assignments, of `size` bytes each.
+    pub(in crate::search) fn run_rows(&mut self, rows: &[u8], size: usize) {
+        self.lanes.resize(self.gates.len(), [0; LANES]);
+        let byte = |lane: usize, slot: usize| *rows.get(lane * size + slot).unwrap_or(&0);
+        for gate in 0..self.len() {
+            self.run_lanes(gate, |slot| std::array::from_fn(|lane| byte(lane, slot)));
+        }
+        self.work += self.row_work() * LANES as u64 + rows.len() as u64;
+    }
+
+    /// A gate's value under one of the assignments of [`Circuit::run_rows`].
+    pub(in crate::search) fn lane(&self, gate: usize, lane: usize) -> u64 {
+        self.lanes[gate][lane]
+    }
+
     /// Fills the lanes of the needed gates that stay fixed, and lists those that vary.
     fn prepare_lanes(&mut self, slot: usize, conditions: &[usize]) -> Vec<usize> {
         self.lanes.resize(self.gates.len(), [0; LANES]);
@@ -151,6 +166,15 @@ impl Circuit<'_> {
                 match node {
                     Node::Binary(op, left, _) => op.apply_each(pool.width(left), a, b),
                     Node::Cast(CastOp::ZeroExtend, _) => *a,
+                    Node::Cast(op, from) => {
+                        let from = pool.width(from);
+                        a.map(|value| op.apply(from, width, value))
+                    }
+                    Node::Unary(UnOp::Not, _) => a.map(|value| !value & width.mask()),
+                    Node::Ite(..) => {
+                        let c = &self.lanes[operands[2]];
+                        std::array::from_fn(|lane| if a[lane] == 0 { c[lane] } else { b[lane] })
+                    }
                     Node::Extract(_, low_bit) => a.map(|value| value >> low_bit & width.mask()),
                     Node::Concat(_, low) => {
                         let shift = pool.width(low).bits();

@@ -5,12 +5,12 @@
 
 mod lanes;
 
-use chef_expr::{BinOp, ByteSet, ByteValues, Expr, Facts, Node, Pool, Support};
+use chef_expr::{BinOp, ByteSet, ByteValues, CastOp, Expr, Facts, Node, Pool, Support, Width};
 
 use crate::slicing::{Problem, many_byte_cone};
 
 /// How many values of a byte are tried side by side.
-const LANES: usize = 32;
+pub(super) const LANES: usize = 32;
 /// The work of visiting a gate, in units of one lane of one gate.
 const VALUE_WORK: u64 = 8;
 const FACTS_WORK: u64 = 60;
@@ -100,6 +100,14 @@ impl<'a> Circuit<'a> {
         self.gates.len()
     }
 
+    pub fn has_floats(&self) -> bool {
+        self.gates.iter().any(|gate| match self.pool.node(gate.e) {
+            Node::Binary(op, ..) => op.is_on_floats(),
+            Node::Cast(op, _) => !matches!(op, CastOp::ZeroExtend | CastOp::SignExtend),
+            _ => false,
+        })
+    }
+
     /// Sets the assignment that `holds` and `filter` refer to.
     pub(super) fn assign(&mut self, bytes: &[u8]) {
         let changed = update(&mut self.bytes, bytes);
@@ -123,7 +131,7 @@ impl<'a> Circuit<'a> {
     }
 
     #[inline]
-    fn gate_of(&self, &[a, b, c]: &[usize; 3], operand: Expr) -> usize {
+    pub(super) fn gate_of(&self, &[a, b, c]: &[usize; 3], operand: Expr) -> usize {
         [a, b]
             .into_iter()
             .find(|&gate| self.gates[gate].e == operand)
@@ -132,6 +140,16 @@ impl<'a> Circuit<'a> {
 
     pub(super) fn holds(&self, condition: usize) -> bool {
         self.values[self.outputs[condition]] != 0
+    }
+
+    /// The facts of a gate over one byte, which is in `domain`.
+    pub(super) fn input_facts(&self, gate: usize, domain: ByteSet) -> Facts {
+        match self.gates[gate].source {
+            Source::Member(_, set) if (domain & set).is_empty() => Facts::constant(Width::BOOL, 0),
+            Source::Member(_, set) if domain.is_subset(&set) => Facts::constant(Width::BOOL, 1),
+            Source::Member(..) => Facts::unknown(Width::BOOL),
+            _ => self.pool.facts_over(self.gates[gate].e, domain),
+        }
     }
 
     /// Whether intervals show that some condition fails everywhere within `domains`.
@@ -145,12 +163,9 @@ impl<'a> Circuit<'a> {
             let width = self.pool.width(gate.e);
             self.facts[index] = match &gate.source {
                 Source::Constant(value) => Facts::constant(width, *value),
-                Source::Member(slot, set) => match domains[*slot] & *set {
-                    inside if inside.is_empty() => Facts::constant(width, 0),
-                    inside if inside == domains[*slot] => Facts::constant(width, 1),
-                    _ => Facts::unknown(width),
-                },
-                Source::Byte(slot, _) => self.pool.facts_over(gate.e, domains[*slot]),
+                Source::Member(slot, _) | Source::Byte(slot, _) => {
+                    self.input_facts(index, domains[*slot])
+                }
                 Source::Operands(operands) => {
                     let of = |e| self.facts[self.gate_of(operands, e)];
                     Facts::of_node(self.pool, self.pool.node(gate.e), width, of)
