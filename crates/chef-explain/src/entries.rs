@@ -1,9 +1,12 @@
 //! Gathers facts into one entry for each source line.
 
 use crate::fact::Fact;
-use crate::form::Form;
+use crate::form::{Form, Term};
 use crate::prover::Prover;
+use crate::ranges::Ranges;
+use crate::source::Hints;
 use crate::steps::Steps;
+use chef_expr::Model;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Under one line of the user's, more lines of libraries than this are shown as that line.
@@ -12,7 +15,7 @@ const MOST_LIBRARY_LINES: usize = 8;
 const MOST_COMPARED: usize = 32;
 
 /// The user's latest line at each position.
-pub fn callers(steps: &Steps) -> Vec<Option<usize>> {
+fn callers(steps: &Steps) -> Vec<Option<usize>> {
     let mut latest = None;
     let caller = |&line: &u32| {
         latest = Some(line as usize)
@@ -60,7 +63,8 @@ fn entry<K: PartialEq, V>(list: &mut Vec<(K, V)>, key: K, new: impl FnOnce() -> 
 
 /// The forms of a line, without those that its others imply.
 pub fn forms(prover: &mut Prover, steps: &Steps, line: usize, fact: &Fact) -> Vec<Form> {
-    let forms = prover.forms(fact, &crate::wording::numerals(&steps.lines[line].source));
+    let fact = plain_digits(prover, fact, &steps.route.model);
+    let forms = prover.forms(&fact, &Hints::of(&steps.lines[line].source));
     if !(2..=MOST_COMPARED).contains(&forms.len()) {
         return forms;
     }
@@ -76,4 +80,28 @@ pub fn forms(prover: &mut Prover, steps: &Steps, line: usize, fact: &Fact) -> Ve
         }
     }
     kept.into_iter().map(|kept| kept.1).collect()
+}
+
+/// Says of a digit only that it is one, where the value of its number says the rest.
+fn plain_digits(prover: &mut Prover, fact: &Fact, model: &Model) -> Fact {
+    let mut parts = fact.clone().into_parts();
+    let is_numeric =
+        |part: &&Fact| matches!(part, Fact::Within(term, _) if !term.decimals().is_empty());
+    let numeric = Fact::all(parts.iter().filter(is_numeric).cloned());
+    if numeric == Fact::TRUE {
+        return fact.clone();
+    }
+    let numeric = prover.condition(&numeric);
+    let known = prover.assuming(&[numeric]);
+    for part in &mut parts {
+        let claim = prover.condition(part);
+        if let Fact::Within(Term::Unit(_), set) = part
+            && let digits = Ranges::between(b'0', b'9')
+            && set.is_subset(&digits)
+            && prover.proves(&known, claim, model)
+        {
+            *set = digits;
+        }
+    }
+    Fact::all(parts)
 }

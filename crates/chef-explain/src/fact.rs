@@ -68,6 +68,27 @@ impl Fact {
         Fact::all(facts.into_iter().map(|fact| fact.negated())).negated()
     }
 
+    /// Alternatives that hold no alternatives themselves, if there are at most `most`.
+    pub fn cases(&self, most: usize) -> Option<Vec<Fact>> {
+        let mut cases = match self {
+            Fact::Within(..) => vec![self.clone()],
+            Fact::Any(facts) => {
+                let each: Option<Vec<_>> = facts.iter().map(|fact| fact.cases(most)).collect();
+                each?.concat()
+            }
+            Fact::All(facts) => facts.iter().try_fold(vec![Fact::TRUE], |cases, fact| {
+                let own = fact.cases(most)?;
+                (cases.len() * own.len() <= most).then_some(())?;
+                let join = |case: &Fact| {
+                    Vec::from_iter(own.iter().map(|it| Fact::all([case.clone(), it.clone()])))
+                };
+                Some(cases.iter().flat_map(join).collect())
+            })?,
+        };
+        cases.retain(|case| *case != Fact::FALSE);
+        (cases.len() <= most).then_some(cases)
+    }
+
     /// Simplifies its alternatives by what it says outright.
     pub fn settled(self) -> Fact {
         let parts = self.into_parts();

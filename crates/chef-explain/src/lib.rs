@@ -10,6 +10,7 @@
 
 mod check;
 mod describe;
+mod diagrams;
 mod entries;
 mod fact;
 mod form;
@@ -17,7 +18,9 @@ mod inputs;
 mod learn;
 mod prover;
 mod ranges;
+mod results;
 mod smtlib;
+mod source;
 mod steps;
 mod tree;
 mod units;
@@ -96,7 +99,7 @@ pub fn explain(
     // The exact facts of numbers are costly, and seldom shown.
     prover.allow(STAGE_WORK);
     let on_text = (0..steps.all.len()).filter(|&step| steps.all[step].sort != Sort::Number);
-    steps.describe(prover, &Vec::from_iter(on_text));
+    steps.describe(prover, &Vec::from_iter(on_text), false);
 
     let mut widenings = Vec::new();
     if route.can_be_followed && !settings.is_exact {
@@ -106,8 +109,12 @@ pub fn explain(
             steps: &mut steps,
             tree: &mut tree,
         };
-        widener.prover.allow(2 * STAGE_WORK);
+        widener.prover.allow(3 * STAGE_WORK);
         widenings = widener.widen_numbers();
+        widener.prover.allow(STAGE_WORK / 2);
+        for widening in &mut widenings {
+            results::keep_comparisons(widener.prover, widener.steps, widening);
+        }
         widener.prover.allow(STAGE_WORK);
         widenings.extend(widener.widen_text());
     }
@@ -134,7 +141,7 @@ fn conclude(
     (widenings.iter().flat_map(|it| &it.steps)).for_each(|&step| is_kept[step] = false);
     let kept = Vec::from_iter((0..steps.all.len()).filter(|&step| is_kept[step]));
     prover.allow(STAGE_WORK);
-    steps.describe(prover, &kept);
+    steps.describe(prover, &kept, false);
 
     let own = |step: usize| Some((steps.all[step].position, steps.all[step].fact.clone()?));
     let mut facts = Vec::from_iter(kept.into_iter().filter_map(own));
@@ -144,7 +151,7 @@ fn conclude(
     let by_line = entries::by_line(steps, facts, settings.shows_every_line);
     let forms = Vec::from_iter(by_line.into_iter().map(word));
 
-    prover.allow(STAGE_WORK);
+    prover.allow(2 * STAGE_WORK);
     let (line_at, may_join) = (|position| steps.line(position), !widenings.is_empty());
     let verdict = check::check(prover, tree, steps.route, &forms, &line_at, may_join);
     let entry = |(line, forms): &(usize, Vec<_>)| {

@@ -1,16 +1,19 @@
 //! The solver and the evaluator under one budget. Work is counted, so the same test always gets
 //! the same explanation.
 
+use crate::diagrams::{Diagrams, MOST_BYTES};
 use crate::fact::Fact;
 use crate::form::Form;
 use crate::form::meaning::{Meaning, all};
 use crate::inputs::{Inputs, support};
+use crate::source::Hints;
 use crate::wording::Wording;
 use chef_engine::Error;
 use chef_expr::{Evaluator, Expr, Model, Pool, Var};
 use chef_solver::{Answer, Constraints, Effort, Solver};
-use num_bigint::BigInt;
+
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -29,6 +32,8 @@ pub struct Prover {
     /// The first failure of the solver or the engine. From then on nothing is decided.
     pub error: Option<Error>,
     solver: Solver,
+    /// `None` for a long input.
+    diagrams: Option<Diagrams>,
     supports: FxHashMap<Expr, Rc<[Var]>>,
     charged: u64,
     limit: u64,
@@ -38,6 +43,7 @@ impl Prover {
     pub fn new(mut pool: Pool, inputs: Inputs, z3_library: PathBuf) -> Prover {
         Prover {
             domain: inputs.domain(&mut pool),
+            diagrams: (inputs.model.len() <= MOST_BYTES).then(|| Diagrams::new(&inputs)),
             pool,
             inputs: Rc::new(inputs),
             evaluator: Evaluator::new(),
@@ -50,7 +56,8 @@ impl Prover {
     }
 
     fn spent(&self) -> u64 {
-        self.charged + self.solver.work() + self.evaluator.computed() * EVALUATION_WORK
+        let diagrams = self.diagrams.as_ref().map_or(0, |diagrams| diagrams.work);
+        self.charged + diagrams + self.solver.work() + self.evaluator.computed() * EVALUATION_WORK
     }
 
     /// Replaces what is left of the budget.
@@ -71,9 +78,9 @@ impl Prover {
         Meaning { pool, inputs }
     }
 
-    pub fn forms(&mut self, fact: &Fact, numerals: &[BigInt]) -> Vec<Form> {
+    pub fn forms(&mut self, fact: &Fact, hints: &Hints) -> Vec<Form> {
         let meaning = self.meaning();
-        Wording { meaning, numerals }.forms(fact)
+        Wording { meaning, hints }.forms(fact)
     }
 
     pub fn conditions(&mut self, forms: &[Form]) -> Vec<Expr> {
@@ -81,7 +88,7 @@ impl Prover {
     }
 
     pub fn condition(&mut self, fact: &Fact) -> Expr {
-        let forms = self.forms(fact, &[]);
+        let forms = self.forms(fact, &Hints::default());
         let conditions = self.conditions(&forms);
         all(&mut self.pool, conditions)
     }
@@ -114,18 +121,53 @@ impl Prover {
         if known.is_contradictory() || known.decide(&self.pool, wanted) == Some(false) {
             return Answer::Unsat;
         }
-        let (spent, pool) = (self.spent(), &mut self.pool);
-        let answer = match self.error {
-            None if spent < self.limit => self.solver.solve(pool, known, wanted, hint, Effort(0)),
-            None if spent < self.limit + GRACE => {
-                self.solver.solve_quickly(pool, known, wanted, hint)
-            }
-            _ => Ok(Answer::Unknown),
-        };
+        if self.error.is_some() || self.spent() >= self.limit + GRACE {
+            return Answer::Unknown;
+        }
+        let mut answer = self
+            .solver
+            .solve_quickly(&mut self.pool, known, wanted, hint);
+        if matches!(answer, Ok(Answer::Unknown)) && !self.is_spent() {
+            let hint = match self.ask_diagrams(known, wanted, hint) {
+                Answer::Unsat => return Answer::Unsat,
+                Answer::Sat(model) => model,
+                Answer::Unknown => hint.clone(),
+            };
+            answer = self
+                .solver
+                .solve(&mut self.pool, known, wanted, &hint, Effort(0));
+        }
         answer.unwrap_or_else(|error| {
             self.error = Some(error.into());
             Answer::Unknown
         })
+    }
+
+    /// A model is only one of the conditions that `hint` fails, and of those related to them.
+    fn ask_diagrams(&mut self, known: &Constraints, wanted: Expr, hint: &Model) -> Answer {
+        let (mut others, mut conditions) = (Vec::from_iter(known.relations()), vec![wanted]);
+        let mut vars = BTreeSet::from_iter(self.support(wanted).iter().copied());
+        loop {
+            let is_needed = |e: &mut Expr| {
+                let is_related =
+                    |at: &Var| vars.contains(at) || !known.domain(*at).contains(hint.get(*at));
+                self.support(*e).iter().any(is_related) || !self.meets(hint, &[*e])
+            };
+            let more = Vec::from_iter(others.extract_if(.., is_needed));
+            if more.is_empty() {
+                break;
+            }
+            vars.extend(support(&self.pool, &more));
+            conditions.extend(more);
+        }
+        let vars = Vec::from_iter(vars);
+        conditions.extend(
+            vars.iter()
+                .map(|&at| self.pool.member(at, known.domain(at))),
+        );
+        conditions.reverse();
+        let solve = |diagrams: &mut Diagrams| diagrams.solve(&self.pool, &conditions, &vars, hint);
+        self.diagrams.as_mut().map_or(Answer::Unknown, solve)
     }
 
     /// Looks for an input that meets `known` but not `claim`.

@@ -4,11 +4,11 @@ use crate::Line;
 use crate::describe::Context;
 use crate::fact::Fact;
 use crate::prover::Prover;
-use crate::wording::numerals;
+use crate::source::Hints;
 use chef_engine::InputKind;
 use chef_engine::inquiry::{Condition, Route};
 use chef_expr::Expr;
-use num_bigint::BigInt;
+
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,16 +80,16 @@ impl<'a> Steps<'a> {
         self.route.line_at[position as usize] as usize
     }
 
-    pub fn numerals(&self, position: u32) -> Vec<BigInt> {
-        numerals(&self.lines[self.line(position)].source)
+    pub fn hints(&self, position: u32) -> Hints {
+        Hints::of(&self.lines[self.line(position)].source)
     }
 
     pub fn of_sort(&self, sort: Sort) -> Vec<usize> {
         Vec::from_iter((0..self.all.len()).filter(|&number| self.all[number].sort == sort))
     }
 
-    /// Gives these steps their facts. Their numbers must ascend.
-    pub fn describe(&mut self, prover: &mut Prover, numbers: &[usize]) {
+    /// Gives these steps their facts, while the budget lasts if `may_wait`. Their numbers must ascend.
+    pub fn describe(&mut self, prover: &mut Prover, numbers: &[usize], may_wait: bool) {
         let (mut earlier, mut known) = (Vec::new(), prover.assuming(&[]));
         for number in 0..numbers.last().map_or(0, |last| last + 1) {
             let step = &self.all[number];
@@ -99,12 +99,16 @@ impl<'a> Steps<'a> {
                     earlier: &earlier,
                     known: known.clone(),
                     model: &self.route.model,
-                    numerals: &self.numerals(step.position),
+                    numerals: &self.hints(step.position).numerals,
                 };
-                self.all[number].fact = Some(match step.sort {
+                let fact = match step.sort {
                     Sort::Size => prover.describe_sizes(&conditions),
                     _ => prover.describe(context, &conditions),
-                });
+                };
+                if may_wait && prover.is_spent() {
+                    return;
+                }
+                self.all[number].fact = Some(fact);
             }
             prover.add(&mut known, &conditions);
             earlier.extend(conditions);

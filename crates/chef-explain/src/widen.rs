@@ -10,6 +10,8 @@ use crate::form::print::Printer;
 use crate::inputs::support;
 use crate::learn::{Question, Region};
 use crate::prover::Prover;
+use crate::results::seems_asked;
+use crate::source::Hints;
 use crate::steps::{Sort, Steps};
 use crate::tree::{Leaver, NodeId, Plan, Tree};
 use chef_engine::inquiry::Fate;
@@ -23,6 +25,8 @@ const TEXT_RUNS: usize = 150;
 const MOST_REFINEMENTS: usize = 4;
 /// The most facts on text that may take the place of a step's.
 const MOST_EXCLUSIONS: usize = 12;
+/// A fact that admits more inputs may be so many characters longer.
+const WORTH_OF_WIDTH: usize = 12;
 /// How many of a step's conditions are turned to see whether its line branches on them.
 const MOST_TURNS: usize = 6;
 
@@ -54,7 +58,7 @@ impl Widener<'_, '_> {
                 Some(widening) => widenings.push(widening),
                 None if group.len() == 1 => {}
                 None => {
-                    self.steps.describe(self.prover, group);
+                    self.steps.describe(self.prover, group, true);
                     widenings.extend(group.iter().filter_map(|&step| self.attempt(&[step])));
                 }
             }
@@ -116,6 +120,10 @@ impl Widener<'_, '_> {
                 Vec::new()
             }
             _ if sort == Sort::Number => return self.attempt_numbers(loose, &pinned, &known),
+            _ if sort == Sort::Storage => match self.attempt_numbers(loose, &pinned, &known) {
+                None => self.attempt_text(loose, &known)?,
+                learnt => return learnt,
+            },
             _ => self.attempt_text(loose, &known)?,
         };
         let steps = loose.to_vec();
@@ -175,11 +183,15 @@ impl Widener<'_, '_> {
                 facts.push((leaver.position, fact));
             }
         }
-        if is_text && !facts.is_empty() {
+        if is_text && facts.is_empty() {
+            (!seems_asked(self.prover, steps, first)).then_some(())?;
+        } else if is_text {
             let new = Fact::all(facts.iter().map(|it| it.1.clone()));
-            let has_moved = facts.iter().any(|it| steps.visit(it.0) != first.position);
             let [new, old] = [&new, first.fact.as_ref()?].map(|fact| length(self.prover, fact));
-            (new? < old.unwrap_or(usize::MAX).saturating_add(has_moved.into())).then_some(())?;
+            let is_wider =
+                sweep.stayers > 1 || facts.iter().any(|it| steps.visit(it.0) != first.position);
+            let allowance = if is_wider { WORTH_OF_WIDTH } else { 0 };
+            (new? < old.unwrap_or(usize::MAX).saturating_add(allowance)).then_some(())?;
         }
         self.prover.add(&mut known, &exclusions);
         (plan.only_new, plan.ends_at) = (false, &|_, _| true);
@@ -206,7 +218,7 @@ impl Widener<'_, '_> {
         };
         let (settled, unsettled): (Vec<_>, Vec<_>) = loose.iter().copied().partition(is_settled);
         if !unsettled.is_empty() {
-            self.steps.describe(self.prover, &unsettled);
+            self.steps.describe(self.prover, &unsettled, true);
             return self.attempt(&settled);
         }
 
@@ -226,7 +238,7 @@ impl Widener<'_, '_> {
             new = self.tree.sweep(self.prover, &known, plan).leavers;
             if new.is_empty() {
                 return Some(Widening {
-                    sort: Sort::Number,
+                    sort: self.steps.all[loose[0]].sort,
                     steps: loose.to_vec(),
                     facts: facts.into_iter().collect(),
                 });
@@ -288,7 +300,7 @@ impl Widener<'_, '_> {
             yes,
             no,
             slices: near,
-            numerals: &self.steps.numerals(position),
+            numerals: &self.steps.hints(position).numerals,
         };
         self.prover.learn(&question).or_else(|| {
             (std::mem::replace(&mut question.slices, far) != question.slices).then_some(())?;
@@ -307,14 +319,25 @@ fn exclusion(prover: &mut Prover, steps: &Steps, tree: &Tree, leaver: &Leaver) -
         earlier,
         known: prover.assuming(earlier),
         model: &leaver.model,
-        numerals: &steps.numerals(leaver.position),
+        numerals: &steps.hints(leaver.position).numerals,
     };
-    prover.describe(context, own).negated()
+    let known = context.known.clone();
+    let mut parts = prover.describe(context, own).into_parts();
+    // What the other parts imply would only make the opposite longer.
+    for index in (0..parts.len()).rev() {
+        let (part, mut known) = (parts.remove(index), known.clone());
+        let [claim, others] = [&part, &Fact::All(parts.clone())].map(|it| prover.condition(it));
+        prover.add(&mut known, &[others]);
+        if !prover.proves(&known, claim, &leaver.model) {
+            parts.insert(index, part);
+        }
+    }
+    Fact::all(parts).negated()
 }
 
 /// That of its text; `None` if it cannot be written out.
 fn length(prover: &mut Prover, fact: &Fact) -> Option<usize> {
-    let forms = prover.forms(fact, &[]);
+    let forms = prover.forms(fact, &Hints::default());
     let printer = Printer::new(&prover.inputs);
     let length = forms.iter().map(|form| printer.item(form).len() + 2).sum();
     (!printer.has_abridged.get()).then_some(length)

@@ -12,7 +12,7 @@ use num_integer::Integer;
 
 /// Sums and products of two are tried among at most so many numbers.
 const MOST_PAIRED: usize = 6;
-const CELL_WORK: u64 = 400;
+const CELL_WORK: u64 = 100;
 
 pub struct Column {
     pub term: Term,

@@ -7,24 +7,32 @@ use crate::fact::Fact;
 use crate::form::meaning::Meaning;
 use crate::form::print::Printer;
 use crate::form::{Form, Term};
-use num_bigint::BigInt;
+use crate::ranges::Ranges;
+use crate::source::Hints;
 use std::collections::BTreeMap;
+
+/// Nested alternatives are made one flat list if that has at most so many.
+const MOST_CASES: usize = 40;
 
 pub struct Wording<'a> {
     pub meaning: Meaning<'a>,
-    /// The integers that the source line has, which a reader expects to see again.
-    pub numerals: &'a [BigInt],
+    /// A reader expects to see the source line's constants again.
+    pub hints: &'a Hints,
 }
 
 impl Wording<'_> {
     /// Forms that together say the fact.
     pub fn forms(&mut self, fact: &Fact) -> Vec<Form> {
         let (mut units, mut others) = (BTreeMap::new(), Vec::new());
-        for part in Fact::all([fact.clone()]).settled().into_parts() {
+        let parts = Fact::all([fact.clone()]).into_parts().into_iter();
+        for part in Fact::all(parts.map(|part| self.spelled_out(part)))
+            .settled()
+            .into_parts()
+        {
             match part {
                 Fact::Within(Term::Unit(unit), set) => _ = units.insert(unit, set),
                 Fact::Within(term, set) => others.extend(self.number(&term, &set)),
-                Fact::Any(cases) => others.push(self.alternatives(cases)),
+                Fact::Any(cases) => others.extend(self.alternatives(cases)),
                 Fact::All(_) => others.extend(self.forms(&part)),
             }
         }
@@ -38,30 +46,44 @@ impl Wording<'_> {
         forms
     }
 
-    fn alternatives(&mut self, cases: Vec<Fact>) -> Form {
-        let each = cases.iter().map(|case| Form::all(self.forms(case)));
-        let listed = Form::any(text::gather(each.collect()));
-        // Saying the opposite of nested alternatives would word each of them twice at every level.
-        if !cases.iter().all(|case| matches!(case, Fact::Within(..))) {
-            return listed;
+    /// A number of which only one value is left is better said by its digits.
+    fn spelled_out(&self, fact: Fact) -> Fact {
+        if let Fact::Within(Term::Decimal(slice), set) = &fact
+            && let Some(value) = set.single().filter(|it| !self.hints.numerals.contains(it))
+            && let digits = format!("{:0>1$}", value.to_string(), slice.len())
+            && digits.len() == slice.len()
+        {
+            let is = |(unit, digit)| Fact::Within(Term::Unit(unit), Ranges::only(digit));
+            return Fact::all(slice.units().zip(digits.bytes()).map(is));
         }
-        let denied = Form::all(self.forms(&Fact::Any(cases).negated())).negated();
-        let printer = Printer::new(self.meaning.inputs);
-        std::cmp::min_by_key(denied, listed, |form| printer.item(form).len())
+        fact
     }
-}
 
-/// The integers in a line of source, in decimal or hexadecimal, and their negatives.
-pub fn numerals(source: &str) -> Vec<BigInt> {
-    let words = source.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let parse = |word: &str| match word.strip_prefix("0x") {
-        Some(digits) => BigInt::parse_bytes(digits.as_bytes(), 16),
-        None => BigInt::parse_bytes(word.as_bytes(), 10),
-    };
-    let mut numerals = Vec::from_iter(words.filter_map(parse));
-    let negatives = numerals
-        .iter()
-        .filter(|n| source.contains(&format!("-{n}")));
-    numerals.extend(Vec::from_iter(negatives.map(|n| -n)));
-    numerals
+    /// Lists the cases that hold or those that do not, whichever is shorter.
+    fn alternatives(&mut self, cases: Vec<Fact>) -> Vec<Form> {
+        let mut word = |cases: &[Fact]| {
+            text::gather(
+                cases
+                    .iter()
+                    .map(|case| Form::all(self.forms(case)))
+                    .collect(),
+            )
+        };
+        let fact = Fact::Any(cases.clone());
+        let denied = fact.negated().cases(MOST_CASES).map(|cases| word(&cases));
+        let denied = denied.map(|forms| forms.into_iter().map(Form::negated).collect());
+        let listed = match fact.cases(MOST_CASES) {
+            Some(flat) => Some(vec![Form::any(word(&flat))]),
+            None => denied.is_none().then(|| vec![Form::any(word(&cases))]),
+        };
+        let printer = Printer::new(self.meaning.inputs);
+        let length = |forms: &Vec<Form>| {
+            forms
+                .iter()
+                .map(|it| printer.item(it).len() + 2)
+                .sum::<usize>()
+        };
+        let shortest = denied.into_iter().chain(listed).min_by_key(length);
+        shortest.expect("there is always one of the two")
+    }
 }

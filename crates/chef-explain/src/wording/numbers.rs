@@ -1,7 +1,7 @@
 //! Words for a set of values of an integer or a float.
 
 use super::Wording;
-use crate::form::{Form, NAN_RANK, Real, Relation, Term, ranked};
+use crate::form::{Form, NAN_RANK, Operator, Real, Relation, Term, ranked};
 use crate::ranges::{Ranges, Run};
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -15,12 +15,33 @@ impl Wording<'_> {
         if let Term::Real(real) = term {
             return self.float(real, set);
         }
+        if let Term::Binary(Operator::And, inner, mask) = term
+            && let Term::Constant(mask) = &**mask
+        {
+            let modulus: BigInt = mask + 1;
+            if modulus.is_positive() && modulus.magnitude().count_ones() == 1 && !self.hints.masks()
+            {
+                return self.number(
+                    &inner
+                        .clone()
+                        .with(Operator::Modulo, Term::Constant(modulus)),
+                    set,
+                );
+            }
+            if mask.magnitude().count_ones() == 1
+                && set.contains(mask)
+                && !set.contains(&BigInt::ZERO)
+            {
+                return vec![compare(term, Relation::Unequal, BigInt::ZERO)];
+            }
+        }
         let bounds = self.meaning.bounds(term);
         let (inside, outside) = (set.and(&bounds), bounds.without(set));
         let set = set.opened(&bounds);
         let (runs, is) = (set.runs(), Relation::Equal);
         vec![match (term, inside.single(), outside.single()) {
             _ if outside.is_empty() => return Vec::new(),
+            _ if inside.is_empty() => Form::Any(Vec::new()),
             (Term::Test(form), Some(value), _) if value.is_zero() => form.clone().negated(),
             (Term::Test(form), Some(_), _) => Form::clone(form),
             (_, Some(value), _) => compare(term, is, value),
@@ -90,7 +111,7 @@ impl Wording<'_> {
             matches!(term, Term::Sum(parts, _) if parts[parts.len() - 1].0.is_negative());
         match value.magnitude() {
             size if size.is_zero() && is_difference => 4,
-            _ if self.numerals.contains(value) => 3,
+            _ if self.hints.numerals.contains(value) => 3,
             _ if value.is_multiple_of(&10.into()) => 2,
             size => isize::from(size.count_ones() == 1 && size.bits() > 10),
         }

@@ -42,8 +42,12 @@ impl Wording<'_> {
         let set = set.opened(&inputs.alphabet(unit.input));
         let is_near = |cut: &BigInt, is: &dyn Fn(&BigInt) -> bool| is(cut) || is(&(cut - 1));
         // A small numeral is more likely an index.
-        let is_quoted = |code: &BigInt| self.numerals.contains(code) && *code > 13.into();
-        let is_text = |code: &BigInt| matches!(u8::try_from(code), Ok(9 | 10 | 13 | 32..=126));
+        let is_quoted = |code: &BigInt| self.hints.numerals.contains(code) && *code > 13.into();
+        let is_bound = set.cuts().len() == 1;
+        let is_text = |code: &BigInt| match u8::try_from(code) {
+            Ok(byte) if is_bound => b" 09AZaz".contains(&byte) || self.hints.quotes(code),
+            byte => matches!(byte, Ok(9 | 10 | 13 | 32..=126)),
+        };
         let is_binary = inputs.kind(unit.input) == InputKind::Bytes;
         (set.cuts().iter())
             .all(|cut| is_near(cut, &is_quoted) || is_binary && !is_near(cut, &is_text))
@@ -62,17 +66,24 @@ impl Wording<'_> {
         }
         let is_plain = |set| classes::named(set).is_some() || set.single().is_some();
         let character = |code: &BigInt| Term::Character(narrow(code));
+        let appeal = |code: &BigInt| {
+            let is_plain = u8::try_from(code).is_ok_and(|c| c == b' ' || c.is_ascii_alphanumeric());
+            (self.hints.quotes(code), is_plain)
+        };
         let (unit, at_most) = (Term::Unit(slice), Relation::AtMost);
         let is_range = slice.len() == 1 && !is_plain(set) && !is_plain(&rest);
         vec![match &set.opened(&alphabet).runs()[..] {
             [(Some(first), Some(last))] if is_range && last - first > 1.into() => {
                 Form::Between(character(first), at_most, unit, at_most, character(last))
             }
+            [(Some(first), None)] if is_range && appeal(&(first - 1)) > appeal(first) => {
+                Form::Compare(unit, Relation::Greater, character(&(first - 1)))
+            }
             [(Some(first), None)] if is_range => {
                 Form::Compare(unit, Relation::AtLeast, character(first))
             }
-            [(None, Some(last))] if is_range && *last == 31.into() => {
-                Form::Compare(unit, Relation::Less, Term::Character(32))
+            [(None, Some(last))] if is_range && appeal(&(last + 1)) > appeal(last) => {
+                Form::Compare(unit, Relation::Less, character(&(last + 1)))
             }
             [(None, Some(last))] if is_range => Form::Compare(unit, at_most, character(last)),
             _ if weight <= rest_weight => Form::Each(slice, set.clone()),

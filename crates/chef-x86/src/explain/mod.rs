@@ -59,7 +59,7 @@ fn explain(run: &RecordedRun, test: &Record, arguments: &Explain) -> Result<Stat
         ..defaults
     };
     let inquired = Explorer::boot(&launch, &options)?.inquire(0, &test.inputs.0)?;
-    let (route, pool, mut inquiry) = inquired.map_err(|misfit| {
+    let (mut route, pool, mut inquiry) = inquired.map_err(|misfit| {
         anyhow!(
             "test {} cannot be run again: {misfit}; has the program changed?",
             test.id
@@ -77,6 +77,7 @@ fn explain(run: &RecordedRun, test: &Record, arguments: &Explain) -> Result<Stat
         return Ok(status);
     }
     let lines = sources::read(&route.lines, &target, &launch.program);
+    route.lines.iter_mut().for_each(sources::shorten);
     let settings = Settings {
         is_exact: arguments.exact,
         shows_every_line: arguments.every_line,

@@ -30,7 +30,7 @@ pub fn describe(
     text.extend(change.map(|change| format!("Warning: {change}.\n")));
     text += "\n";
     text += &match explanation.entries.is_empty() {
-        true => "The path does not depend on the input.\n".into(),
+        true => "No input makes a difference to the path.\n".into(),
         false => table(route, lines, explanation),
     };
     text + "\n" + &verdict(route, explanation)

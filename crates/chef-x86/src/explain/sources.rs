@@ -68,3 +68,16 @@ fn folders_in(root: &Path) -> Vec<PathBuf> {
     }
     [all, level].concat()
 }
+
+/// A file goes by its name alone if the guest gave its whole path.
+pub fn shorten(line: &mut SourceLine) {
+    if let Some((_, name)) = line
+        .location
+        .strip_prefix('/')
+        .and_then(|it| it.rsplit_once('/'))
+    {
+        line.location = name.into();
+    } else if line.location.starts_with("_start") {
+        line.location = "(exit)".into();
+    }
+}
