@@ -9,7 +9,7 @@ use crate::prover::Prover;
 use chef_expr::{BinOp, ByteSet, Expr, Model, Node, UnOp, Var};
 use chef_solver::{Answer, Constraints};
 use num_bigint::BigInt;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How many nodes of a condition's logic are read.
 const LARGEST_FORMULA: usize = 4000;
@@ -85,7 +85,11 @@ impl Prover {
             }
             fact
         };
-        if let Some(fact) = guess(self, whole) {
+        // Conditions on different numbers are different comparisons.
+        let numbers = BTreeSet::from_iter(parts.iter().map(|&part| self.numbers_in(part)));
+        if numbers.len() == 1
+            && let Some(fact) = guess(self, whole)
+        {
             return vec![fact];
         }
         let (mut facts, mut opaque) = (Vec::new(), Vec::new());
@@ -95,14 +99,13 @@ impl Prover {
                 None => opaque.push(part),
             }
         }
-        if !opaque.is_empty() {
-            let slices = self.inputs.slices(&support(&self.pool, &opaque));
-            facts.push(Fact::holds(Form::Opaque(
-                all(&mut self.pool, opaque),
-                slices,
-            )));
-        }
+        facts.extend((!opaque.is_empty()).then(|| self.opaque(opaque)));
         facts
+    }
+
+    pub fn opaque(&mut self, conditions: Vec<Expr>) -> Fact {
+        let slices = self.inputs.slices(&support(&self.pool, &conditions));
+        Fact::holds(Form::Opaque(all(&mut self.pool, conditions), slices))
     }
 
     fn conjuncts(&mut self, conditions: &[Expr]) -> Vec<Expr> {
@@ -129,7 +132,7 @@ impl Prover {
             if parts.len() <= MOST_COMPARED {
                 self.add(&mut known, &parts);
             }
-            if !self.proves(&known, part, context.model) {
+            if !self.follows_quickly(&known, part, context.model) {
                 parts.insert(index, part);
                 index += 1;
             }
@@ -193,6 +196,18 @@ impl Prover {
     /// Guesses from the condition's values, whatever its shape.
     fn guess(&mut self, context: &Context, condition: Expr) -> Option<Fact> {
         (!self.is_spent()).then_some(())?;
+        // In a long chain of comparisons, what is known of other numbers only costs time.
+        if let Some(numbers) = self.numbers_in(condition) {
+            let earlier = self.only_about(&numbers, context.earlier.iter().copied());
+            if earlier.len() < context.earlier.len() {
+                let local = Context {
+                    earlier: &earlier,
+                    known: self.assuming(&earlier),
+                    ..*context
+                };
+                return self.guess(&local, condition);
+            }
+        }
         let denial = self.pool.not(condition);
         let counterexample = match self.find(&context.known, denial, context.model) {
             Answer::Sat(model) => Some(model),

@@ -73,9 +73,10 @@ impl Diagrams {
         let mut is_whole = true;
         for &condition in conditions {
             let bits = self.translate(pool, condition);
-            match bits.and_then(|bits| self.apply(and, &all, &bits[0])) {
-                Some(both) if both.is_false() => return Answer::Unsat,
-                Some(both) => all = both,
+            match bits.map(|bits| self.apply(and, &all, &bits[0])) {
+                Some(Some(both)) if both.is_false() => return Answer::Unsat,
+                Some(Some(both)) => all = both,
+                Some(None) => return Answer::Unknown,
                 None => is_whole = false,
             }
         }

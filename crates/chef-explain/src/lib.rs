@@ -22,6 +22,8 @@ mod results;
 mod smtlib;
 mod source;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod units;
 mod widen;
@@ -105,18 +107,20 @@ pub fn explain(
     if route.can_be_followed && !settings.is_exact {
         let mut widener = Widener {
             pins: vec![None; steps.all.len()],
+            reserve: 3 * STAGE_WORK,
             prover,
             steps: &mut steps,
             tree: &mut tree,
         };
         widener.prover.allow(3 * STAGE_WORK);
         widenings = widener.widen_numbers();
-        widener.prover.allow(STAGE_WORK / 2);
-        for widening in &mut widenings {
-            results::keep_comparisons(widener.prover, widener.steps, widening);
-        }
+
         widener.prover.allow(STAGE_WORK);
         widenings.extend(widener.widen_text());
+        prover.allow(STAGE_WORK / 2);
+        for widening in &mut widenings {
+            results::keep_comparisons(prover, &steps, widening);
+        }
     }
 
     // Widenings that hold one by one may not hold together.
@@ -124,6 +128,10 @@ pub fn explain(
         let explanation = conclude(prover, &mut steps, &mut tree, &widenings, settings);
         match (&explanation.verdict, widenings.last().map(|last| last.sort)) {
             (Verdict::Refuted(_), Some(sort)) => widenings.retain(|it| it.sort != sort),
+            (Verdict::Refuted(lines), None) => {
+                steps.give_up(prover, lines);
+                break conclude(prover, &mut steps, &mut tree, &[], settings);
+            }
             _ => break explanation,
         }
     };
@@ -140,7 +148,7 @@ fn conclude(
     let mut is_kept = vec![true; steps.all.len()];
     (widenings.iter().flat_map(|it| &it.steps)).for_each(|&step| is_kept[step] = false);
     let kept = Vec::from_iter((0..steps.all.len()).filter(|&step| is_kept[step]));
-    prover.allow(STAGE_WORK);
+    prover.allow(2 * STAGE_WORK);
     steps.describe(prover, &kept, false);
 
     let own = |step: usize| Some((steps.all[step].position, steps.all[step].fact.clone()?));

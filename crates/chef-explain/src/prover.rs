@@ -23,6 +23,9 @@ const CONDITION_WORK: u64 = 200;
 /// Past the budget, queries that need no Z3 get this much more.
 const GRACE: u64 = 300_000_000;
 
+/// With more conditions on several bytes, the solver's slice of them is often needlessly large.
+const FEW_RELATIONS: usize = 16;
+
 pub struct Prover {
     pub pool: Pool,
     pub inputs: Rc<Inputs>,
@@ -63,6 +66,10 @@ impl Prover {
     /// Replaces what is left of the budget.
     pub fn allow(&mut self, work: u64) {
         self.limit = self.spent() + work;
+    }
+
+    pub fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.spent())
     }
 
     pub fn charge(&mut self, work: u64) {
@@ -124,6 +131,10 @@ impl Prover {
         if self.error.is_some() || self.spent() >= self.limit + GRACE {
             return Answer::Unknown;
         }
+        if known.relations().count() > FEW_RELATIONS && self.is_refuted_locally(known, wanted, hint)
+        {
+            return Answer::Unsat;
+        }
         let mut answer = self
             .solver
             .solve_quickly(&mut self.pool, known, wanted, hint);
@@ -143,6 +154,61 @@ impl Prover {
         })
     }
 
+    /// The numbers and booleans that a condition is about; `None` if it is about others too.
+    pub fn numbers_in(&mut self, e: Expr) -> Option<BTreeSet<usize>> {
+        let (vars, inputs) = (self.support(e), &self.inputs);
+        let number = |&at| inputs.owner(at).filter(|&input| !inputs.is_text(input));
+        vars.iter().map(number).collect()
+    }
+
+    /// Those of the conditions that are only about these numbers.
+    pub fn only_about(
+        &mut self,
+        numbers: &BTreeSet<usize>,
+        conditions: impl Iterator<Item = Expr>,
+    ) -> Vec<Expr> {
+        let is_local = |&e: &Expr| {
+            let is_own = |&at| {
+                self.inputs
+                    .owner(at)
+                    .is_some_and(|it| numbers.contains(&it))
+            };
+            let vars = self
+                .supports
+                .entry(e)
+                .or_insert_with(|| support(&self.pool, &[e]).into());
+            vars.iter().all(is_own)
+        };
+        conditions.filter(is_local).collect()
+    }
+
+    fn is_refuted_locally(&mut self, known: &Constraints, wanted: Expr, hint: &Model) -> bool {
+        let Some(numbers) = self
+            .numbers_in(wanted)
+            .filter(|it| (1..=3).contains(&it.len()))
+        else {
+            return false;
+        };
+        let mut conditions = vec![wanted];
+        conditions.extend(self.only_about(&numbers, known.relations()));
+        self.solve_by_diagrams(known, conditions, hint) == Answer::Unsat
+    }
+
+    fn solve_by_diagrams(
+        &mut self,
+        known: &Constraints,
+        conditions: Vec<Expr>,
+        hint: &Model,
+    ) -> Answer {
+        let vars = support(&self.pool, &conditions);
+        let domains = vars
+            .iter()
+            .map(|&at| self.pool.member(at, known.domain(at)));
+        let conditions = Vec::from_iter(domains.chain(conditions));
+        let solve = |diagrams: &mut Diagrams| diagrams.solve(&self.pool, &conditions, &vars, hint);
+        self.diagrams.as_mut().map_or(Answer::Unknown, solve)
+    }
+
     /// A model is only one of the conditions that `hint` fails, and of those related to them.
     fn ask_diagrams(&mut self, known: &Constraints, wanted: Expr, hint: &Model) -> Answer {
         let (mut others, mut conditions) = (Vec::from_iter(known.relations()), vec![wanted]);
@@ -160,20 +226,22 @@ impl Prover {
             vars.extend(support(&self.pool, &more));
             conditions.extend(more);
         }
-        let vars = Vec::from_iter(vars);
-        conditions.extend(
-            vars.iter()
-                .map(|&at| self.pool.member(at, known.domain(at))),
-        );
-        conditions.reverse();
-        let solve = |diagrams: &mut Diagrams| diagrams.solve(&self.pool, &conditions, &vars, hint);
-        self.diagrams.as_mut().map_or(Answer::Unknown, solve)
+        self.solve_by_diagrams(known, conditions, hint)
     }
 
     /// Looks for an input that meets `known` but not `claim`.
     pub fn refute(&mut self, known: &Constraints, claim: Expr, hint: &Model) -> Answer {
         let denial = self.pool.not(claim);
         self.find(known, denial, hint)
+    }
+
+    /// As [`Prover::proves`], where little is lost by not knowing.
+    pub fn follows_quickly(&mut self, known: &Constraints, claim: Expr, hint: &Model) -> bool {
+        if known.relations().count() <= FEW_RELATIONS || self.numbers_in(claim).is_none() {
+            return self.proves(known, claim, hint);
+        }
+        let denial = self.pool.not(claim);
+        self.is_refuted_locally(known, denial, hint)
     }
 
     pub fn proves(&mut self, known: &Constraints, claim: Expr, hint: &Model) -> bool {

@@ -6,7 +6,7 @@ use crate::fact::Fact;
 use crate::form::{Form, Term, classes};
 use crate::prover::Prover;
 use crate::source::Hints;
-use crate::steps::{Step, Steps};
+use crate::steps::{Sort, Step, Steps};
 use crate::widen::Widening;
 
 /// An interpreter's bounds on a number, which come from the size of its digits, have more bits.
@@ -23,6 +23,7 @@ pub fn seems_asked(prover: &mut Prover, steps: &Steps, step: &Step) -> bool {
 fn is_meaningful(form: &Form, hints: &Hints) -> bool {
     match form {
         Form::Not(form) => is_meaningful(form, hints),
+        Form::SpellsInAnyCase(..) => true,
         Form::Contains(_, text) => text.len() > 1 || hints.quotes(&text[0].into()),
         Form::Spells(slice, texts) => {
             slice.len() > 1 || texts.iter().any(|text| hints.quotes(&text[0].into()))
@@ -35,8 +36,11 @@ fn is_meaningful(form: &Form, hints: &Hints) -> bool {
     }
 }
 
-/// Gives back the last decision of each line that compares numbers and does not branch on the result.
+/// Gives back the last decision of each line that compares and does not branch on the result.
 pub fn keep_comparisons(prover: &mut Prover, steps: &Steps, widening: &mut Widening) {
+    if widening.sort != Sort::Number && widening.facts.is_empty() {
+        return;
+    }
     let conditions = Vec::from_iter(steps.route.conditions.iter().map(|it| it.expr));
     for step in widening.steps.iter().map(|&step| &steps.all[step]) {
         let (number, hints) = (

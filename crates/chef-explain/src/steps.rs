@@ -88,6 +88,16 @@ impl<'a> Steps<'a> {
         Vec::from_iter((0..self.all.len()).filter(|&number| self.all[number].sort == sort))
     }
 
+    /// For lines at which a guess has proved wrong.
+    pub fn give_up(&mut self, prover: &mut Prover, lines: &[usize]) {
+        for number in 0..self.all.len() {
+            if lines.contains(&self.line(self.all[number].position)) {
+                let step = &mut self.all[number];
+                step.fact = Some(prover.opaque(step.conditions.clone()));
+            }
+        }
+    }
+
     /// Gives these steps their facts, while the budget lasts if `may_wait`. Their numbers must ascend.
     pub fn describe(&mut self, prover: &mut Prover, numbers: &[usize], may_wait: bool) {
         let (mut earlier, mut known) = (Vec::new(), prover.assuming(&[]));
@@ -111,6 +121,16 @@ impl<'a> Steps<'a> {
                 self.all[number].fact = Some(fact);
             }
             prover.add(&mut known, &conditions);
+            // An interpreter may ask about all characters at once, which value sets cannot hold.
+            if let Step {
+                sort: Sort::Storage,
+                fact: Some(fact),
+                ..
+            } = &self.all[number]
+            {
+                let by_character = prover.condition(fact);
+                prover.add(&mut known, &[by_character]);
+            }
             earlier.extend(conditions);
         }
     }

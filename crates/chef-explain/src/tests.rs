@@ -28,14 +28,22 @@ impl Program for Threshold {
         let decide = |(position, limit): (u32, i16)| {
             let is_below = pool.binary_constant(BinOp::SLt, n, limit as u64);
             Condition {
-                expr: if value < limit { is_below } else { pool.not(is_below) },
+                expr: if value < limit {
+                    is_below
+                } else {
+                    pool.not(is_below)
+                },
                 position,
                 follows_input: false,
             }
         };
         Ok(Excursion {
             conditions: [(0, 1000), (1, 34)].map(decide).into(),
-            fate: if value > 33 { Fate::Stays } else { Fate::Leaves(1) },
+            fate: if value > 33 {
+                Fate::Stays
+            } else {
+                Fate::Leaves(1)
+            },
             instructions: 1,
         })
     }
@@ -76,7 +84,14 @@ fn verdict(bounds: &[(Relation, i32)], may_join: bool) -> Verdict {
     let n = Term::Input(prover.inputs.whole(0));
     let form = |&(relation, end)| Form::Compare(n.clone(), relation, Term::constant(end));
     let entries = [(1, bounds.iter().map(form).collect())];
-    check(&mut prover, &mut tree, &route, &entries, &|at| at as usize, may_join)
+    check(
+        &mut prover,
+        &mut tree,
+        &route,
+        &entries,
+        &|at| at as usize,
+        may_join,
+    )
 }
 
 #[test]
@@ -88,7 +103,10 @@ fn right_forms_pass_the_check_and_wrong_ones_fail() {
         assert_eq!(verdict(&[(Greater, 33), (Less, 1000)]), Verdict::Equivalent);
         assert_eq!(verdict(&[(Greater, 32), (Less, 1000)]), refuted(1));
         assert_eq!(verdict(&[(Greater, 34), (Less, 1000)]), refuted(1));
-        assert_eq!(verdict(&[(Greater, 33), (Less, 1000), (Unequal, 777)]), refuted(1));
+        assert_eq!(
+            verdict(&[(Greater, 33), (Less, 1000), (Unequal, 777)]),
+            refuted(1)
+        );
     }
     assert_eq!(verdict(&[(Greater, 33)], true), Verdict::Joined);
     assert_eq!(verdict(&[(Greater, 33)], false), refuted(0));
@@ -127,8 +145,15 @@ fn terms_mean_what_unbounded_integers_do() {
         }
         for (term, expected) in cases {
             if let Some(value) = prover.meaning().value(&term) {
-                assert_eq!(value.under(&prover.pool, &mut Evaluator::new(), &model), expected, "{term:?}");
-                assert!(prover.meaning().bounds(&term).contains(&expected), "{term:?}");
+                assert_eq!(
+                    value.under(&prover.pool, &mut Evaluator::new(), &model),
+                    expected,
+                    "{term:?}"
+                );
+                assert!(
+                    prover.meaning().bounds(&term).contains(&expected),
+                    "{term:?}"
+                );
                 compared += 1;
             }
         }
@@ -145,14 +170,27 @@ fn diagrams_agree_with_evaluation() {
     for op in INTEGER_OPS.repeat(12) {
         let [a, b] = [0, 1].map(|at| pool.var(var(at)));
         let [a, b] = [a, b].map(|byte| pool.cast(CastOp::SignExtend, byte, width));
-        let (sum, constant) = (pool.binary(BinOp::Sub, a, b), pool.constant(width, random.random()));
-        let result = pool.binary(op, sum, if random.random_ratio(1, 4) { b } else { constant });
+        let (sum, constant) = (
+            pool.binary(BinOp::Sub, a, b),
+            pool.constant(width, random.random()),
+        );
+        let result = pool.binary(
+            op,
+            sum,
+            if random.random_ratio(1, 4) {
+                b
+            } else {
+                constant
+            },
+        );
         let model = Model::from_bytes(random.random::<[u8; 2]>());
         let value = Evaluator::new().eval(&pool, &model, result);
-        let [is_a, is_b] = [0, 1].map(|at| pool.member(var(at), chef_expr::ByteSet::of(model.get(var(at)))));
+        let [is_a, is_b] =
+            [0, 1].map(|at| pool.member(var(at), chef_expr::ByteSet::of(model.get(var(at)))));
         let is_right = pool.binary_constant(BinOp::Eq, result, value);
         let is_wrong = pool.not(is_right);
-        let mut solve = |claim| diagrams.solve(&pool, &[is_a, is_b, claim], &[var(0), var(1)], &route.model);
+        let mut solve =
+            |claim| diagrams.solve(&pool, &[is_a, is_b, claim], &[var(0), var(1)], &route.model);
         let answers = [solve(is_right), solve(is_wrong)];
         if !answers.contains(&Answer::Unknown) {
             assert_eq!(answers, [Answer::Sat(model), Answer::Unsat], "{op:?}");

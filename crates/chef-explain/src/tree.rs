@@ -67,6 +67,8 @@ pub struct Sweep {
     /// The leaves that stay, and that the solver has not been asked about.
     pub stayers: usize,
     runs: usize,
+    /// The work that it leaves for what follows.
+    spared: u64,
     tries: FxHashMap<(u32, Expr), u32>,
 }
 
@@ -143,7 +145,10 @@ impl<'a> Tree<'a> {
 
     /// Finds out what becomes of the inputs that meet `known`, those near the test's first.
     pub fn sweep(&mut self, prover: &mut Prover, known: &Constraints, plan: Plan) -> Sweep {
-        let mut sweep = Sweep::default();
+        let mut sweep = Sweep {
+            spared: if plan.only_new { prover.left() / 2 } else { 0 },
+            ..Sweep::default()
+        };
         let mut queue = VecDeque::from([(0, known.clone())]);
         while let Some((node, known)) = queue.pop_front().filter(|_| !sweep.is_cut) {
             match self.nodes[node].fate {
@@ -218,10 +223,14 @@ impl<'a> Tree<'a> {
             {
                 return;
             }
-            let can_run =
-                sweep.runs < plan.most_runs && children.len() < MOST_CHILDREN && !prover.is_spent();
+            let can_run = sweep.runs < plan.most_runs
+                && prover.left() > sweep.spared
+                && children.len() < MOST_CHILDREN;
             // Once the sweep is open anyway, answers that cannot lead to a run are of no use.
-            let model = match can_run || sweep.open.is_empty() || plan.only_new {
+            let model = match can_run
+                || sweep.open.is_empty()
+                || plan.only_new && prover.left() > sweep.spared
+            {
                 true => prover.find(known, rest, &self.nodes[node].model),
                 false => Answer::Unknown,
             };

@@ -20,7 +20,7 @@ def check(email, n):
 
 def request(s):
     if s.startswith("GET"):
-        return "a" <= s[3] <= "f"
+        return 0 if "a" <= s[3] <= "f" else 1
     if s in {"PUT ", "POST"}:
         return 2
     if s[1:4].isdigit():

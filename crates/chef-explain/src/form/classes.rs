@@ -36,3 +36,12 @@ pub fn named(members: &Ranges) -> Option<&'static Class> {
 pub fn weight(members: &Ranges) -> usize {
     named(members).map_or_else(|| members.weight(), |_| 3)
 }
+
+/// What lowercases to this code.
+pub fn both_cases(code: u32) -> Ranges {
+    match u8::try_from(code) {
+        Ok(b'a'..=b'z') => Ranges::of([code - 32, code]),
+        Ok(b'A'..=b'Z') => Ranges::default(),
+        _ => Ranges::only(code),
+    }
+}

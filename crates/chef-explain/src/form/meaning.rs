@@ -1,7 +1,7 @@
 //! What a form means, as an expression over the input's bytes.
 
 use super::limbs::Number;
-use super::{Form, Real, Relation, Term, rank};
+use super::{Form, Real, Relation, Term, classes, rank};
 use crate::inputs::{Inputs, Slice, little_endian, var};
 use crate::ranges::Ranges;
 use chef_expr::{BinOp, ByteSet, CastOp, Evaluator, Expr, Model, Pool, UnOp, Width};
@@ -72,6 +72,14 @@ impl Meaning<'_> {
             Form::Spells(slice, texts) => {
                 let cases = Vec::from_iter(texts.iter().map(|text| self.spells(*slice, text)));
                 vec![any(self.pool, cases)]
+            }
+            Form::SpellsInAnyCase(slice, texts) => {
+                let spells = |text: &Vec<u32>| {
+                    let is = |(unit, &code)| Form::Each(unit, classes::both_cases(code));
+                    Form::All(slice.units().zip(text).map(is).collect())
+                };
+                let fitting = texts.iter().filter(|text| text.len() == slice.len());
+                vec![self.form(&Form::Any(fitting.map(spells).collect()))?]
             }
             Form::Contains(slice, text) => {
                 let offsets = 0..(slice.len() + 1).saturating_sub(text.len());

@@ -24,6 +24,8 @@ pub enum Form {
     IsTrue(Slice),
     /// The slice is one of these strings.
     Spells(Slice, Vec<Vec<u32>>),
+    /// The same, but for the case of ASCII letters, which are lowercase in the strings.
+    SpellsInAnyCase(Slice, Vec<Vec<u32>>),
     Same(Slice, Slice),
     Contains(Slice, Vec<u32>),
     /// Every unit is in the class.
@@ -168,7 +170,7 @@ impl Term {
         Term::sum(parts, constant + addend * factor)
     }
 
-    fn first_slice(&self) -> Option<Slice> {
+    pub fn first_slice(&self) -> Option<Slice> {
         match self {
             Term::Input(at) | Term::Unit(at) | Term::Decimal(at) | Term::Word(at, _) => Some(*at),
             Term::Sum(parts, _) => parts.first()?.1.first_slice(),

@@ -120,6 +120,7 @@ fn conjunction(columns: &Columns, sides: &[bool]) -> Option<Costed> {
             chosen.insert(index, taken);
         }
     }
+    chosen.sort_by_key(|(column, _)| column.term.first_slice());
     let (costs, facts): (Vec<_>, Vec<_>) =
         chosen.into_iter().map(|(it, set)| costed(it, set)).unzip();
     Some((costs.iter().sum(), Fact::all(facts)))

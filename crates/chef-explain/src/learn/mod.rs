@@ -8,6 +8,7 @@ mod axes;
 mod fit;
 mod lift;
 mod samples;
+mod sums;
 mod terms;
 
 use crate::fact::Fact;

@@ -3,6 +3,7 @@
 use super::axes::Axis;
 use super::lift::Lifter;
 use super::samples::Samples;
+use super::sums::unbounded;
 use super::{MOST_SEEDS, Question};
 use crate::form::meaning::Value;
 use crate::form::{Operator, Term};
@@ -81,6 +82,7 @@ impl Columns {
                 others.push((term.clone()).with(Operator::Modulo, Term::Constant(modulus.clone())));
             }
         }
+        others.extend(lifted.iter().map(|term| unbounded(term.clone())));
         (lifted.into_iter()).for_each(|term| columns.add(prover, term, true, false));
         (others.into_iter()).for_each(|term| columns.add(prover, term, false, false));
         columns

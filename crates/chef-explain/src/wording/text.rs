@@ -17,6 +17,25 @@ impl Wording<'_> {
         let inputs = self.meaning.inputs;
         let within = |(unit, set): (Slice, Ranges)| (unit, set.and(&inputs.alphabet(unit.input)));
         let units = Vec::from_iter(units.into_iter().map(within));
+        let mut forms = Vec::new();
+        let is_known = |set: &Ranges| set.single().is_some() || lowercase(set).is_some();
+        let is_word = |a: &(Slice, Ranges), b: &(Slice, Ranges)| {
+            a.0.joined(b.0).is_some() && is_known(&a.1) == is_known(&b.1)
+        };
+        for run in units.chunk_by(is_word) {
+            let letters = run.iter().filter(|unit| unit.1.single().is_none()).count();
+            match run.iter().map(|unit| lowercase(&unit.1)).collect() {
+                Some(text) if letters > 1 => forms.push(Form::SpellsInAnyCase(
+                    run[0].0.part(0, run.len()),
+                    vec![text],
+                )),
+                _ => forms.extend(self.runs(run)),
+            }
+        }
+        forms
+    }
+
+    fn runs(&mut self, units: &[(Slice, Ranges)]) -> Vec<Form> {
         let is_run = |a: &(Slice, Ranges), b: &(Slice, Ranges)| {
             let are_known = a.1.single().and(b.1.single()).is_some();
             a.0.joined(b.0).is_some() && (are_known || a.1 == b.1)
@@ -92,6 +111,12 @@ impl Wording<'_> {
     }
 }
 
+/// The code that just the members lowercase to.
+fn lowercase(set: &Ranges) -> Option<u32> {
+    let code = narrow(set.members(2)?.last()?);
+    (classes::both_cases(code) == *set).then_some(code)
+}
+
 /// A remainder or a mask that tells the members from the other bytes, with the members' values of it.
 fn pattern(set: &Ranges, alphabet: &Ranges) -> Option<(Operator, u32, Ranges)> {
     let codes = Vec::from_iter(alphabet.members(256)?.iter().map(narrow));
@@ -117,13 +142,19 @@ fn pattern(set: &Ranges, alphabet: &Ranges) -> Option<(Operator, u32, Ranges)> {
 /// Shortens alternatives: one string at adjacent places is a search, and several at one place a set.
 pub fn gather(cases: Vec<Form>) -> Vec<Form> {
     let mut forms: Vec<Form> = Vec::new();
-    let mut spellings = Vec::new();
+    let (mut spellings, mut words) = (Vec::new(), BTreeMap::<Slice, Vec<_>>::new());
     for case in cases {
         match case {
             Form::Spells(slice, texts) => spellings.extend(texts.into_iter().map(|it| (it, slice))),
+            Form::SpellsInAnyCase(slice, texts) => words.entry(slice).or_default().extend(texts),
             other => forms.push(other),
         }
     }
+    forms.extend(
+        words
+            .into_iter()
+            .map(|(at, texts)| Form::SpellsInAnyCase(at, texts)),
+    );
     spellings.sort();
     let is_next =
         |a: &(Vec<u32>, Slice), b: &(Vec<u32>, Slice)| a.0 == b.0 && a.1.part(1, a.1.len()) == b.1;

@@ -77,7 +77,13 @@ fn conditions_are_worded_in_the_programs_terms_and_hold_by_brute_force() {
     for (test, (.., phrases)) in tests.iter_mut().zip(cases) {
         let mut ran = sandbox.run(&["explain", "out", &test["id"].to_string()]);
         test["explanation"] = ran.stdout.clone().into();
-        ran.stdout = ran.stdout.split("   ").map(|it| it.trim_matches(' ')).filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ");
+        ran.stdout = ran
+            .stdout
+            .split("   ")
+            .map(|it| it.trim_matches(' '))
+            .filter(|it| !it.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ");
         phrases.iter().for_each(|phrase| _ = ran.says(phrase));
         ran.says("\nChecked: equivalent");
     }
@@ -85,14 +91,19 @@ fn conditions_are_worded_in_the_programs_terms_and_hold_by_brute_force() {
     let python = sandbox.run(&["interp", "path", "python-vanilla"]);
     let brute_force = |tests: &[Value]| {
         let mut command = Command::new(python.expect(0).stdout.trim());
-        let mut child = spawn(command.args(["-B", &project("tests/scripts/explain/brute_force.py")]));
+        let mut child =
+            spawn(command.args(["-B", &project("tests/scripts/explain/brute_force.py")]));
         let request = json!(tests).to_string();
         (child.stdin.take().unwrap().write_all(request.as_bytes())).unwrap();
         finish(child)
     };
     let count: u64 = brute_force(&tests).expect(0).stdout.trim().parse().unwrap();
     assert!(count > 10_000, "only {count} inputs met the conditions");
-    tests[0]["explanation"] = (tests[0]["explanation"].as_str().unwrap().replace("33", "34")).into();
+    tests[0]["explanation"] = (tests[0]["explanation"]
+        .as_str()
+        .unwrap()
+        .replace("33", "34"))
+    .into();
     brute_force(&tests[..1]).expect(1).complains(", 34)");
 }
 
@@ -104,7 +115,8 @@ fn lua_and_c_are_explained_by_their_own_lines() {
     let is_large = |test: &&Value| test["outcome"]["message"] == "minor version too large";
     let id = sandbox.tests("out").iter().find(is_large).unwrap()["id"].to_string();
     let ran = explain(&sandbox, &[&id]);
-    ran.expect(0).says(r#"text[0] is a digit, text[1] == ".", text[2:4] is digits"#);
+    ran.expect(0)
+        .says(r#"text[0] is a digit, text[1] == ".", text[2:4] is digits"#);
     ran.says("parse_version.lua:20 if minor > 63 then int(text[2:4]) > 63\n\nChecked");
 
     let sandbox = Sandbox::new();
@@ -123,7 +135,8 @@ fn what_has_no_short_form_is_marked_as_partial() {
     (sandbox.explore_script("out", "examples/packet.py", &["--stop-on-finding"])).expect(1);
     let ran = explain(&sandbox, &[&sandbox.findings("out")[0]["id"].to_string()]);
     ran.expect(0).says(r#"packet[0:2] == "PK""#);
-    ran.says("<a condition on packet[2:8]>").says("Partial: what is in <> at packet.py:22");
+    ran.says("<a condition on packet[2:8]>")
+        .says("Partial: what is in <> at packet.py:22");
     assert!(!ran.stdout.contains("Checked"));
 }
 
@@ -137,10 +150,14 @@ fn z3(script: &str) -> String {
         let config = z3.get::<extern "C" fn() -> Handle>(b"Z3_mk_config");
         let context = z3.get::<extern "C" fn(Handle) -> Handle>(b"Z3_mk_context");
         let handle = z3.get::<extern "C" fn(Handle, Handle)>(b"Z3_set_error_handler");
-        let eval = z3.get::<extern "C" fn(Handle, *const c_char) -> *const c_char>(b"Z3_eval_smtlib2_string");
+        let eval = z3.get::<extern "C" fn(Handle, *const c_char) -> *const c_char>(
+            b"Z3_eval_smtlib2_string",
+        );
         let context = context.unwrap()(config.unwrap()());
         handle.unwrap()(context, std::ptr::null_mut());
-        let reply = CStr::from_ptr(eval.unwrap()(context, script.as_ptr())).to_string_lossy().into();
+        let reply = CStr::from_ptr(eval.unwrap()(context, script.as_ptr()))
+            .to_string_lossy()
+            .into();
         std::mem::forget(z3);
         reply
     }
@@ -148,7 +165,13 @@ fn z3(script: &str) -> String {
 
 #[test]
 fn smtlib_admits_the_tests_input_and_not_one_of_another_path() {
-    let bits = |x: f64| format!("(= x #x{:016x}) (= y #x{:016x}) (= strict #x01)", x.to_bits(), 0);
+    let bits = |x: f64| {
+        format!(
+            "(= x #x{:016x}) (= y #x{:016x}) (= strict #x01)",
+            x.to_bits(),
+            0
+        )
+    };
     let email = |n: u32| format!("(= |email[0]| #x61) (= |email[1]| #x40) (= n #x{n:08x})");
     #[rustfmt::skip]
     let cases = [
@@ -159,7 +182,9 @@ fn smtlib_admits_the_tests_input_and_not_one_of_another_path() {
     let sandbox = Sandbox::new();
     run_of(&sandbox, &cases.clone().map(|case| (case.0, case.1)));
     for (id, (.., own, other)) in (1..).zip(cases) {
-        let script = sandbox.run(&["explain", "out", &id.to_string(), "--smtlib"]).stdout;
+        let script = sandbox
+            .run(&["explain", "out", &id.to_string(), "--smtlib"])
+            .stdout;
         let ask = |input| format!("(push)(assert (and {input}))(check-sat)(pop)");
         let replies = z3(&[script.clone(), ask(own), ask(other)].concat());
         assert_eq!(replies, "sat\nsat\nunsat\n", "{script}");
@@ -170,25 +195,41 @@ fn smtlib_admits_the_tests_input_and_not_one_of_another_path() {
 fn a_changed_script_and_wrong_calls_are_reported() {
     let sandbox = Sandbox::new();
     let write = |name: &str, body: &str| {
-        sandbox.write("t.py", format!("import chef\nn = chef.symbolize(7, '{name}')\n{body}\n"));
+        sandbox.write(
+            "t.py",
+            format!("import chef\nn = chef.symbolize(7, '{name}')\n{body}\n"),
+        );
     };
     write("n", "if n > 5:\n    pass");
     (sandbox.explore("out", &["--interp", "python-symbex", "--script", "t.py"])).expect(0);
     let ran = explain(&sandbox, &["1"]);
-    assert!(!ran.expect(0).says("t.py:3 if n > 5: n > 5").stdout.contains("changed"));
+    assert!(
+        !ran.expect(0)
+            .says("t.py:3 if n > 5: n > 5")
+            .stdout
+            .contains("changed")
+    );
 
     let ran = explain(&sandbox, &["9"]);
-    ran.expect(2).complains("out has no test 9; its ids go from 1 to ");
+    ran.expect(2)
+        .complains("out has no test 9; its ids go from 1 to ");
     explain(&sandbox, &["one"]).expect(2).complains("TEST_ID");
     let ran = sandbox.run(&["explain", "elsewhere", "1"]);
     ran.expect(2).complains("elsewhere is not a run folder");
 
     write("n", "assert n < 5");
     let ran = explain(&sandbox, &["1"]);
-    ran.expect(1).says("has changed").says("recorded with the outcome ok").says("n >= 5");
+    ran.expect(1)
+        .says("has changed")
+        .says("recorded with the outcome ok")
+        .says("n >= 5");
     write("n", "large = n > 6");
     let ran = explain(&sandbox, &["1"]);
-    ran.expect(1).says("its path differs").says("large = n > 6 n > 6");
+    ran.expect(1)
+        .says("its path differs")
+        .says("large = n > 6 n > 6");
     write("m", "");
-    explain(&sandbox, &["1"]).expect(2).complains("there is no value for `m`");
+    explain(&sandbox, &["1"])
+        .expect(2)
+        .complains("there is no value for `m`");
 }

@@ -9,6 +9,7 @@ mod confirm;
 mod coverage;
 mod examples;
 mod exec;
+mod explain;
 mod jobs;
 mod lua;
 mod lua_library;

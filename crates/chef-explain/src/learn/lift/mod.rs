@@ -1,24 +1,24 @@
 //! Reads terms off a condition's machine arithmetic. A part that has an input's value at every
 //! sample is taken for that input, however it was put together.
 
+mod floats;
+
 use super::Region;
 use super::axes::{is_digit, words};
 use super::samples::Samples;
+use super::sums::{reduced, unwrapped};
 use crate::form::{Form, Operator, Real, Relation, Term};
 use crate::inputs::nodes_of;
 use crate::prover::Prover;
 use chef_expr::{BinOp, CastOp, Expr, Model, Node, UnOp, Width};
 use chef_solver::Constraints;
 use num_bigint::BigInt;
-use num_integer::Integer;
-use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
 const MOST_SAMPLES: usize = 96;
 const MOST_NODES: usize = 600;
 const MOST_COMPARISONS: usize = 12;
 const LARGEST_TERM: usize = 72;
-const SIGN: u64 = 1 << 63;
 
 pub struct Lifter<'a> {
     prover: &'a mut Prover,
@@ -140,9 +140,7 @@ impl<'a> Lifter<'a> {
             let [Some(left), Some(right)] = sides else {
                 return Vec::new();
             };
-            // A test of a range adds an offset first, so the sum may be wanted without its wrapping.
-            let unwrapped = self.lifted[&a].clone().plus(-1, self.lifted[&b].clone());
-            return vec![reduced(unwrapped), reduced(left.plus(-1, right))];
+            return vec![reduced(left.plus(-1, right))];
         }
         let [a, b] = [a, b].map(|side| self.real(side, 12).map(Term::Real));
         let relation = if op == BinOp::FLt {
@@ -273,91 +271,4 @@ impl<'a> Lifter<'a> {
         let values = &self.values[&e];
         (values.iter().all(|value| *value == values[0])).then(|| Term::constant(values[0]))
     }
-
-    fn real(&mut self, e: Expr, depth: u32) -> Option<Real> {
-        (self.prover.pool.width(e) == Width::W64 && depth > 0).then_some(())?;
-        let own = &self.values[&e];
-        for (real, values) in &self.reals {
-            let is = |change: fn(u64) -> u64| {
-                values.iter().map(|&it| change(it)).eq(own.iter().copied())
-            };
-            let boxed = || Box::new(real.clone());
-            match () {
-                _ if is(|bits| bits) => return Some(real.clone()),
-                _ if is(|bits| bits & !SIGN) => return Some(Real::Abs(boxed())),
-                _ if is(|bits| bits ^ SIGN) => return Some(Real::Negated(boxed())),
-                _ => {}
-            }
-        }
-        let node = self.prover.pool.node(e);
-        let mut inner = |e| self.real(e, depth - 1).map(Box::new);
-        Some(match node {
-            Node::Constant(bits) => Real::Constant(bits),
-            Node::Binary(op, a, b) if op.is_float_arithmetic() => {
-                Real::Binary(op, inner(a)?, inner(b)?)
-            }
-            Node::Unary(UnOp::FSqrt, a) => Real::Sqrt(inner(a)?),
-            Node::Cast(CastOp::IntToFloat, a) => Real::From(Box::new(self.exact(a, true)?)),
-            _ => return self.with_other_sign(e, depth),
-        })
-    }
-
-    /// A float with its sign bit cleared or flipped, which the simplifier writes in many ways.
-    fn with_other_sign(&mut self, e: Expr, depth: u32) -> Option<Real> {
-        let own = self.values[&e].clone();
-        let mut parts = nodes_of(&self.prover.pool, &[e]);
-        parts.retain(|&part| part != e && self.prover.pool.width(part) == Width::W64);
-        parts.into_iter().rev().find_map(|part| {
-            let pairs = || self.values[&part].iter().zip(&own);
-            let wrap = match () {
-                _ if pairs().all(|(bits, &own)| bits & !SIGN == own) => Real::Abs,
-                _ if pairs().all(|(bits, &own)| bits ^ SIGN == own) => Real::Negated,
-                _ => return None,
-            };
-            Some(wrap(Box::new(self.real(part, depth - 1)?)))
-        })
-    }
-}
-
-/// The same modulo `range`, without the remainders that this makes needless.
-fn unwrapped(term: Term, range: &BigInt) -> Term {
-    let (parts, constant) = term.into_sum();
-    let add = |sum: Term, (factor, part): (BigInt, Term)| match part {
-        Term::Binary(Operator::Modulo, inner, modulus) if matches!(&*modulus, Term::Constant(modulus) if (modulus * &factor).is_multiple_of(range)) => {
-            sum.plus(factor, unwrapped(*inner, range))
-        }
-        part => sum.plus(factor, part),
-    };
-    let (parts, constant) = parts
-        .into_iter()
-        .fold(Term::Constant(constant), add)
-        .into_sum();
-    let parts = parts
-        .into_iter()
-        .map(|(factor, part)| (factor % range, part));
-    Term::sum(parts.collect(), constant % range)
-}
-
-/// A sum without its constant and its common factor, and with digits joined into numbers.
-fn reduced(term: Term) -> Term {
-    let mut parts = term.into_sum().0;
-    parts.dedup_by(|(factor, next), (own_factor, own)| match (own, next) {
-        (Term::Decimal(own), Term::Decimal(next))
-            if *own_factor == &*factor * BigInt::from(10).pow(next.len() as u32) =>
-        {
-            let joined = own.joined(*next);
-            joined
-                .map(|joined| (*own, *own_factor) = (joined, factor.clone()))
-                .is_some()
-        }
-        _ => false,
-    });
-    let common = (parts.iter()).fold(BigInt::ZERO, |common, part| common.gcd(&part.0));
-    let common = parts
-        .first()
-        .map_or(common.clone(), |first| common * first.0.signum());
-    let parts = parts
-        .into_iter()
-        .map(|(factor, part)| (factor / &common, part));
-    Term::sum(parts.collect(), BigInt::ZERO)
 }
