@@ -9,7 +9,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 /// What the solver calls a byte, before its number.
-const BYTE: &str = "k!";
+const BYTE: &str = "byte!";
 const HEADER: &str = "\
 ; chef-x86 path condition, format 1
 ; Each character or byte of a string is a bit vector. An integer is one in two's complement, a

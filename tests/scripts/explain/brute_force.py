@@ -1,8 +1,8 @@
 """Holds printed explanations against the real functions, with none of chef-x86's code.
 
-Reads JSON: a list of tests, each with its `test`, `inputs` and `explanation`. Every input of a small
-domain that meets the explanation must run the same bytecode as the test's own input. Prints how
-many did.
+Reads JSON: a list of tests, each with its `test`, `inputs` and `explanation`. Every input of a
+small domain that meets the explanation must run the same bytecode as the test's own input. Prints
+how many did.
 """
 
 import itertools
@@ -20,8 +20,22 @@ def texts(alphabet, *lengths):
 
 EDGES = [sign * (2**bits + step) for sign in (1, -1) for bits in (29, 30) for step in (-1, 0, 1)]
 INTS = [*range(-8, 40), 100, -350, 334, 2**31 - 1, -(2**31), *EDGES]
-FLOATS = [0.0, -0.0, 0.25, 0.2, -1.0, 1.5, math.nextafter(1.5, 2), 1e308, math.inf, -math.inf, math.nan]
-WIDE = [sign * n + step for sign in (1, -1) for n in (0, 2**64, 2**70, 10**25) for step in (-1, 0, 1)]
+FLOATS = [
+    0.0,
+    -0.0,
+    0.25,
+    0.2,
+    -1.0,
+    1.5,
+    math.nextafter(1.5, 2),
+    1e308,
+    math.inf,
+    -math.inf,
+    math.nan,
+]
+WIDE = [
+    sign * n + step for sign in (1, -1) for n in (0, 2**64, 2**70, 10**25) for step in (-1, 0, 1)
+]
 DOMAINS = {
     "Check": (mylib.check, texts("a@", 5), INTS),
     "Request": (mylib.request, texts("GETPOSU abfg0'\n", 4)),
@@ -29,7 +43,7 @@ DOMAINS = {
     "Octet": (mylib.octet, texts("0123456789a ", 3)),
     "Countdown": (mylib.countdown, range(-100, 101)),
     "Measure": (mylib.measure, FLOATS, FLOATS, [False, True]),
-    "Greet": (mylib.greet, texts("a!é\u03e8\u03e9\u042f\u0430\u044f\u0450\U0001f600", 2)),
+    "Greet": (mylib.greet, texts("a!é\u03e8\u03e9\u0435\u0436\u044f\u0450\U0001f600", 2)),
     "Spaces": (mylib.spaces, texts("a ", 2, 3)),
     "Wide": (mylib.wide, WIDE),
 }

@@ -36,7 +36,9 @@ class Countdown(_Test):
 
 class Measure(_Test):
     def runTest(self):
-        mylib.measure(self.getFloat("x", 0.0), self.getFloat("y", 0.0), self.getBool("strict", False))
+        mylib.measure(
+            self.getFloat("x", 0.0), self.getFloat("y", 0.0), self.getBool("strict", False)
+        )
 
 
 class Greet(_Test):

@@ -67,7 +67,7 @@ def greet(s):
         return 1
     if ord(s[0]) > 1000:
         return 2
-    return 3 if "а" <= s[1] <= "я" else 4
+    return 3 if "ж" <= s[1] <= "я" else 4
 
 
 def spaces(s):

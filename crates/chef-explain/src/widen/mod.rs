@@ -8,6 +8,7 @@ mod numbers;
 mod text;
 
 use crate::fact::Fact;
+use crate::form::Term;
 use crate::inputs::support;
 use crate::prover::Prover;
 use crate::steps::{Sort, Steps};
@@ -60,9 +61,19 @@ impl Widener<'_, '_> {
 
     /// The latest first, since a path often ends by formatting a message.
     pub fn widen_text(&mut self) -> Vec<Widening> {
-        let mut widenings = Vec::from_iter(self.attempt(&self.steps.of_sort(Sort::Storage)));
+        let (storage, all) = (self.steps.of_sort(Sort::Storage), &self.steps.all);
+        let is_about_width = |&step: &usize| {
+            storage.contains(&step)
+                || all[step].sort == Sort::Text && all[step].fact.as_ref().is_some_and(is_width)
+        };
+        let widths = Vec::from_iter(
+            (*storage.first().unwrap_or(&all.len())..all.len()).filter(is_about_width),
+        );
+        let first = (widths != storage).then(|| self.attempt(&widths)).flatten();
+        let mut widenings = Vec::from_iter(first.or_else(|| self.attempt(&storage)));
+        let done = widenings.first().map_or(Vec::new(), |it| it.steps.clone());
         for step in self.steps.of_sort(Sort::Text).into_iter().rev() {
-            if self.steps.all[step].fact != Some(Fact::TRUE) {
+            if self.steps.all[step].fact != Some(Fact::TRUE) && !done.contains(&step) {
                 widenings.extend(self.attempt(&[step]));
             }
         }
@@ -145,5 +156,17 @@ impl Widener<'_, '_> {
                 fate => fate != Some(Fate::Stays),
             }
         })
+    }
+}
+
+/// Whether a fact has to do with how many bytes a character takes, as when one is made a string.
+fn is_width(fact: &Fact) -> bool {
+    match fact {
+        Fact::Within(Term::Unit(_), set) => set
+            .cuts()
+            .iter()
+            .any(|cut| cut.bits() > 7 && cut.magnitude().count_ones() == 1),
+        Fact::Within(..) => false,
+        Fact::All(facts) | Fact::Any(facts) => facts.iter().any(is_width),
     }
 }

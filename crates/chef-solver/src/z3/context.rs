@@ -158,6 +158,11 @@ impl Context {
     }
 
     pub fn byte_variable(&self, number: u32) -> Term {
+        // A script shows a numbered symbol under another number.
+        if self.definitions.is_some() {
+            let name = CString::new(format!("byte!{number}")).expect("the name has no NUL");
+            return self.binary(self.api.mk_const, self.symbol(&name), self.sort(8));
+        }
         // SAFETY: see `guarded`.
         let name = self.term(|api, raw| unsafe { (api.mk_int_symbol)(raw, number as i32) });
         self.binary(self.api.mk_const, name, self.sort(8))

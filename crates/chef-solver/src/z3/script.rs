@@ -7,7 +7,7 @@ use super::context::Query;
 use super::translate::Translator;
 use crate::SolverError;
 
-/// A script that asserts the conditions, of which there must be some. Input byte N is `k!N`.
+/// A script that asserts the conditions, of which there must be some. Input byte N is `byte!N`.
 pub fn smtlib_script(
     z3_library: std::path::PathBuf,
     pool: &Pool,

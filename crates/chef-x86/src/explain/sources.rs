@@ -69,13 +69,10 @@ fn folders_in(root: &Path) -> Vec<PathBuf> {
     [all, level].concat()
 }
 
-/// A file goes by its name alone if the guest gave its whole path.
+/// A file goes by its name alone if its path starts elsewhere.
 pub fn shorten(line: &mut SourceLine) {
-    if let Some((_, name)) = line
-        .location
-        .strip_prefix('/')
-        .and_then(|it| it.rsplit_once('/'))
-    {
+    let is_far = line.location.starts_with('/') || line.location.starts_with("../");
+    if let Some((_, name)) = line.location.rsplit_once('/').filter(|_| is_far) {
         line.location = name.into();
     } else if line.location.starts_with("_start") {
         line.location = "(exit)".into();

@@ -68,7 +68,7 @@ fn conditions_are_worded_in_the_programs_terms_and_hold_by_brute_force() {
         ("Measure", json!({"x": float("0x1p+1"), "y": 0.0, "strict": true}), &["3: x > 1.5\n", "strict is true"]),
         ("Measure", json!({"x": float("nan"), "y": 0.0, "strict": true}), &["(x): isnan(x)\n\n"]),
         ("Greet", json!({"s": "😀a"}), &["1000: ord(s[0]) > 1000\n"]),
-        ("Greet", json!({"s": "aб"}), &[r#"4 "а" <= s[1] <= "я""#]),
+        ("Greet", json!({"s": "aш"}), &[r#"4 "ж" <= s[1] <= "я""#]),
         ("Spaces", json!({"s": "a "}), &["len(s) == 2", r#"s[0] != " ", s[1] == " ""#]),
         ("Wide", json!({"n": 1_i128 << 80}), &["70: n > 2**70\n"]),
     ];
