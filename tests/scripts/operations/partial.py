@@ -9,16 +9,16 @@ BIG = 987654321987654321987654321
 
 GOALS = {
     "int": {
-        "Arithmetic": lambda n: divmod(n, 1000) == (-47, 659) and n**2 >> 3 == 268436035,
+        "Arithmetic": lambda n: divmod(n, 1000) == (-2, 709) and n**3 == -2151685171,
     },
     "Big int": {
-        "Arithmetic": lambda n: divmod(n, 10**9 + 7) == (10**18, 9) and (n << 3) - BIG > n,
+        "Arithmetic": lambda n: divmod((n << 3) + BIG, 10**9 + 7) == (10**18, 9),
         "Formatting": lambda n: f"{n:#_X}" == "-0X1_2345_6789_ABCD_EF01_2345",
     },
     "float": {
         "Arithmetic": lambda x: x * 1.5 + 1 == 7.75,
         "Conversions": lambda x: math.floor(x) == 4242 and int(x + 0.5) == 4243,
-        "Formatting": lambda x: f"{x:.1f}" == "-inf",
+        "Formatting": lambda x: 1 < x < 100 and f"{x:.1f}" == "42.5",
         "Hashing, keys": lambda x: {0.375: True}.get(x),
     },
     "str": {"Hashing, keys": lambda s: {"key": "a", "kez": "b"}.get(s) == "b" and s in {s, "x"}},
