@@ -25,7 +25,9 @@ const RESERVED_STEMS: [&str; 8] = ["bv", "bits", "fp.", "round", "RN", "RT", "?x
 pub fn smtlib(route: &Route, mut pool: Pool, z3_library: PathBuf) -> Result<String, Error> {
     let inputs = Inputs::new(route, &mut pool);
     let mut conditions = Vec::from_iter(route.conditions.iter().map(|it| it.expr));
-    conditions.push(pool.boolean(true));
+    if conditions.is_empty() {
+        conditions.push(pool.boolean(true));
+    }
     let script = chef_solver::smtlib_script(z3_library, &pool, &conditions)?;
 
     let (mut declarations, mut bytes, mut taken) =

@@ -2,7 +2,7 @@
 
 use super::terms::{Column, Columns};
 use crate::fact::Fact;
-use crate::form::{NAN_RANK, Term};
+use crate::form::{NAN_RANK, Term, ranked};
 use crate::ranges::Ranges;
 use num_bigint::BigInt;
 
@@ -11,6 +11,12 @@ const HEAVIEST_SET: usize = 24;
 const MOST_BOUNDS: usize = 5;
 /// What a term's size weighs, beside a set.
 const TERM_WEIGHT: usize = 2;
+
+/// Samples that differ by no more bits are taken to have none between them.
+const CLOSE_BITS: u64 = 7;
+/// A float with a longer text, such as a root, weighs more.
+const SHORT_FLOAT: usize = 10;
+const ODD_END_WEIGHT: usize = 8;
 
 type Costed = (usize, Fact);
 
@@ -38,12 +44,19 @@ fn costed(column: &Column, set: Ranges) -> Costed {
         _ => set.clone(),
     };
     let weight = numbers.weight().min((!&numbers).weight() + 1);
-    let cost = TERM_WEIGHT * column.term.size() + weight;
+    let is_long = |rank: BigInt| {
+        i64::try_from(rank).is_ok_and(|it| format!("{:?}", ranked(it)).len() > SHORT_FLOAT)
+    };
+    let is_odd = |cut: &&BigInt| {
+        matches!(column.term, Term::Real(_)) && is_long((*cut).clone()) && is_long(*cut - 1)
+    };
+    let odd_ends = numbers.cuts().iter().filter(is_odd).count();
+    let cost = TERM_WEIGHT * column.term.size() + weight + ODD_END_WEIGHT * odd_ends;
     (cost, Fact::Within(column.term.clone(), set))
 }
 
 /// The distinct values on one side, ascending.
-fn values<'a>(column: &'a Column, rows: impl Iterator<Item = usize>) -> Vec<&'a BigInt> {
+fn values(column: &Column, rows: impl Iterator<Item = usize>) -> Vec<&BigInt> {
     let mut values = Vec::from_iter(rows.map(|row| &column.cells[row]));
     values.sort_unstable();
     values.dedup();
@@ -139,8 +152,8 @@ fn bounds(column: &Column, yes: &[&BigInt], rows: &[usize]) -> Vec<Ranges> {
     let commonest = others.chunk_by(|a, b| a == b).max_by_key(|run| run.len());
     let sets = [
         (low == high).then(|| Ranges::only(low.clone())),
-        below.map(|&value| Ranges::at_least(value + 1)),
-        above.map(|&value| Ranges::at_most(value - 1)),
+        below.map(|&value| Ranges::at_least(nearest_zero(value + 1, low.clone()))),
+        above.map(|&value| Ranges::at_most(nearest_zero(value - 1, high.clone()))),
         commonest.map(|run| !&Ranges::only(run[0].clone())),
     ];
     let shuns_nan = matches!(column.term, Term::Real(_)) && *high != NAN_RANK.into();
@@ -149,4 +162,13 @@ fn bounds(column: &Column, yes: &[&BigInt], rows: &[usize]) -> Vec<Ranges> {
         false => set,
     };
     sets.into_iter().flatten().map(without_nan).collect()
+}
+
+/// Zero if it lies between a bound and a member that is close to it, and else the bound.
+fn nearest_zero(bound: BigInt, member: BigInt) -> BigInt {
+    let is_close = (&bound - &member).bits() <= CLOSE_BITS;
+    match is_close && &bound * member <= BigInt::ZERO {
+        true => BigInt::ZERO,
+        false => bound,
+    }
 }

@@ -45,7 +45,7 @@ impl Prover {
     pub fn learn(&mut self, question: &Question) -> Option<Fact> {
         let mut samples = Samples::new(self, question)?;
         let mut columns = Columns::new(self, question, &samples);
-        let mut doubted = Vec::new();
+        let (mut doubted, mut unproved) = (Vec::new(), None);
         for (regions, is_yes) in [(&question.no, false), (&question.yes, true)] {
             for region in regions
                 .iter()
@@ -57,9 +57,13 @@ impl Prover {
             }
         }
         'rounds: for _ in 0..MOST_ROUNDS {
-            (!self.is_spent()).then_some(())?;
+            if self.is_spent() {
+                break;
+            }
             columns.update(self, &samples);
-            let fact = fit::fit(&columns, &samples.sides)?;
+            let Some(fact) = fit::fit(&columns, &samples.sides) else {
+                break;
+            };
             let holds = self.condition(&fact);
             let mut is_proved = true;
             for (known, hint, is_yes) in &doubted {
@@ -76,11 +80,22 @@ impl Prover {
                     }
                 }
             }
-            let is_convincing = [true, false].map(|side| samples.count(side) >= CONVINCING);
-            if is_proved || is_convincing == [true; 2] || !columns.keep_only_lifted() {
+            if is_proved {
                 return Some(fact);
             }
+            // The condition's own terms are the easiest to prove, and the least likely to be wrong.
+            let is_lifted = !columns.keep_only_lifted();
+            if is_lifted
+                || [true, false]
+                    .iter()
+                    .all(|&side| samples.count(side) >= CONVINCING)
+            {
+                unproved.get_or_insert(fact);
+            }
+            if is_lifted {
+                break;
+            }
         }
-        None
+        unproved
     }
 }

@@ -149,17 +149,20 @@ impl<'a> Lifter<'a> {
             Relation::Equal
         };
         let mut terms = Vec::from_iter([&a, &b].into_iter().flatten().cloned());
-        if let Some((a, b)) = a
-            .zip(b)
-            .filter(|(a, b)| a.size() > 0 && b.size() > 0 && a != b)
-        {
+        if let Some((a, b)) = a.zip(b).filter(|(a, b)| a.size() + b.size() > 2 && a != b) {
+            // Samples may not tell these apart, so the condition's own and its opposite come first.
             let relations = [
                 relation,
-                relation.mirrored(),
-                Relation::AtMost,
                 Relation::AtLeast,
+                Relation::AtMost,
+                Relation::Greater,
             ];
-            let test = |it| Term::Test(Box::new(Form::Compare(a.clone(), it, b.clone())));
+            let test = |it: Relation| {
+                Term::Test(Box::new(match a.size() {
+                    0 => Form::Compare(b.clone(), it.mirrored(), a.clone()),
+                    _ => Form::Compare(a.clone(), it, b.clone()),
+                }))
+            };
             terms.extend(relations.map(test));
         }
         terms
