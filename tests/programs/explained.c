@@ -1,19 +1,23 @@
-/* Conditions on a string, through libc, and on an int. */
+/* Conditions on strings, through libc, and on an int. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "chef.h"
 
 int main(void) {
-    char word[] = "GET";
+    char word[] = "GEX", digits[] = "300";
     int n = 45;
     chef_make_symbolic(word, 3, "word");
+    chef_make_symbolic(digits, 3, "digits");
     chef_make_symbolic(&n, sizeof n, "n");
-    if (strcmp(word, "GET") != 0) {
-        return 1;
+    if (strcmp(word, "GET") == 0) {
+        abort();
     }
-    volatile int limit = 33;
-    if (n > limit) {
-        chef_end_symbolic();
+    if (atoi(digits) <= 255) {
+        abort();
+    }
+    if (n <= 33) {
+        abort();
     }
     return 0;
 }

@@ -4,8 +4,8 @@ use crate::{InputKind, Outcome};
 use chef_expr::{Expr, Model};
 use std::ops::Range;
 
-/// A test's path. A *position* counts the high-level instructions so far, or the decisions if the
-/// guest logs none.
+/// A test's path. A *position* counts the high-level instructions so far, or if the guest logs
+/// none, the blocks and the decisions of the program's own code.
 pub struct Route {
     pub hl_path: u64,
     pub outcome: Outcome,
@@ -15,8 +15,9 @@ pub struct Route {
     pub lines: Vec<SourceLine>,
     /// The index in `lines` of each position.
     pub line_at: Vec<u32>,
-    /// Whether other runs can be held against it. Without high-level instructions no other
-    /// low-level path is the same, and a very long path is not recorded whole.
+    /// Whether the guest logs no high-level instructions.
+    pub is_native: bool,
+    /// Whether other runs can be held against it. A very long path is not recorded whole.
     pub can_be_followed: bool,
     /// Whether the path ran out of expressions or instructions, so that later conditions are missing.
     pub is_cut_short: bool,

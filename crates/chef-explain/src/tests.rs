@@ -64,6 +64,7 @@ fn route_of(sizes: &[usize], model: Model, conditions: Vec<Condition>) -> Route 
         conditions,
         lines: Vec::new(),
         line_at: vec![0, 1],
+        is_native: false,
         can_be_followed: true,
         is_cut_short: false,
     }

@@ -5,8 +5,9 @@ use crate::hl_tree::Leaf;
 use crate::inquiry::{Excursion, Fate, Route, SourceLine};
 use crate::runner::{Runner, Trail, Verdict, Witness};
 use crate::ticket::Ticket;
-use crate::{Cause, Error, InputValue, Misfit};
+use crate::{Cause, Error, InputValue, Misfit, Outcome};
 use chef_expr::{Model, Pool};
+use chef_vm::Slot;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -39,22 +40,19 @@ impl Explorer {
             model: runner.path.model().clone(),
             ..root.clone()
         };
-        let (mut witness, verdict) = runner.run_before(Witness::leading(&root), ticket)?;
+        let is_native = runner.process.tracked(Slot::PATH_HASH) == 0;
+        let (witness, verdict) = runner.run_before(Witness::leading(&root, is_native), ticket)?;
         let Verdict::Finished { hl_path, outcome } = verdict else {
             return Ok(Err(Misfit::Lost));
         };
 
-        let is_native = witness.trail.hlpcs.len() <= 1;
-        let (lines, line_at) = if is_native {
-            let conditions = witness.conditions.iter_mut();
-            (conditions.zip(0..)).for_each(|(condition, at)| condition.position = at);
-            number_lines(&witness.addresses, |at| runner.line_of_address(at))
-        } else {
-            number_lines(&witness.trail.hlpcs, |hlpc| runner.line_of_hlpc(hlpc))
-        };
+        let (lines, line_at) = number_lines(&witness.trail.places, |place| match is_native {
+            true => runner.line_of_address(place),
+            false => runner.line_of_hlpc(place),
+        });
         let is_cut_short = (runner.statistics.narrowed.keys())
             .any(|(cause, _)| matches!(cause, Cause::ExpressionBudget | Cause::InstructionBudget));
-        let leaf = Leaf::new("", hl_path, &outcome);
+        let leaf = leaf_of(&witness, hl_path, &outcome);
         let route = Route {
             hl_path,
             outcome,
@@ -63,7 +61,8 @@ impl Explorer {
             conditions: witness.conditions,
             lines,
             line_at,
-            can_be_followed: !is_native && !witness.trail.is_partial && !is_cut_short,
+            is_native,
+            can_be_followed: !witness.trail.is_partial && !is_cut_short,
             is_cut_short,
         };
         let pool = std::mem::take(&mut runner.path.pool);
@@ -78,6 +77,11 @@ impl Explorer {
         };
         Ok(Ok((route, pool, inquiry)))
     }
+}
+
+fn leaf_of(witness: &Witness, hl_path: u64, outcome: &Outcome) -> Leaf {
+    let own_path = witness.node.filter(|_| witness.trail.is_native);
+    Leaf::new("", own_path.unwrap_or(hl_path), outcome)
 }
 
 /// The distinct lines of the places, and the index of each place's.
@@ -121,10 +125,9 @@ impl Inquiry {
         let ran = runner.run_before(witness, ticket);
         std::mem::swap(pool, &mut runner.path.pool);
         let (witness, verdict) = ran?;
-        self.trail = witness.trail;
-
         let is_same = matches!(verdict, Verdict::Finished { hl_path, outcome }
-            if Leaf::new("", hl_path, &outcome) == self.leaf);
+            if leaf_of(&witness, hl_path, &outcome) == self.leaf);
+        self.trail = witness.trail;
         let has_same_inputs = runner.path.state.inputs.bytes() == self.input_bytes;
         Ok(Excursion {
             conditions: witness.conditions,

@@ -5,6 +5,7 @@ use crate::inquiry::{Condition, SourceLine};
 use crate::process::Event;
 use crate::ticket::{Errand, Ticket};
 use crate::{Error, abi};
+use chef_expr::mix;
 use chef_vm::Slot;
 use rustc_hash::FxHashMap;
 
@@ -12,11 +13,14 @@ use rustc_hash::FxHashMap;
 const LONGEST_WATCH: u64 = 30_000_000;
 const SYSTEM_HEADERS: &str = "/usr/";
 
-/// The high-level instructions of a path.
+/// The high-level instructions of a path, or if the guest logs none, the blocks of the program's own
+/// code that it runs. Its libraries are then what an interpreter is to a script.
 #[derive(Default)]
 pub(crate) struct Trail {
     positions: FxHashMap<u64, u32>,
-    pub hlpcs: Vec<u64>,
+    /// For each position, an HLPC or an address.
+    pub places: Vec<u64>,
+    pub is_native: bool,
     pub is_partial: bool,
 }
 
@@ -31,10 +35,9 @@ pub(crate) struct Witness {
     pub deadline: u64,
     pub position: u32,
     pub conditions: Vec<Condition>,
-    /// For each condition that came before any `log_pc`, the program's own innermost address.
-    pub addresses: Vec<u64>,
+
     pub is_overdue: bool,
-    node: Option<u64>,
+    pub node: Option<u64>,
     depth: u32,
     input_position: Option<u32>,
     input_bytes: usize,
@@ -42,8 +45,12 @@ pub(crate) struct Witness {
 }
 
 impl Witness {
-    pub fn leading(root: &Ticket) -> Witness {
+    pub fn leading(root: &Ticket, is_native: bool) -> Witness {
         Witness {
+            trail: Trail {
+                is_native,
+                ..Trail::default()
+            },
             deadline: root.checkpoint.root_instructions() + LONGEST_WATCH,
             ..Witness::default()
         }
@@ -51,26 +58,32 @@ impl Witness {
 
     pub fn following(trail: Trail, known_conditions: usize, deadline: u64) -> Witness {
         Witness {
+            // A native trail's nodes are only known by watching every block.
+            known_conditions: if trail.is_native { 0 } else { known_conditions },
             trail,
             is_following: true,
-            known_conditions,
             deadline,
             ..Witness::default()
         }
     }
 
     /// Returns whether the node is on the trail.
-    fn reach(&mut self, node: u64, hlpc: u64) -> bool {
+    fn reach(&mut self, node: u64, place: u64) -> bool {
         if self.node.replace(node) == Some(node) {
             return true;
         }
         if !self.is_following {
-            let position = self.trail.hlpcs.len() as u32;
-            self.trail.positions.insert(node, position);
-            self.trail.hlpcs.push(hlpc);
+            self.add_position(place);
         }
         let position = self.trail.positions.get(&node);
         position.map(|&at| self.position = at).is_some()
+    }
+
+    /// A path that follows is at the last position of a node as soon as it gets there.
+    fn add_position(&mut self, place: u64) {
+        self.position = self.trail.places.len() as u32;
+        self.trail.places.push(place);
+        (self.trail.positions).insert(self.node.unwrap_or_default(), self.position);
     }
 }
 
@@ -124,8 +137,18 @@ impl Runner {
                 && witness.conditions.len() >= witness.known_conditions;
             let limit = if is_watched { now + 1 } else { tick };
             let event = self.process.run_until(&mut self.path, limit);
-            let [node, hlpc] = [Slot::PATH_HASH, Slot::HLPC].map(|slot| self.process.tracked(slot));
-            if is_running && !witness.reach(node, hlpc) {
+            let (rip, latest) = (
+                self.process.machine.cpu.rip,
+                witness.node.unwrap_or_default(),
+            );
+            let [node, place] = match event {
+                _ if !witness.trail.is_native => {
+                    [Slot::PATH_HASH, Slot::HLPC].map(|slot| self.process.tracked(slot))
+                }
+                Event::Tick if self.process.kernel.is_in_program(rip) => [mix(latest, rip), rip],
+                _ => [latest, rip],
+            };
+            if is_running && !witness.reach(node, place) {
                 return Err(End::Dropped);
             }
             witness.is_after_hypercall = matches!(event, Event::Hypercall(_));
@@ -147,18 +170,18 @@ impl Runner {
         witness.depth += count;
         let latest = state.history.decisions().take(count as usize);
         let conditions = Vec::from_iter(latest.filter_map(|decision| decision.condition));
+        if witness.trail.is_native && !witness.is_following && !conditions.is_empty() {
+            let mut frames = self.process.frames();
+            frames[0] -= u64::from(witness.is_after_hypercall) * abi::INSTRUCTION_BYTES;
+            let is_own = |&&frame: &&u64| self.process.kernel.is_in_program(frame);
+            witness.add_position(*frames.iter().find(is_own).unwrap_or(&frames[0]));
+        }
         for &expr in conditions.iter().rev() {
             witness.conditions.push(Condition {
                 expr,
                 position: witness.position,
                 follows_input: witness.input_position == Some(witness.position),
             });
-            if witness.node == Some(0) && !witness.is_following {
-                let mut frames = self.process.frames();
-                frames[0] -= u64::from(witness.is_after_hypercall) * abi::INSTRUCTION_BYTES;
-                let is_own = |&&frame: &&u64| self.process.kernel.is_in_program(frame);
-                (witness.addresses).push(*frames.iter().find(is_own).unwrap_or(&frames[0]));
-            }
         }
     }
 

@@ -127,7 +127,10 @@ impl Widener<'_, '_> {
                 None => self.attempt_text(loose, &known)?,
                 learnt => return learnt,
             },
-            _ => self.attempt_text(loose, &known)?,
+            _ => match self.attempt_text(loose, &known) {
+                Some(facts) => facts,
+                None => self.attempt_digits(loose[0], pinned)?,
+            },
         };
         let steps = loose.to_vec();
         Some(Widening { sort, steps, facts })

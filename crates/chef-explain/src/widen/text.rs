@@ -3,12 +3,15 @@
 use super::Widener;
 use crate::describe::Context;
 use crate::fact::Fact;
+use crate::form::Term;
 use crate::form::print::Printer;
 use crate::prover::Prover;
+use crate::ranges::Ranges;
 use crate::results::seems_asked;
 use crate::source::Hints;
 use crate::steps::{Sort, Steps};
 use crate::tree::{Leaver, Plan, Tree};
+use chef_expr::Expr;
 use chef_solver::Constraints;
 
 /// The runs of one sweep.
@@ -19,6 +22,37 @@ const MOST_EXCLUSIONS: usize = 12;
 const WORTH_OF_WIDTH: usize = 12;
 
 impl Widener<'_, '_> {
+    /// A parser of numbers may tell digits apart for its own ends, such as to see an overflow. So
+    /// any digits are allowed, and what the program asks of their number is learnt.
+    pub(super) fn attempt_digits(
+        &mut self,
+        step: usize,
+        mut pinned: Vec<Expr>,
+    ) -> Option<Vec<(u32, Fact)>> {
+        let (old, digits) = (
+            self.steps.all[step].fact.clone()?,
+            Ranges::between(b'0', b'9'),
+        );
+        let mut parts = old.clone().into_parts();
+        let mut has_changed = false;
+        for part in &mut parts {
+            if let Fact::Within(Term::Unit(_), set) = part
+                && set.is_subset(&digits)
+                && set.single().is_none()
+            {
+                has_changed |= std::mem::replace(set, digits.clone()) != digits;
+            }
+        }
+        has_changed.then_some(())?;
+        parts.retain(|part| !matches!(part, Fact::Within(term, _) if !term.decimals().is_empty()));
+        let relaxed = Fact::all(parts);
+        pinned.push(self.prover.condition(&relaxed));
+        let known = self.prover.assuming(&pinned);
+        let mut facts = self.attempt_numbers(&[step], &pinned, &known)?.facts;
+        facts.insert(0, (self.steps.all[step].position, relaxed));
+        let new = Fact::all(facts.iter().map(|it| it.1.clone()));
+        (length(self.prover, &new)? < length(self.prover, &old)?).then_some(facts)
+    }
     /// A line that computes a value from text keeps its own conditions, as `find` does: they say
     /// what the value is.
     pub(super) fn attempt_text(
@@ -61,8 +95,8 @@ impl Widener<'_, '_> {
             let [new, old] = [&new, first.fact.as_ref()?].map(|fact| length(self.prover, fact));
             let is_wider =
                 sweep.stayers > 1 || facts.iter().any(|it| steps.visit(it.0) != first.position);
-            let allowance = if is_wider { WORTH_OF_WIDTH } else { 0 };
-            (new? < old.unwrap_or(usize::MAX).saturating_add(allowance)).then_some(())?;
+            let new = new?;
+            (old.is_none_or(|old| is_wider && new < old + WORTH_OF_WIDTH)).then_some(())?;
         }
         self.prover.add(&mut known, &exclusions);
         (plan.only_new, plan.ends_at) = (false, &|_, _| true);

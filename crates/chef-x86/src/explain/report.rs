@@ -89,6 +89,11 @@ fn wrapped(conditions: &[String]) -> Vec<String> {
 }
 
 fn verdict(route: &Route, explanation: &Explanation) -> String {
+    let inner = if route.is_native {
+        "shared libraries"
+    } else {
+        "the interpreter"
+    };
     let places = |lines: &[usize]| {
         let named = lines.iter().take(MOST_NAMED_LINES);
         let text = Vec::from_iter(named.map(|&it| escape(&route.lines[it].location))).join(", ");
@@ -109,7 +114,7 @@ fn verdict(route: &Route, explanation: &Explanation) -> String {
     reasons.extend(match &explanation.verdict {
         Verdict::Equivalent | Verdict::Joined => None,
         Verdict::Sampled(paths) => Some(format!(
-            "conditions that seem to concern only the interpreter are left out (--exact keeps \
+            "conditions that seem to concern only {inner} are left out (--exact keeps \
              them); {} that this admits took the same path, but not all could be tried",
             counted(*paths as u64, "low-level path")
         )),
@@ -125,11 +130,10 @@ fn verdict(route: &Route, explanation: &Explanation) -> String {
     reasons.extend(route.is_cut_short.then(|| CUT_SHORT.into()));
     match explanation.verdict {
         _ if !reasons.is_empty() => format!("Partial: {}.", reasons.join("; ")),
-        Verdict::Joined => {
-            "Checked: equivalent to the path condition, joined with inputs that take \
-                            the same path and differ only inside the interpreter."
-                .into()
-        }
+        Verdict::Joined => format!(
+            "Checked: equivalent to the path condition, joined with inputs that take the same \
+             path and differ only inside {inner}."
+        ),
         _ => "Checked: equivalent to the path condition.".into(),
     }
 }

@@ -121,11 +121,15 @@ fn lua_and_c_are_explained_by_their_own_lines() {
 
     let sandbox = Sandbox::new();
     let program = format!("./{}", sandbox.compile("tests/programs/explained.c"));
-    sandbox.explore("out", &["--binary", &program]).expect(0);
+    sandbox
+        .explore("out", &["--binary", &program, "--max-paths", "1"])
+        .expect(0);
     explain(&sandbox, &["1"]).expect(0).says(
-        "explained.c:11 if (strcmp(word, \"GET\") != 0) { word == \"GET\"\n\
-         explained.c:15 if (n > limit) { int32(n) > 33\n\n\
-         Checked: equivalent to the path condition.",
+        "explained.c:13 if (strcmp(word, \"GET\") == 0) { word != \"GET\"\n\
+         explained.c:16 if (atoi(digits) <= 255) { digits is digits, int(digits) > 255\n\
+         explained.c:19 if (n <= 33) { int32(n) > 33\n\n\
+         Checked: equivalent to the path condition, joined with inputs that take the same path \
+         and differ only inside shared libraries.",
     );
 }
 
