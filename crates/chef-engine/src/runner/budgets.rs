@@ -13,7 +13,7 @@ const TICK: u64 = 1 << 18;
 const FORK_WORK: u64 = 3000;
 /// Intervals for a condition cost about this times the square of its depth, up to a limit.
 const INTERVAL_WORK: u64 = 20;
-const DEEPEST_INTERVALS: u8 = 128;
+const DEEPEST_INTERVALS: u8 = 64;
 /// The solver's units of work to one of ours.
 const SOLVER_WORK_PER_UNIT: u64 = 2;
 /// A path that has done this much work in one turn makes way for others.

@@ -356,14 +356,13 @@ impl Runner {
     }
 
     fn place(&self) -> Place {
+        let relations = self.path.state.constraints.relations().len();
         Place {
             hl_node: self.process.tracked(Slot::PATH_HASH),
             hlpc: self.process.tracked(Slot::HLPC),
             pc: self.process.machine.cpu.rip,
             stack: self.process.machine.cpu.concrete(Slot::RSP).unwrap_or(0) as u16,
-            tangle: (self.path.state.constraints.relations().len() / 4 | 1)
-                .ilog2()
-                .div_ceil(2) as u8,
+            tangle: ((relations / 4).max(1).ilog2()).div_ceil(2) as u8,
             instructions: self.instructions(),
             visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),
             ..Place::default()

@@ -3,6 +3,7 @@
 use super::Runner;
 use crate::path::History;
 use chef_expr::{Expr, Model, Node, Support};
+use chef_vm::Need;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::rc::Rc;
@@ -11,11 +12,18 @@ impl Runner {
     /// The `question` and the `byte` of a ticket for the last decision.
     pub(super) fn question(&self, history: &History) -> (u8, u8) {
         let pool = &self.path.pool;
-        match history.last().map(|decision| pool.node(decision.subject)) {
-            Some(Node::Member(var, set)) => {
-                (FxBuildHasher.hash_one(pool.set(set)) as u8, var.0 as u8)
-            }
-            _ => (0, 0),
+        let Some(decision) = history.last() else {
+            return (0, 0);
+        };
+        let question = match pool.node(decision.subject) {
+            Node::Member(_, set) => FxBuildHasher.hash_one(pool.set(set)),
+            // The cases of a `switch` come one after another, and each is a branch of its own.
+            _ if self.need == Need::Jump => FxBuildHasher.hash_one(decision.choice()),
+            _ => 0,
+        };
+        match pool.support(decision.subject) {
+            Support::One(var) => (question as u8, var.0 as u8),
+            _ => (question as u8, 0),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Every feasible path gets one test, whatever the settings.
 
 use crate::support::{explore, guest, input, status};
-use chef_engine::Strategy;
+use chef_engine::{Optimization, Strategy};
 
 #[test]
 fn every_strategy_finds_each_path_with_an_input_that_takes_it() {
@@ -39,7 +39,9 @@ fn each_kind_of_branch_gives_exactly_its_feasible_paths() {
         ("symbolic_store", &[0, 1, 2, 3]),
         ("isolated_globals", &[0, 1, 2, 3]),
     ] {
-        let run = explore("paths", test).exhausted();
+        let mut guest = guest("paths", test);
+        guest.options.without.push(Optimization::NearMisses);
+        let run = guest.explore().exhausted();
         assert_eq!(run.statuses(), statuses, "{test}");
         assert_eq!(run.statistics.ll_paths, statuses.len() as u64, "{test}");
     }

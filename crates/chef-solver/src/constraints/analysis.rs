@@ -5,9 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::Constraints;
 
-/// Past either limit, an expression has only the facts that hold on every path.
+/// Past these limits, an expression has only the facts that hold on every path.
 const MAX_DEPTH: u32 = 96;
 const MAX_VISITS: u32 = 4096;
+/// Intervals cost many times what a truth does, and say little about long arithmetic.
+const MAX_INTERVALS: usize = 400;
 
 pub(super) struct Analysis<'a> {
     constraints: &'a Constraints,
@@ -110,6 +112,9 @@ impl<'a> Analysis<'a> {
         }
         if let Some(&facts) = self.memo.get(&e) {
             return facts;
+        }
+        if self.memo.len() >= MAX_INTERVALS {
+            return pool.facts(e);
         }
         let derived = self.deeper(|this| this.node_facts(pool.node(e), width));
         let mut facts = derived.unwrap_or_else(|| pool.facts(e));
