@@ -38,6 +38,7 @@ optimizations! {
 
     // Solving
     RecentExpressions "recent-expressions" "Find an expression that was built lately in one look-up",
+    Prototypes "prototypes" "Tabulate a function of one byte once, whichever byte it is applied to",
     FloatRanges "float-ranges" "Rule branches on floats out by intervals",
     RecentModels "recent-models" "Try the changes that a recent model made, before any search",
     Inversion "inversion" "Read a model off a comparison with a set of strings",

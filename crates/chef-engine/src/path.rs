@@ -210,6 +210,9 @@ impl Path {
         if !options.uses(Optimization::RecentExpressions) {
             pool = pool.without_recent_requests();
         }
+        if !options.uses(Optimization::Prototypes) {
+            pool = pool.without_prototypes();
+        }
         if !options.uses(Optimization::FloatRanges) {
             pool = pool.without_float_ranges();
         }

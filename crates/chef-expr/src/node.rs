@@ -77,6 +77,24 @@ impl Node {
         };
         operands.into_iter().flatten()
     }
+
+    /// The same node over the first byte, and with other operands.
+    #[inline]
+    pub(crate) fn rebased(self, new: impl Fn(Expr) -> Expr) -> Node {
+        match self {
+            Node::Constant(_) => self,
+            Node::Var(_) => Node::Var(Var(0)),
+            Node::Member(_, set) => Node::Member(Var(0), set),
+            Node::Binary(op, a, b) => Node::Binary(op, new(a), new(b)),
+            Node::Unary(op, a) => Node::Unary(op, new(a)),
+            Node::Cast(op, a) => Node::Cast(op, new(a)),
+            Node::Extract(a, low_bit) => Node::Extract(new(a), low_bit),
+            Node::Concat(a, b) => Node::Concat(new(a), new(b)),
+            Node::Ite(a, b, c) => Node::Ite(new(a), new(b), new(c)),
+            Node::DivideWide(a, b, c) => Node::DivideWide(new(a), new(b), new(c)),
+            Node::Table(table, a) => Node::Table(table, new(a)),
+        }
+    }
 }
 
 /// The input bytes that occur in an expression.

@@ -1,6 +1,7 @@
 //! An expression over one input byte is a function on 256 values, so it can be tabulated.
 
 use std::array::from_fn;
+use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -17,6 +18,7 @@ const MAX_CACHED_FACTS: usize = 100_000;
 /// Of a long chain, only this many nodes nearest the root keep their values.
 const KEPT_PER_CHAIN: usize = 512;
 
+/// Each expression in a key is a [`Pool::prototype`].
 #[derive(Default)]
 pub(crate) struct OneByteCache {
     values: FxHashMap<Expr, ByteValues>,
@@ -25,6 +27,16 @@ pub(crate) struct OneByteCache {
     facts: FxHashMap<(Expr, ByteSet), Facts>,
     /// The value that an expression was last asked about, with the bytes that give it.
     classes: FxHashMap<Expr, (u64, ByteSet)>,
+    conditions: FxHashMap<Node, ByteSet>,
+    /// By the mask and the bits that were asked for.
+    bit_tests: FxHashMap<(Expr, u64, u64), ByteSet>,
+}
+
+fn keep<K: Eq + Hash, V>(cache: &mut FxHashMap<K, V>, key: K, value: V) {
+    if cache.len() >= MAX_CACHED_FACTS {
+        cache.clear();
+    }
+    cache.insert(key, value);
 }
 
 impl OneByteCache {
@@ -37,6 +49,8 @@ impl OneByteCache {
             + self.partition_bytes
             + map_bytes(&self.facts)
             + map_bytes(&self.classes)
+            + map_bytes(&self.conditions)
+            + map_bytes(&self.bit_tests)
     }
 }
 
@@ -47,9 +61,33 @@ impl Pool {
         ByteSet::from_fn(|byte| accepts(values[usize::from(byte)]))
     }
 
+    /// The bytes for which an expression over one byte has `bits` under `mask`.
+    pub(crate) fn bytes_with_bits(&self, e: Expr, mask: u64, bits: u64) -> ByteSet {
+        let key = (self.prototype(e), mask, bits);
+        if let Some(&bytes) = self.one_byte.borrow().bit_tests.get(&key) {
+            return bytes;
+        }
+        let bytes = self.bytes_where(e, |value| value & mask == bits);
+        keep(&mut self.one_byte.borrow_mut().bit_tests, key, bytes);
+        bytes
+    }
+
+    /// The bytes that satisfy a condition on one byte, which need not be interned.
+    pub(crate) fn bytes_satisfying(&self, condition: Node) -> ByteSet {
+        let shape = self.shape(condition);
+        if let Some(&bytes) = self.one_byte.borrow().conditions.get(&shape) {
+            return bytes;
+        }
+        let values = self.tabulate(shape, Width::BOOL, |e| self.byte_values(e));
+        let bytes = ByteSet::from_fn(|byte| values[usize::from(byte)] != 0);
+        keep(&mut self.one_byte.borrow_mut().conditions, shape, bytes);
+        bytes
+    }
+
     /// The distinct values of an expression over at most one byte, ascending, each with the bytes
     /// that give it.
     pub fn partition(&self, e: Expr) -> Rc<[(u64, ByteSet)]> {
+        let e = self.prototype(e);
         if let Some(partition) = self.one_byte.borrow().partitions.get(&e) {
             return partition.clone();
         }
@@ -72,16 +110,13 @@ impl Pool {
 
     /// The tightest facts of an expression over at most one byte, when that is in `bytes`.
     pub fn facts_over(&self, e: Expr, bytes: ByteSet) -> Facts {
+        let e = self.prototype(e);
         if let Some(&facts) = self.one_byte.borrow().facts.get(&(e, bytes)) {
             return facts;
         }
         let values = self.byte_values(e);
         let facts = Facts::of_values(self.width(e), bytes.iter().map(|b| values[usize::from(b)]));
-        let cache = &mut self.one_byte.borrow_mut().facts;
-        if cache.len() >= MAX_CACHED_FACTS {
-            cache.clear();
-        }
-        cache.insert((e, bytes), facts);
+        keep(&mut self.one_byte.borrow_mut().facts, (e, bytes), facts);
         facts
     }
 
@@ -100,6 +135,7 @@ impl Pool {
 
     /// The value of an expression over one byte, if it is the same for all of `bytes`.
     pub fn value_over(&self, e: Expr, bytes: ByteSet) -> Option<u64> {
+        let e = self.prototype(e);
         if let Some(&(value, class)) = self.one_byte.borrow().classes.get(&e)
             && !(bytes & class).is_empty()
         {
@@ -111,17 +147,14 @@ impl Pool {
             return (first == last).then_some(value);
         }
         let class = ByteSet::from_fn(|byte| values[usize::from(byte)] == value);
-        let classes = &mut self.one_byte.borrow_mut().classes;
-        if classes.len() >= MAX_CACHED_FACTS {
-            classes.clear();
-        }
-        classes.insert(e, (value, class));
+        keep(&mut self.one_byte.borrow_mut().classes, e, (value, class));
         bytes.is_subset(&class).then_some(value)
     }
 
     /// Tabulates an expression over at most one byte.
     #[inline]
     pub fn byte_values(&self, e: Expr) -> ByteValues {
+        let e = self.prototype(e);
         let known = self.one_byte.borrow().values.get(&e).cloned();
         known.unwrap_or_else(|| self.tabulate_chain(e))
     }
@@ -140,7 +173,7 @@ impl Pool {
         let is_missing = |e: &Expr| self.as_constant(*e).is_none() && !cache.values.contains_key(e);
         while let Some(&e) = missing.get(visited) {
             visited += 1;
-            for operand in self.node(e).operands().filter(is_missing) {
+            for operand in self.shape(self.node(e)).operands().filter(is_missing) {
                 let user = last_user.entry(operand).or_insert_with(|| {
                     missing.push(operand);
                     e
@@ -152,7 +185,7 @@ impl Pool {
 
         let first_kept = missing[missing.len().saturating_sub(KEPT_PER_CHAIN)];
         for e in missing {
-            let node = self.node(e);
+            let node = self.shape(self.node(e));
             let values = self.tabulate(node, self.width(e), |e| cache.values[&e].clone());
             cache.values.insert(e, Rc::new(values));
             for operand in node.operands() {
@@ -162,11 +195,6 @@ impl Pool {
             }
         }
         cache.values[&root].clone()
-    }
-
-    /// Tabulates a node that need not be interned.
-    pub(crate) fn node_values(&self, node: Node, width: Width) -> [u64; 256] {
-        self.tabulate(node, width, |e| self.byte_values(e))
     }
 
     fn tabulate(

@@ -14,6 +14,12 @@ pub struct Pool {
     entries: Vec<Entry>,
     /// Apart from `entries`, which are read far more often.
     facts: Vec<Facts>,
+    /// See [`Pool::last_var`].
+    last_vars: Vec<Var>,
+    /// See [`Pool::prototype`].
+    prototypes: Vec<Expr>,
+    prototype_of_shape: FxHashMap<(Node, Width), Expr>,
+    keeps_bytes_apart: bool,
     pub(crate) fingerprints: Vec<u64>,
     constants: FxHashMap<(u64, Width), Expr>,
     nodes: FxHashMap<(Node, Width), Expr>,
@@ -69,6 +75,12 @@ impl Pool {
         self
     }
 
+    /// Tabulates a function anew for each byte that it is applied to. Only speed changes.
+    pub fn without_prototypes(mut self) -> Pool {
+        self.keeps_bytes_apart = true;
+        self
+    }
+
     /// The number of expressions, which is also the greatest index.
     pub fn len(&self) -> usize {
         self.entries.len()
@@ -81,6 +93,9 @@ impl Pool {
     pub fn heap_bytes(&self) -> usize {
         self.entries.capacity() * size_of::<Entry>()
             + self.facts.capacity() * size_of::<Facts>()
+            + self.last_vars.capacity() * size_of::<Var>()
+            + self.prototypes.capacity() * size_of::<Expr>()
+            + map_bytes(&self.prototype_of_shape)
             + self.fingerprints.capacity() * size_of::<u64>()
             + self.sets.capacity() * size_of::<ByteSet>()
             + self.tables.capacity() * size_of::<Table>()
@@ -111,6 +126,25 @@ impl Pool {
     #[inline]
     pub fn support(&self, e: Expr) -> Support {
         self.entry(e).support
+    }
+
+    /// No byte after this one occurs in `e`.
+    #[inline]
+    pub fn last_var(&self, e: Expr) -> Var {
+        self.last_vars[e.index() as usize - 1]
+    }
+
+    /// The first expression that differs from `e` only in which one byte it is over. A program does
+    /// the same to each character of a text, and they all share that one's tables.
+    #[inline]
+    pub(crate) fn prototype(&self, e: Expr) -> Expr {
+        self.prototypes[e.index() as usize - 1]
+    }
+
+    /// What nodes over one byte have in common if they are the same function of it.
+    #[inline]
+    pub(crate) fn shape(&self, node: Node) -> Node {
+        node.rebased(|e| self.prototype(e))
     }
 
     /// What holds of `e` under every model.
@@ -260,8 +294,7 @@ impl Pool {
                 return self.constant(width, value);
             }
             Support::One(var) if width == Width::BOOL => {
-                let values = self.node_values(node, width);
-                return self.member(var, ByteSet::from_fn(|byte| values[usize::from(byte)] != 0));
+                return self.member(var, self.bytes_satisfying(node));
             }
             _ => {}
         }
@@ -299,6 +332,12 @@ impl Pool {
             Support::Many => (node.operands().map(|e| self.depth(e).saturating_add(1))).max(),
             _ => None,
         };
+        let last_var = match support {
+            Support::None => None,
+            Support::One(var) => Some(var),
+            Support::Many => node.operands().map(|e| self.last_var(e)).max(),
+        };
+        self.last_vars.push(last_var.unwrap_or(Var(0)));
         let (width, depth) = (facts.width(), depth.unwrap_or(0));
         self.entries.push(Entry {
             node,
@@ -311,7 +350,16 @@ impl Pool {
         });
         self.facts.push(facts);
         self.fingerprints.push(self.node_fingerprint(node, width));
-        Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB")
+        let e = Expr::from_index(self.entries.len() as u32).expect("a full pool takes over 30 GB");
+        let prototype = match support {
+            Support::One(_) if !self.keeps_bytes_apart => {
+                let shape = (self.shape(node), width);
+                *self.prototype_of_shape.entry(shape).or_insert(e)
+            }
+            _ => e,
+        };
+        self.prototypes.push(prototype);
+        e
     }
 }
 

@@ -502,3 +502,20 @@ fn a_query_that_reaches_z3_is_recorded_in_standard_form_and_counts_as_work() {
     assert!(script.contains("fp.mul") && script.contains("(check-sat)"));
     assert!(!script.contains("to_ieee_bv"));
 }
+
+#[test]
+fn an_old_relation_acts_when_its_byte_narrows_after_many_later_inputs() {
+    let mut path = Path::new(&[]);
+    for first in (0..400).step_by(2) {
+        let [a, b] = [first, first + 1].map(|index| path.pool.member(Var(index), DIGITS));
+        let either = path.pool.binary(Or, a, b);
+        path.add(either);
+    }
+    let checkpoint = path.constraints.clone();
+    for narrowed in [399, 0, 131, 258] {
+        path.restrict(narrowed, !DIGITS);
+        assert_eq!(path.constraints.domain(Var(narrowed ^ 1)), DIGITS);
+    }
+    assert_eq!(path.constraints.relations().len(), 196);
+    assert_eq!(checkpoint.relations().len(), 200);
+}

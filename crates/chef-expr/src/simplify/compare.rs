@@ -121,7 +121,7 @@ impl Pool {
             }
             let BitTest { e, mask, bits } = test;
             let condition = match self.support(e) {
-                Support::One(var) => self.member(var, self.bytes_where(e, |v| v & mask == bits)),
+                Support::One(var) => self.member(var, self.bytes_with_bits(e, mask, bits)),
                 _ => match self.map_leaves(e, Width::BOOL, &|v| (v & mask == bits).into()) {
                     Some(condition) => condition,
                     None if seen.len() < MAX_SPLITS && self.split(test, &mut pending) => continue,

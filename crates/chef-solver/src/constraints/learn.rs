@@ -76,6 +76,7 @@ pub(super) struct Agenda {
     literals: Vec<Literal>,
     /// The watch bits of the bytes that were narrowed.
     narrowed: u64,
+    first_narrowed: Option<Var>,
 }
 
 impl Constraints {
@@ -123,7 +124,12 @@ impl Constraints {
         self.values.insert(e, truth.into());
         if let Some(watched) = watched {
             let condition = if truth { e } else { pool.not(e) };
-            Rc::make_mut(&mut self.relations).push(Relation { condition, watched });
+            let older = self.relations.last().map_or(Var(0), |older| older.reach);
+            Rc::make_mut(&mut self.relations).push(Relation {
+                condition,
+                reach: older.max(pool.last_var(e)),
+                watched,
+            });
             self.watched |= watched;
         }
     }
@@ -133,31 +139,46 @@ impl Constraints {
         if !domain.is_subset(&set) {
             self.domains.set(var, domain & set);
             agenda.narrowed |= watch_bit(var);
+            agenda.first_narrowed = Some(agenda.first_narrowed.map_or(var, |first| first.min(var)));
             self.is_contradictory |= (domain & set).is_empty();
         }
     }
 
     fn revisit_relations(&mut self, pool: &Pool, agenda: &mut Agenda) {
         let narrowed = std::mem::take(&mut agenda.narrowed);
-        let mut relations = std::mem::take(Rc::make_mut(&mut self.relations));
-        relations.retain_mut(|relation| {
-            if relation.watched & narrowed == 0 {
-                return true;
+        let first = agenda.first_narrowed.take();
+        let start = (self.relations).partition_point(|relation| Some(relation.reach) < first);
+        let (mut kept, mut all_watched) = (start, if start == 0 { 0 } else { self.watched });
+        for index in start..self.relations.len() {
+            let old = self.relations[index];
+            let watched = match old.watched & narrowed {
+                0 => Some(old.watched),
+                _ => self.revisit(pool, old.condition, agenda),
+            };
+            let Some(watched) = watched else { continue };
+            // Checkpoints share the list for as long as nothing in it changes.
+            if kept != index || watched != old.watched {
+                Rc::make_mut(&mut self.relations)[kept] = Relation { watched, ..old };
             }
-            let (e, truth) = match pool.node(relation.condition) {
-                Node::Unary(UnOp::Not, positive) => (positive, false),
-                _ => (relation.condition, true),
-            };
-            let watched = match pool.node(e) {
-                Node::Binary(BinOp::And | BinOp::Or, ..) => {
-                    self.propagate(pool, (e, truth), agenda)
-                }
-                _ => self.learn_comparison(pool, e, truth, agenda),
-            };
-            watched.map(|watched| relation.watched = watched).is_some()
-        });
-        self.watched = (relations.iter()).fold(0, |all, relation| all | relation.watched);
-        *Rc::make_mut(&mut self.relations) = relations;
+            all_watched |= watched;
+            kept += 1;
+        }
+        if kept < self.relations.len() {
+            Rc::make_mut(&mut self.relations).truncate(kept);
+        }
+        self.watched = all_watched;
+    }
+
+    /// Acts on a relation again. Returns the bytes to watch if it has to be kept.
+    fn revisit(&mut self, pool: &Pool, condition: Expr, agenda: &mut Agenda) -> Option<u64> {
+        let (e, truth) = match pool.node(condition) {
+            Node::Unary(UnOp::Not, positive) => (positive, false),
+            _ => (condition, true),
+        };
+        match pool.node(e) {
+            Node::Binary(BinOp::And | BinOp::Or, ..) => self.propagate(pool, (e, truth), agenda),
+            _ => self.learn_comparison(pool, e, truth, agenda),
+        }
     }
 
     /// Acts on a disjunction. Returns the bytes to watch if it has to be kept.

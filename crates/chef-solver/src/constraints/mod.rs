@@ -36,6 +36,9 @@ pub struct Constraints {
 #[derive(Clone, Copy, Debug)]
 struct Relation {
     condition: Expr,
+    /// No later byte occurs in this relation or in an older one. A path that goes on to new inputs
+    /// thus leaves its old relations alone, although their watch bits are the same.
+    reach: Var,
     /// The [`watch_bit`] of each byte whose narrowing makes the condition worth another look.
     watched: u64,
 }
