@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from chef import _backend, _inputs
-from chef._inputs import misuse
+from chef._inputs import INT32_MAX, INT32_MIN, MAX_SIZE, misuse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,15 +23,30 @@ def symbolize(value: Value, name: str | None = None) -> Value:
 
     `value` is the first input tried. Lengths, keys and each `None` stay as they are.
     """
-    name = "value" if name is None else name
-    _inputs.check_name(name)
-    if value is None:
-        _refuse(name, "None has no other value")
-    if not _is_plain(value):
-        _Survey(name).check(value, name)
-    _inputs.announce()
-    twin: Value = _twin(value, name)
-    return twin
+    if name is None:
+        name = "value"
+    else:
+        _inputs.check_name(name)
+    # The engine has to run every call that is made here, so the commonest values take none.
+    backend, kind = _backend.current, type(value)
+    given: Any = value
+    is_ready = backend.on_early_input is None
+    twin: Any
+    if is_ready and kind is int and INT32_MIN < given <= INT32_MAX:
+        twin = backend.integer(name, given, INT32_MIN, INT32_MAX, 4)
+    elif is_ready and kind is str and (size := len(given)) <= MAX_SIZE:
+        twin = backend.text(name, given, size, size, given.isascii())
+    elif is_ready and kind is bytes and (size := len(given)) <= MAX_SIZE:
+        twin = backend.data(name, given, size, size)
+    else:
+        if value is None:
+            _refuse(name, "None has no other value")
+        if not _is_plain(value):
+            _Survey(name).check(value, name)
+        _inputs.announce()
+        twin = _twin(value, name)
+    result: Value = twin
+    return result
 
 
 def _refuse(path: str, cause: str) -> NoReturn:
@@ -41,7 +56,7 @@ def _refuse(path: str, cause: str) -> NoReturn:
 def _is_plain(value: object) -> bool:
     """Whether it is a common scalar, which needs no survey."""
     if type(value) is int:
-        return _inputs.INT32_MIN < value <= _inputs.INT32_MAX
+        return INT32_MIN < value <= INT32_MAX
     return type(value) in _STRINGS
 
 
@@ -109,6 +124,8 @@ def _wrong_type(kind: type) -> str:
 def _twin(value: Any, path: str) -> Any:
     kind, backend = type(value), _backend.current
     if kind is int:
+        if INT32_MIN < value <= INT32_MAX:
+            return backend.integer(path, value, INT32_MIN, INT32_MAX, 4)
         bits = 32
         while value.bit_length() >= bits:
             bits *= 2
