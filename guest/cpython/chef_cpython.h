@@ -80,6 +80,14 @@ void chef_find_wide_character(PyObject *text);
 /* A concrete `maxchar` for the result of a case mapping. */
 uint32_t chef_widest_recased(const uint32_t *recased, size_t len, int former_width);
 
+/* Symbolic input in text mode; see decoding.c. A `long` is a Py_ssize_t. */
+/* One fork at most. */
+int chef_is_ascii(const char *bytes, size_t len);
+/* PyUnicode_DecodeUTF8Stateful with surrogateescape. */
+PyObject *chef_decode_escaping(const char *start, size_t len, long *consumed);
+/* Adds the kinds of line end in `text` to `seen`, and returns it, with only LFs if `translates`. */
+PyObject *chef_scan_newlines(PyObject *text, int translates, int *seen);
+
 /* PyUnicode_FromFormatV, or a stand-in whose str() and repr() are the message's; see messages.c. */
 PyObject *chef_error_message(PyObject *type, const char *format, va_list arguments);
 /* Puts the message in the place of an exception's stand-in. Returns -1 after an exception. */

@@ -4,11 +4,13 @@ An exhausted run with no finding shows that the two agree on every input.
 """
 
 import array
+import codecs
 import copy
+import io
 import re
 import sys
 
-from chef import SymbolicTest
+from chef import SymbolicTest, assume
 
 
 def check_facts(every):
@@ -82,3 +84,41 @@ class Messages(SymbolicTest):
                 int(text)
             except ValueError as error:
                 assert look(error)
+
+
+class Newlines(SymbolicTest):
+    def runTest(self):
+        translates = self.getBool("translates", False)
+        text = self.getString("text", "abcd") + ("", "\u0d0a")[self.getBool("wide", False)]
+        decoder = io.IncrementalNewlineDecoder(None, translates)
+        result = decoder.decode(text[:2]) + decoder.decode(text[2:], True)
+        assert result == (text.replace("\r\n", "\n").replace("\r", "\n") if translates else text)
+        single = text.replace("\r\n", ".")
+        seen = ("\r",) * ("\r" in single) + ("\n",) * ("\n" in single)
+        seen += ("\r\n",) * ("\r\n" in text)
+        assert decoder.newlines == (seen[0] if len(seen) == 1 else seen or None)
+
+
+def escape_one_byte(error):
+    return chr(0xDC00 + error.object[error.start]), error.start + 1
+
+
+codecs.register_error("escape_one_byte", escape_one_byte)
+
+
+class Escapes(SymbolicTest):
+    """Another handler's name takes the same bytes through CPython's own decoder."""
+
+    def runTest(self):
+        if self.getBool("long", False):
+            data = self.getBytes("data", b"abcd")
+            assume(data[0] >= 0xF0)
+            assume(data[1] >= 0x80)
+        else:
+            data = self.getBytes("data", b"abc", 3, 1)
+        is_final = self.getBool("final", False)
+        text, consumed = codecs.utf_8_decode(data, "surrogateescape", is_final)
+        expected, expected_count = codecs.utf_8_decode(data, "escape_one_byte", is_final)
+        assert text == expected
+        assert text.isascii() == expected.isascii()
+        assert consumed == expected_count
