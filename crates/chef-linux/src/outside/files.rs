@@ -167,13 +167,13 @@ impl Kernel {
         }
     }
 
-    /// The size of a regular file that is not empty, and that the guest has not made or changed.
+    /// The size of a regular file that the guest has not made or changed.
     fn original_size(&self, ino: Ino) -> Option<u64> {
         let inode = self.inode(ino).ok()?;
         let mut stand_ins = self.outside.files.stand_ins.iter();
         let is_original = self.fs.is_pristine(ino) || stand_ins.any(|s| Rc::ptr_eq(s, &inode));
         let size = inode.contents().ok()?.size();
-        (is_original && size > 0).then_some(size)
+        is_original.then_some(size)
     }
 
     fn adopt(&mut self, ino: Ino, path: &Path, size: u64) {

@@ -11,11 +11,17 @@ fn is_final(summary: &Summary) -> bool {
     summary.progress.ended == Some(Ending::NothingPending) && summary.narrowed_at.is_empty()
 }
 
-/// Fails if the search has shown that no input gets through some test.
+/// Fails if the search has shown that no input gets through some test, or if the one input that
+/// `--concolic` follows does not.
 pub fn check(summary: &Summary) -> Result<()> {
     let unmet = summary.unmet_assumptions.iter();
-    let impossible = unmet.filter(|unmet| unmet.blocks_test && is_final(summary));
-    let lines = Vec::from_iter(impossible.map(|unmet| describe(unmet, "passes")));
+    let error = |unmet: &UnmetAssumption| match unmet {
+        UnmetAssumption { test, place, .. } if summary.settings.concolic => Some(format!(
+            "{place}: the given input fails this assumption of {test}, and --concolic tries no other"
+        )),
+        _ => is_final(summary).then(|| describe(unmet, "passes")),
+    };
+    let lines = Vec::from_iter(unmet.filter(|unmet| unmet.blocks_test).filter_map(error));
     ensure!(lines.is_empty(), "{}", escape(&lines.join("; ")));
     Ok(())
 }
@@ -24,7 +30,7 @@ pub fn check(summary: &Summary) -> Result<()> {
 pub fn notes(summary: &Summary) -> Vec<String> {
     let note = |unmet: &UnmetAssumption| match (unmet.blocks_test, is_final(summary)) {
         (false, true) => Some(describe(unmet, "passes")),
-        (true, false) => Some(describe(unmet, "has yet passed")),
+        (true, false) if !summary.settings.concolic => Some(describe(unmet, "has yet passed")),
         _ => None,
     };
     let notes = summary.unmet_assumptions.iter().filter_map(note);

@@ -3,6 +3,7 @@
 use super::findings::Findings;
 use super::memory;
 use super::outbox::{Batch, Outbox};
+use crate::outside::Readings;
 use crate::run_folder::{
     Delivery, Ending, Member, Progress, Record, RunFolder, Settings, Summary, Workers,
 };
@@ -31,6 +32,7 @@ pub struct Ledger {
     statistics: Statistics,
     tests: u64,
     has_seen_input: bool,
+    readings: Readings,
     launched: Instant,
     /// When start-up was over.
     began: Option<Instant>,
@@ -84,6 +86,7 @@ impl Ledger {
             statistics: Statistics::default(),
             tests: 0,
             has_seen_input: false,
+            readings: Readings::default(),
             launched: Instant::now(),
             began: None,
             searched: None,
@@ -129,6 +132,7 @@ impl Ledger {
         for (outbox, batch) in &mut self.outboxes {
             batch.text.clear();
             outbox.swap(batch);
+            self.readings.merge(&batch.readings);
             self.delivery.outboxes += std::mem::take(&mut batch.time);
             entries.extend((batch.entries.drain(..)).map(|entry| (entry, &batch.text)));
         }
@@ -192,6 +196,11 @@ impl Ledger {
 
     pub fn has_seen_input(&self) -> bool {
         self.has_seen_input
+    }
+
+    pub fn notes_on_outside(&self) -> Vec<String> {
+        let outside = self.settings.target.outside().filter(|_| self.tests > 0);
+        outside.map_or_else(Vec::new, |outside| outside.notes(&self.readings))
     }
 
     pub fn has_begun(&self) -> bool {

@@ -1,6 +1,7 @@
 //! A worker's tests on their way to the ledger. The worker puts them into words, so the ledger has
 //! only to number them.
 
+use crate::outside::Readings;
 use crate::run_folder::{Record, Unnumbered};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,8 @@ pub struct Outbox(Mutex<Batch>);
 pub struct Batch {
     pub text: Vec<u8>,
     pub entries: Vec<Entry>,
+    /// Of these tests and of earlier ones.
+    pub readings: Readings,
     /// What the worker has spent on posting them.
     pub time: Duration,
 }
@@ -36,9 +39,10 @@ impl Outbox {
     /// Returns how many bytes wait.
     pub fn post(&self, build: usize, record: Record, line: &Unnumbered) -> usize {
         let (time_s, has_input) = (record.time_s, !record.inputs.0.is_empty());
-        let finding = record.finding.then(|| Box::new(record));
         let began = std::time::Instant::now();
         let mut batch = self.lock();
+        batch.readings.add(&record);
+        let finding = record.finding.then(|| Box::new(record));
         let start = batch.text.len();
         batch.text.extend_from_slice(line.bytes());
         let range = start..batch.text.len();

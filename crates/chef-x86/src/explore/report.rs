@@ -55,6 +55,7 @@ pub fn closing(ledger: &Ledger) -> String {
     if summary.progress.tests > 0 && !ledger.has_seen_input() {
         lines.push("Nothing was symbolic: the program asked for no input.".into());
     }
+    lines.extend(ledger.notes_on_outside());
     for (cause, &count) in &summary.workers.deaths {
         let (workers, cause) = (counted(count, "worker"), escape(cause));
         lines.push(format!(

@@ -81,7 +81,7 @@ impl Choices {
         let mut sized = self.read_files()?;
         match self.sym_stdin {
             Some(size) => sized.push((names::STDIN.into(), vec![0; size])),
-            None if self.auto => sized.extend(stdin::read()?.map(|all| (names::STDIN.into(), all))),
+            None if self.auto => sized.push((names::STDIN.into(), stdin::read()?)),
             None => {}
         }
         for (name, content) in sized {

@@ -2,6 +2,7 @@
 //! given. Contents are in the tests alone, so nothing is stored that the program has not read.
 
 mod choose;
+mod notes;
 mod stdin;
 
 use crate::run_folder::Record;
@@ -15,6 +16,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub use choose::Choices;
+pub use notes::Readings;
 
 /// What the bytes of a `--sym-arg` are at first.
 const FILLER: u8 = b'a';

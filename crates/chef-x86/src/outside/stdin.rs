@@ -15,10 +15,10 @@ const SILENCE_MS: u16 = 1000;
 /// or for this long in all.
 const LONGEST: Duration = Duration::from_secs(10);
 
-/// `None` if it is empty or a terminal.
-pub fn read() -> Result<Option<Vec<u8>>> {
+/// A terminal counts as empty.
+pub fn read() -> Result<Vec<u8>> {
     if io::stdin().is_terminal() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let cannot_read = "cannot read standard input";
     let mut stream = File::from(
@@ -47,5 +47,5 @@ pub fn read() -> Result<Option<Vec<u8>>> {
             too_large()
         );
     }
-    Ok(Some(content).filter(|content| !content.is_empty()))
+    Ok(content)
 }

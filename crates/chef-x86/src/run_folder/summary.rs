@@ -64,7 +64,7 @@ pub enum Ending {
 pub struct Summary<'a> {
     format: u32,
     #[serde(flatten)]
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub portfolio: &'a [Member],
     #[serde(flatten)]

@@ -295,6 +295,113 @@ fn concolic_follows_the_given_input_alone() {
         .says("Exhausted");
 }
 
+fn python(sandbox: &Sandbox, source: &str) -> [String; 4] {
+    sandbox.write("program.py", source);
+    ["--interp", "python-symbex", "--script", "program.py"].map(String::from)
+}
+
+#[test]
+fn the_locale_encoding_is_utf8() {
+    let sandbox = Sandbox::new();
+    sandbox.write("text", "é\n");
+    let source = "import fileinput, locale\nassert locale.getencoding() == 'UTF-8'\n\
+        assert list(fileinput.input()) == ['é\\n']";
+    let options = ["--sym-file", "text", "--concolic", "--", "text"];
+    explore(&sandbox, "out", &python(&sandbox, source), &options).expect(0);
+    assert_eq!(sandbox.tests("out")[0]["outcome"]["kind"], "ok");
+    sandbox.assert_replays("out", &[]);
+}
+
+#[test]
+fn an_empty_file_is_recorded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("empty", "");
+    let guest = python(&sandbox, "assert open('empty').read() == ''");
+    explore(&sandbox, "out", &guest, &["--auto", "--concolic"])
+        .expect(0)
+        .says("file[empty] was empty");
+    sandbox.write("empty", "x");
+    sandbox.assert_replays("out", &[]);
+    assert_reruns(&sandbox, "out");
+    std::fs::remove_file(sandbox.path("empty")).unwrap();
+    sandbox.assert_replays("out", &[]);
+    assert_reruns(&sandbox, "out");
+}
+
+#[test]
+fn a_listing_in_replay_shows_recorded_files_that_have_gone_and_new_ones() {
+    let sandbox = Sandbox::new();
+    for name in ["data/a", "data/kept", "data/inner/b"] {
+        sandbox.write(name, "x");
+    }
+    let source = "\
+import os
+for _ in range(2):
+    paths = sorted(f'{top}/{name}' for top, _, names in os.walk('data') for name in names)
+    assert paths == ['data/a', 'data/inner/b', 'data/kept']
+count = sum(open(path, 'rb').read() == b'z' for path in paths)
+# More than one call can return.
+made = [f'{number:0200}' for number in range(200)]
+for name in made:
+    os.mkdir('data/' + name)
+assert sorted(os.listdir('data')) == [*made, 'a', 'inner', 'kept']
+raise SystemExit(count)
+";
+    explore(&sandbox, "out", &python(&sandbox, source), &["--auto"]).expect(0);
+    std::fs::remove_file(sandbox.path("data/a")).unwrap();
+    std::fs::remove_dir_all(sandbox.path("data/inner")).unwrap();
+    sandbox.assert_replays("out", &[]);
+    assert_reruns(&sandbox, "out");
+}
+
+#[test]
+fn empty_and_unread_inputs_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("unused", "x");
+    let source = "import os, sys\nsys.stdin.read(), sys.argv, os.getenv('CHEF_EMPTY')";
+    let options = ["--auto", "--sym-file", "unused", "--sym-env", "CHEF_WORD"];
+    let mut command = command(&sandbox, "out", &python(&sandbox, source), &options);
+    let ran = finish(spawn(command.args(["--", ""]).env("CHEF_EMPTY", "")));
+    ran.expect(0)
+        .says("stdin was empty")
+        .says("--sym-stdin N")
+        .says("argv[1] was empty")
+        .says("--sym-arg N")
+        .says("env[CHEF_EMPTY] was empty")
+        .says("--sym-file unused was never opened")
+        .says("no test read env[CHEF_WORD]");
+    assert!(!ran.stdout.contains("asked for no input"));
+    sandbox.assert_replays("out", &[]);
+
+    let guest = python(&sandbox, "open('unused', 'rb').read()");
+    let ran = finish(spawn(&mut self::command(
+        &sandbox,
+        "read",
+        &guest,
+        &options[..3],
+    )));
+    assert!(!ran.expect(0).stdout.contains("Note:"), "{}", ran.stdout);
+}
+
+#[test]
+fn concolic_says_that_the_given_input_fails_an_assumption() {
+    let sandbox = Sandbox::new();
+    let python = python(
+        &sandbox,
+        "import chef\nchef.assume(chef.symbolize(0, 'n') > 5)",
+    );
+    sandbox.write(
+        "t.lua",
+        "local chef = require 'chef'\nchef.assume(chef.getint('n', 0) > 5)",
+    );
+    let lua = ["--interp", "lua-symbex", "--script", "t.lua"].map(String::from);
+    for guest in [python, lua] {
+        explore(&sandbox, &guest[1], &guest, &["--concolic"])
+            .expect(2)
+            .complains(":2: the given input fails this assumption");
+    }
+}
+
 #[test]
 fn the_example_divides_by_zero() {
     let sandbox = Sandbox::new();

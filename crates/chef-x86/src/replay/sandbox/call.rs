@@ -53,6 +53,10 @@ impl<'a> Call<'a> {
         self.registers.rax as i64
     }
 
+    pub fn set_result(&mut self, result: i64) {
+        self.registers.rax = result as u64;
+    }
+
     pub fn argument(&self, index: usize) -> u64 {
         let r = &self.registers;
         [r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9][index]

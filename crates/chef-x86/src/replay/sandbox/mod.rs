@@ -5,6 +5,7 @@
 mod call;
 mod files;
 mod idleness;
+mod listings;
 mod overlay;
 mod peer;
 pub mod runner;
@@ -18,6 +19,7 @@ use chef_engine::InputValue;
 use chef_engine::outside::{Outside, names, resolver, served};
 use chef_setup::Command;
 use libc::user_regs_struct as Registers;
+use listings::Listings;
 use nix::unistd::Pid;
 use overlay::Overlay;
 use sockets::Sockets;
@@ -42,6 +44,7 @@ pub struct Sandbox {
     /// With the test's values for first ones.
     outside: Outside,
     overlay: Overlay,
+    listings: Listings,
     sockets: Option<Sockets>,
     /// The calls that threads are in.
     calls: HashMap<Pid, (Registers, Sequel)>,
@@ -84,6 +87,7 @@ impl Sandbox {
                 .map(|input| Sockets::new(scratch.path(), input))
                 .transpose()
                 .context("cannot set up the stand-in for the network")?,
+            listings: Listings::default(),
             calls: HashMap::new(),
             outside,
             scratch,
@@ -152,6 +156,11 @@ impl Sandbox {
         let mut call = Call::new(thread, registers);
         if let Some((original, sequel)) = self.calls.remove(&thread) {
             call.leave(&original, &sequel);
+            if call.number() == libc::SYS_getdents64
+                && let Err(errno) = self.listings.complete(&mut call, &self.overlay)
+            {
+                call.set_result(-i64::from(errno));
+            }
             if let Some(sockets) = &mut self.sockets {
                 sockets.leave(&mut call, sequel);
             }

@@ -4,7 +4,7 @@
 use super::call::Answer;
 use libc::{EACCES, EEXIST, EIO, EISDIR, ELOOP, ENOENT, ENOSPC, ENOTDIR};
 use nix::unistd::{AccessFlags, Pid, access};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -76,6 +76,17 @@ impl Overlay {
             true => self.copy_of(path),
             false => path.to_owned(),
         }
+    }
+
+    /// The names that the overlay has in one of the host's folders and the host lacks, in order.
+    pub fn added_to(&self, folder: &Path) -> BTreeMap<OsString, fs::Metadata> {
+        let children = (self.taken.iter()).filter(|path| path.parent() == Some(folder));
+        let added = children.filter(|path| path.symlink_metadata().is_err());
+        let entry = |path: &PathBuf| {
+            let status = self.copy_of(path).symlink_metadata().ok()?;
+            Some((path.file_name()?.to_owned(), status))
+        };
+        added.filter_map(entry).collect()
     }
 
     /// The path as the test sees it. The kernel names a working folder by its place on the host.
