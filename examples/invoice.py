@@ -14,7 +14,7 @@ def main() -> None:
         count, times, price = line.partition(" x ")
         if not (times and count.isdecimal() and price.strip().isdecimal()):
             sys.exit("a line must read COUNT x PRICE")
-        total += int(count) * int(price)
+        total += int(count) * int(price.strip())
     print("each pays", total // int(sys.argv[1]))
 
 

@@ -117,7 +117,11 @@ fn no_example_is_left_out() {
     let entries = std::fs::read_dir(project("examples")).unwrap().flatten();
     for entry in entries.filter(|entry| entry.path().is_file()) {
         let name = entry.file_name().into_string().unwrap();
-        let tests = [include_str!("examples.rs"), include_str!("lua.rs")];
+        let tests = [
+            include_str!("examples.rs"),
+            include_str!("lua.rs"),
+            include_str!("outside.rs"),
+        ];
         assert!(tests.iter().any(|test| test.contains(&name)), "{name}");
     }
 }
