@@ -4,7 +4,7 @@
 
 use crate::Strategy;
 use crate::hl_cfg::HlCfg;
-use crate::search::{Lesson, Searcher, TicketId, searcher, suspended_searcher};
+use crate::search::{Extras, Lesson, Searcher, TicketId, searcher, suspended_searcher};
 use crate::ticket::{Errand, Place, Ticket};
 use chef_solver::Effort;
 use rand::rngs::SmallRng;
@@ -32,7 +32,7 @@ const ORDINARY_SHARE: f64 = 0.8;
 
 pub(crate) struct Frontier {
     strategy: Strategy,
-    has_bursts: bool,
+    extras: Extras,
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
@@ -65,10 +65,10 @@ impl Lane {
 }
 
 impl Frontier {
-    pub fn new(strategy: Strategy, has_bursts: bool) -> Frontier {
+    pub fn new(strategy: Strategy, extras: Extras) -> Frontier {
         Frontier {
             strategy,
-            has_bursts,
+            extras,
             lanes: Vec::new(),
             current: FRESH,
             sizes_tried: 0,
@@ -129,9 +129,10 @@ impl Frontier {
             self.lanes.push(Lane {
                 searcher: match self.lanes.len() {
                     SUSPENDED => suspended_searcher(),
-                    SCOUTED => searcher(Strategy::Random, false),
+                    SCOUTED => searcher(Strategy::Random, Extras::default()),
                     SIZES => searcher(Strategy::CupaPath, false),
-                    lane => searcher(self.strategy, self.has_bursts && lane == FRESH),
+                    FRESH => searcher(self.strategy, self.extras),
+                    _ => searcher(self.strategy, Extras::default()),
                 },
                 tickets: Vec::new(),
                 vacant: Vec::new(),
@@ -193,7 +194,7 @@ impl Frontier {
 
     /// Empties it, without the help of a searcher. Tickets that share a model come together.
     pub fn take_by_path(&mut self) -> Vec<Vec<Ticket>> {
-        let lanes = std::mem::replace(self, Frontier::new(self.strategy, self.has_bursts)).lanes;
+        let lanes = std::mem::replace(self, Frontier::new(self.strategy, self.extras)).lanes;
         let (mut paths, mut numbers) = (Vec::<Vec<Ticket>>::new(), FxHashMap::default());
         for ticket in lanes.into_iter().flat_map(|lane| lane.tickets).flatten() {
             let number = *numbers.entry(Rc::as_ptr(&ticket.model)).or_insert_with(|| {

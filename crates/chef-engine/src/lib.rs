@@ -6,6 +6,7 @@
 pub mod abi;
 mod assumptions;
 mod boot;
+mod callers;
 mod checkpoint;
 mod crew;
 mod discoveries;

@@ -48,6 +48,7 @@ optimizations! {
 
     // Search
     Bursts "bursts" "Under `auto`, give half the work to the branches that were met last",
+    EarlyBranches "early-branches" "Under `auto`, while no tests come, pick branches where they first occur in the input",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
     ShortFirst "short-first" "Try an input's sizes in rising order, and under `auto` ever more slowly",

@@ -1,5 +1,6 @@
 //! One path: its decisions, its condition, and the model that it follows.
 
+use crate::callers::Callers;
 use crate::inputs::Inputs;
 use crate::profile::SiteId;
 use crate::report::Report;
@@ -180,6 +181,7 @@ pub(crate) struct PathState {
     /// A hash of the symbolic branches taken, which names the path of a guest without `log_pc`.
     pub native_hash: u64,
     pub visits: Visits,
+    pub callers: Callers,
     /// The high-level path, once the code under test is done. From then on the path is concrete.
     pub finished: Option<u64>,
     pub report: Rc<Report>,

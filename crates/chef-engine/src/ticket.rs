@@ -65,11 +65,13 @@ pub(crate) struct Place {
     pub pc: u64,
     /// The low bits of the stack pointer, which tell its callers and the depths of a recursion apart.
     pub stack: u16,
+    /// See [`Callers`](crate::callers::Callers).
+    pub context: u16,
     /// How many the guest had run.
     pub instructions: u64,
     /// For a two-way branch, the value that the ticket gives its condition.
     pub side: bool,
-    /// For a branch on one byte, a hash of the values that take it.
+    /// For a branch on one byte, a hash of the values that take it. Else zero.
     pub question: u8,
     /// For such a branch, the number of the byte, modulo 256.
     pub byte: u8,

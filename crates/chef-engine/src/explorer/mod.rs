@@ -15,7 +15,7 @@ use crate::hl_tree::{Leaf, Novelty};
 use crate::parcel::Parcel;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
-use crate::search::Lesson;
+use crate::search::{Extras, Lesson};
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{
     Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace,
@@ -102,7 +102,7 @@ impl Explorer {
         let mut runner = Runner::new(launch, options)?;
         let mut tests = Vec::new();
         for (name, state) in boot(&mut runner, launch, options)? {
-            let mut frontier = Frontier::new(options.strategy, options.uses(Optimization::Bursts));
+            let mut frontier = Frontier::new(options.strategy, Extras::of(options));
             let root = Ticket {
                 errand: Errand::Resume(state.instructions),
                 checkpoint: runner.checkpoints.add(None, state),

@@ -75,9 +75,13 @@ impl Runner {
 
     /// Comes before the constraints are asked about `expr`.
     pub(super) fn charge_for_intervals(&mut self, expr: Expr) {
-        if self.path.pool.support(expr) == Support::Many && !self.is_retracing() {
+        if self.path.pool.support(expr) == Support::Many {
             let depth = u64::from(self.path.pool.depth(expr).min(DEEPEST_INTERVALS));
-            self.budgets.interval_work += depth * depth * INTERVAL_WORK;
+            // A replay is paid for, but is no part of a turn, or a long one would never end.
+            *match self.is_retracing() {
+                true => &mut self.budgets.path_work,
+                false => &mut self.budgets.interval_work,
+            } += depth * depth * INTERVAL_WORK;
         }
     }
 

@@ -37,6 +37,9 @@ impl Runner {
             self.offer_checkpoint();
             let [hlpc, node] = [Slot::HLPC, Slot::PATH_HASH].map(|slot| self.process.tracked(slot));
             self.path.state.visits.note(hlpc, node);
+            let (stack, pc) = (self.stack_pointer(), self.process.machine.cpu.rip);
+            let about = self.path.pool.support(expr);
+            self.path.state.callers.note(node, stack, pc, about);
             let decided = if !self.is_retracing() {
                 Some(self.fork(expr))
             } else {

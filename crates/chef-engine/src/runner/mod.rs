@@ -355,13 +355,18 @@ impl Runner {
         End::Dropped
     }
 
+    fn stack_pointer(&self) -> u64 {
+        self.process.machine.cpu.concrete(Slot::RSP).unwrap_or(0)
+    }
+
     fn place(&self) -> Place {
         let relations = self.path.state.constraints.relations().len();
         Place {
             hl_node: self.process.tracked(Slot::PATH_HASH),
             hlpc: self.process.tracked(Slot::HLPC),
             pc: self.process.machine.cpu.rip,
-            stack: self.process.machine.cpu.concrete(Slot::RSP).unwrap_or(0) as u16,
+            stack: self.stack_pointer() as u16,
+            context: self.path.state.callers.context() as u16,
             tangle: ((relations / 4).max(1).ilog2()).div_ceil(2) as u8,
             instructions: self.instructions(),
             visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),

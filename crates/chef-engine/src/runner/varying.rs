@@ -22,8 +22,8 @@ impl Runner {
             _ => 0,
         };
         match pool.support(decision.subject) {
-            Support::One(var) => (question as u8, var.0 as u8),
-            _ => (question as u8, 0),
+            Support::One(var) => ((question as u8).max(1), var.0 as u8),
+            _ => (0, 0),
         }
     }
 

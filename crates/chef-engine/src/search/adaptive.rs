@@ -3,9 +3,10 @@
 //! each branch at each place in the input.
 
 use super::cupa::{Cupa, Weight};
+use super::early::Early;
 use super::latest::Latest;
 use super::record::Record;
-use super::{Lesson, Searcher, TicketId, level};
+use super::{Extras, Lesson, Searcher, TicketId, level};
 use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
 use rand::rngs::SmallRng;
@@ -40,9 +41,10 @@ struct View {
 
 pub(super) struct Adaptive {
     views: [View; 3],
-    /// The view of the latest pick, unless that was part of a burst.
+    /// The view of the latest pick, unless that was part of a burst or an early one.
     turn: Option<usize>,
     latest: Option<Latest>,
+    early: Option<Early>,
     /// Left by the latest path. They are classified together, since they are of one family.
     arrivals: Vec<(TicketId, Place)>,
     /// By ticket.
@@ -73,7 +75,7 @@ fn branch_at(place: &Place) -> u64 {
 }
 
 impl Adaptive {
-    pub fn new(has_bursts: bool) -> Adaptive {
+    pub fn new(extras: Extras) -> Adaptive {
         let [by_yield, by_neglect] = [Record::by_yield, Record::by_neglect].map(Weight::Learnt);
         let productive = vec![
             level(|it: &Traits| it.staleness, by_yield),
@@ -94,7 +96,8 @@ impl Adaptive {
                 spent: 0,
             }),
             turn: None,
-            latest: has_bursts.then(Latest::default),
+            latest: extras.bursts.then(Latest::default),
+            early: extras.early_branches.then(Early::new),
             arrivals: Vec::new(),
             families: Vec::new(),
             family: 0,
@@ -142,6 +145,7 @@ impl Adaptive {
             };
             (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
             (self.latest.iter_mut()).for_each(|latest| latest.add(ticket, branch));
+            (self.early.iter_mut()).for_each(|early| early.offer(ticket, branch, &place));
             if self.families.len() <= ticket as usize {
                 self.families.resize(ticket as usize + 1, 0);
             }
@@ -151,6 +155,7 @@ impl Adaptive {
     }
 
     fn remove(&mut self, ticket: TicketId) {
+        (self.early.iter_mut()).for_each(|early| early.remove(ticket));
         (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
         (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
     }
@@ -164,9 +169,10 @@ impl Searcher for Adaptive {
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
         self.classify_arrivals(cfg);
         let burst = (self.latest.as_mut()).and_then(|latest| latest.choose(random));
+        let aside = burst.or_else(|| self.early.as_mut()?.choose(random));
         let behind = (0..self.views.len()).min_by_key(|&view| self.views[view].spent)?;
-        self.turn = burst.is_none().then_some(behind);
-        let ticket = burst.or_else(|| self.views[behind].cupa.choose(random))?;
+        self.turn = aside.is_none().then_some(behind);
+        let ticket = aside.or_else(|| self.views[behind].cupa.choose(random))?;
         self.remove(ticket);
         self.family = self.families[ticket as usize];
         Some(ticket)
@@ -189,6 +195,7 @@ impl Searcher for Adaptive {
         if let Some(turn) = self.turn {
             self.views[turn].spent += lesson.price();
         }
+        (self.early.iter_mut()).for_each(|early| early.learn(lesson));
         (self.latest.iter_mut()).for_each(|latest| latest.learn(lesson));
         (self.views.iter_mut()).for_each(|view| view.cupa.record(lesson));
     }

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod cupa;
+mod early;
 mod latest;
 mod ordered;
 mod record;
@@ -9,9 +10,9 @@ mod suspended;
 mod variation;
 mod weights;
 
-use crate::Strategy;
 use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
+use crate::{Optimization, Options, Strategy};
 use adaptive::Adaptive;
 use cupa::{Cupa, Level, MOST_LATER_FORKS, Weight};
 use ordered::Ordered;
@@ -55,6 +56,22 @@ impl Lesson {
     }
 }
 
+/// The ways of picking that `auto` has besides its trees.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras {
+    bursts: bool,
+    early_branches: bool,
+}
+
+impl Extras {
+    pub fn of(options: &Options) -> Extras {
+        Extras {
+            bursts: options.uses(Optimization::Bursts),
+            early_branches: options.uses(Optimization::EarlyBranches),
+        }
+    }
+}
+
 fn level<T>(classify: fn(&T) -> u64, weight: Weight) -> Level<T> {
     Level { classify, weight }
 }
@@ -74,9 +91,9 @@ fn by_coverage() -> Vec<Level<Place>> {
     ]
 }
 
-pub(crate) fn searcher(strategy: Strategy, has_bursts: bool) -> Box<dyn Searcher> {
+pub(crate) fn searcher(strategy: Strategy, extras: Extras) -> Box<dyn Searcher> {
     match strategy {
-        Strategy::Auto => Box::new(Adaptive::new(has_bursts)),
+        Strategy::Auto => Box::new(Adaptive::new(extras)),
         Strategy::CupaPath => Box::new(Cupa::new(by_path())),
         Strategy::CupaCoverage => Box::new(Cupa::new(by_coverage())),
         Strategy::Random => Box::new(Cupa::<Place>::new(Vec::new())),

@@ -50,3 +50,17 @@ fn scouts_add_runs_to_an_exhausted_search_but_no_tests() {
         }
     }
 }
+
+#[test]
+fn a_near_miss_takes_a_branch_behind_conditions_that_cannot_be_kept() {
+    let mut guest = guest("search", "easy_after_tangled");
+    for (without, statuses) in [(None, &[0, 1][..]), (Some(Optimization::NearMisses), &[0])] {
+        guest.options.without = without.into_iter().collect();
+        let mut picks = 0;
+        let run = guest.explore_until(|_, _| {
+            picks += 1;
+            picks == 60
+        });
+        assert_eq!(run.unwrap().statuses(), statuses);
+    }
+}

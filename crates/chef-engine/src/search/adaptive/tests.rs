@@ -4,7 +4,7 @@ use rand::SeedableRng;
 /// Each branch is numbered, and has as many tickets as it needs: a picked one comes back. Returns
 /// how often each was picked.
 fn picks<const BRANCHES: usize>(lessons: [(bool, u64); BRANCHES]) -> [u32; BRANCHES] {
-    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
+    let (mut searcher, mut random) = (Adaptive::new(Extras::default()), SmallRng::seed_from_u64(0));
     let at = |branch: TicketId, hl_node| Place {
         pc: branch.into(),
         hl_node,
@@ -44,7 +44,7 @@ fn pick_in_vain(searcher: &mut Adaptive, random: &mut SmallRng) -> Option<u32> {
 
 #[test]
 fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
-    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
+    let (mut searcher, mut random) = (Adaptive::new(Extras::default()), SmallRng::seed_from_u64(0));
     let common = Place::default();
     (2..10_000).for_each(|ticket| searcher.insert(ticket, &common));
     (0..1000).for_each(|_| _ = pick_in_vain(&mut searcher, &mut random));
@@ -58,7 +58,7 @@ fn the_tickets_of_a_path_that_met_a_new_branch_go_soon() {
 
 #[test]
 fn a_branch_is_soon_tried_at_a_new_place_in_the_input() {
-    let (mut searcher, mut random) = (Adaptive::new(false), SmallRng::seed_from_u64(0));
+    let (mut searcher, mut random) = (Adaptive::new(Extras::default()), SmallRng::seed_from_u64(0));
     let common = Place::default();
     (1..10_000).for_each(|ticket| searcher.insert(ticket, &common));
     (0..1000).for_each(|_| _ = pick_in_vain(&mut searcher, &mut random));

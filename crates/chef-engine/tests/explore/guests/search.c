@@ -59,3 +59,17 @@ TEST(few_marks) {
     }
     return marks;
 }
+
+/* Each round makes a branch that the program cannot see, on a word too mixed to solve for. The
+ * branch that it can see is easy by itself. */
+TEST(easy_after_tangled) {
+    INPUT(uint64_t, word, );
+    uint64_t hash = word;
+    chef_log_pc(1, 0);
+    for (int round = 0; round < 40; round++) {
+        hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9 + 1;
+        chef_enumerate(hash >> 63);
+    }
+    chef_log_pc(2, 0);
+    return (int)chef_enumerate(word * 3 == 0x0123456789abcdef);
+}

@@ -1,0 +1,114 @@
+//! The tickets that come about as early in the input as their branch ever has. They have skipped
+//! the least on the way, so they are few, and they have the most input left for what follows. Inside
+//! a native parser, where no test rewards a step, they lead through each construct in its shortest forms.
+
+use super::cupa::{Cupa, Weight};
+use super::record::Record;
+use super::{Lesson, TicketId, level};
+use crate::ticket::Place;
+use chef_expr::mix;
+use rand::rngs::SmallRng;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// How many bytes later than the earliest a ticket may come.
+const SLACK: u8 = 1;
+/// It gets no work until so many picks in a row have given no test.
+const BARREN_PICKS: u32 = 200;
+/// From then on, it gets this many times the work of all other picks.
+const SHARE: u64 = 3;
+
+pub(super) struct Early {
+    /// By branch and byte.
+    cupa: Cupa<u64>,
+    members: FxHashSet<TicketId>,
+    /// By branch and context.
+    earliest: FxHashMap<u64, u8>,
+    barren_picks: u32,
+    has_chosen: bool,
+    /// The work that it is owed, which is negative after a costly pick.
+    credit: i64,
+}
+
+impl Early {
+    pub fn new() -> Early {
+        Early {
+            cupa: Cupa::new(vec![level(|&key| key, Weight::Learnt(Record::by_neglect))]),
+            members: FxHashSet::default(),
+            earliest: FxHashMap::default(),
+            barren_picks: 0,
+            has_chosen: false,
+            credit: 0,
+        }
+    }
+
+    pub fn offer(&mut self, ticket: TicketId, branch: u64, place: &Place) {
+        if place.question == 0 || place.tangle > 0 {
+            return;
+        }
+        let branch = mix(branch, place.context.into());
+        let earliest = self.earliest.entry(branch).or_insert(place.byte);
+        *earliest = place.byte.min(*earliest);
+        if place.byte - *earliest <= SLACK {
+            self.members.insert(ticket);
+            self.cupa.add(ticket, &mix(branch, place.byte.into()));
+        }
+    }
+
+    pub fn choose(&mut self, random: &mut SmallRng) -> Option<TicketId> {
+        if self.barren_picks < BARREN_PICKS || self.members.is_empty() {
+            self.credit = self.credit.min(0);
+        }
+        self.has_chosen = self.credit > 0;
+        self.has_chosen.then(|| self.cupa.choose(random))?
+    }
+
+    pub fn remove(&mut self, ticket: TicketId) {
+        if self.members.remove(&ticket) {
+            self.cupa.remove(ticket);
+        }
+    }
+
+    /// Says what came of the latest pick, whoever chose it.
+    pub fn learn(&mut self, lesson: Lesson) {
+        self.barren_picks = match lesson.is_test {
+            true => 0,
+            false => self.barren_picks.saturating_add(1),
+        };
+        if std::mem::take(&mut self.has_chosen) {
+            self.cupa.record(lesson);
+            self.credit -= lesson.work as i64;
+        } else {
+            self.credit += (SHARE * lesson.work) as i64;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::SeedableRng;
+
+    #[test]
+    fn only_the_earliest_tickets_are_chosen_and_only_while_no_tests_come() {
+        let (mut early, random) = (Early::new(), &mut SmallRng::seed_from_u64(0));
+        for (ticket, (context, byte)) in (0..).zip([(0, 3), (0, 4), (0, 5), (1, 9)]) {
+            let place = Place {
+                question: 1,
+                context,
+                byte,
+                ..Place::default()
+            };
+            early.offer(ticket, 7, &place);
+        }
+        let mut picks = |is_test| {
+            let pick = |_| {
+                let chosen = early.choose(random).inspect(|&ticket| early.remove(ticket));
+                early.learn(Lesson { is_test, work: 100 });
+                chosen
+            };
+            FxHashSet::from_iter((0..2 * BARREN_PICKS).filter_map(pick))
+        };
+        assert!(picks(true).is_empty());
+        assert_eq!(picks(false), FxHashSet::from_iter([0, 1, 3]));
+    }
+}
