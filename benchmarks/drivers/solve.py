@@ -1,4 +1,4 @@
-"""Looks for an input that meets the `goal.py` of the current folder, and prints its `repr`.
+"""Looks for an input that meets the `goal.py` of the current folder, and prints it after "found".
 
 Run as: solve atheris|hypothesis KIND SIZE SECONDS. The clock is processor time.
 """
@@ -19,7 +19,7 @@ def load_goal() -> Callable[[Any], None]:
 
     def attempt(value: Any) -> None:
         if goal(value):
-            os.write(1, f"{value!a}\n".encode())
+            os.write(1, f"found {value!a}\n".encode())
             os._exit(0)
 
     return attempt

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -106,7 +107,7 @@ def _peer_result(bench: Bench, tool: str, case: Case, folder: Path, seconds: flo
     else:
         arguments = (tool.lower(), case.kind, case.length, seconds)
         printed = driver.run(bench, bench.peer_python, "solve", folder, *arguments)
-        reports = [from_source(line) for line in printed.splitlines()]
+        reports = [from_source(text) for text in re.findall("^found (.*)", printed, re.MULTILINE)]
     if any(case.is_solved_by(report, folder) for report in reports):
         return "yes"
     return "no: a false report" if reports else "no"

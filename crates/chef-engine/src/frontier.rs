@@ -130,7 +130,7 @@ impl Frontier {
                 searcher: match self.lanes.len() {
                     SUSPENDED => suspended_searcher(),
                     SCOUTED => searcher(Strategy::Random, Extras::default()),
-                    SIZES => searcher(Strategy::CupaPath, false),
+                    SIZES => searcher(Strategy::CupaPath, Extras::default()),
                     FRESH => searcher(self.strategy, self.extras),
                     _ => searcher(self.strategy, Extras::default()),
                 },
