@@ -17,6 +17,8 @@ use std::hash::{BuildHasher, Hash};
 const MOST_OFFERS: usize = 900_000;
 /// A family is on new ground until it has had this many tickets.
 const YOUNG_FAMILY: usize = 2000;
+/// What each step of tangle, which is four times the conditions, leaves of the weight.
+const TANGLE_WEIGHT: f32 = 0.25;
 
 /// What a ticket is classified by.
 struct Traits {
@@ -27,7 +29,7 @@ struct Traits {
     staleness: u64,
     /// The latest path among its ancestors that reached a new edge, branch or visit.
     family: u64,
-    /// Tickets with many conditions are slow to solve, and have a share of their own.
+    /// Tickets with many conditions are slow to solve, and are picked less.
     tangle: u8,
     byte: u8,
     visit: u8,
@@ -77,17 +79,18 @@ fn branch_at(place: &Place) -> u64 {
 impl Adaptive {
     pub fn new(extras: Extras) -> Adaptive {
         let [by_yield, by_neglect] = [Record::by_yield, Record::by_neglect].map(Weight::Learnt);
+        let by_ease = Weight::Fixed(|tangle| TANGLE_WEIGHT.powi(tangle as i32));
         let productive = vec![
             level(|it: &Traits| it.staleness, by_yield),
             level(|it| hash((it.staleness, it.branch)), by_yield),
         ];
         let neglected = vec![
-            level(|it: &Traits| it.tangle.into(), by_neglect),
+            level(|it: &Traits| it.tangle.into(), by_ease),
             level(|it| it.family, by_neglect),
             level(|it| hash((it.family, it.branch)), by_neglect),
         ];
         let placed = vec![
-            level(|it: &Traits| it.tangle.into(), by_neglect),
+            level(|it: &Traits| it.tangle.into(), by_ease),
             level(|it| hash((it.branch, it.byte, it.visit)), by_neglect),
         ];
         Adaptive {

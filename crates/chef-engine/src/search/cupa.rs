@@ -26,6 +26,8 @@ pub(super) struct Level<T> {
 #[derive(Clone, Copy)]
 pub(super) enum Weight {
     Uniform,
+    /// By the key alone.
+    Fixed(fn(u64) -> f32),
     /// By the record of the picks that had the class's key.
     Learnt(fn(&Record) -> f32),
     /// For the first level, with keys that are HLPCs: [`HlCfg::closeness`].
@@ -124,6 +126,7 @@ impl<T> Cupa<T> {
         self.lookup.insert((parent, key), class);
         match self.levels[depth].weight {
             Weight::Uniform | Weight::Fork => {}
+            Weight::Fixed(weight) => self.weigh(class, weight(key)),
             Weight::Learnt(weight) => {
                 let record = self.records[depth].get(&key).copied();
                 self.weigh(class, weight(&record.unwrap_or_default()));

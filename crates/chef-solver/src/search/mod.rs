@@ -156,7 +156,12 @@ impl<'a> Search<'a> {
     fn descend_by(&mut self, rankings: &[Ranking], start: &[u8], work: u64) -> (Vec<u8>, bool) {
         let (domains, limit) = (&self.problem.domains, self.circuit.work + work);
         let numbers = descent::numbers(&self.circuit, domains, &self.influence());
-        descent::solve(&mut self.circuit, &numbers, domains, start, rankings, limit)
+        let (mut bytes, is_solution) =
+            descent::solve(&mut self.circuit, &numbers, domains, start, rankings, limit);
+        if is_solution && self.has_floats() {
+            descent::tame(&mut self.circuit, &numbers, domains, &mut bytes);
+        }
+        (bytes, is_solution)
     }
 
     /// Searches with intervals that go from the conditions back to the bytes.

@@ -112,6 +112,10 @@ fn descent_solves_exact_float_arithmetic() {
     let found = find(pool, &[is_hit], |s| s.descend(&[0; 8], WORK)).unwrap();
     assert_eq!(cubic(f64::from_bits(found)), cubic(-12.3456789));
 
+    let is_large = pool.constant_binary(FLt, 1000_f64.to_bits(), x);
+    let found = find(pool, &[is_large], |s| s.descend(&[0; 8], WORK)).unwrap();
+    assert!((1000.0..=2000.0).contains(&f64::from_bits(found)));
+
     // No real number is like this.
     let next = pool.binary_constant(FAdd, x, 1_f64.to_bits());
     let whole = pool.cast(CastOp::FloatToInt, x, Width::W64);

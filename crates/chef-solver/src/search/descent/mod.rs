@@ -4,6 +4,7 @@
 
 mod distance;
 mod numbers;
+mod taming;
 
 use chef_expr::{ByteSet, Width, mix};
 
@@ -11,6 +12,7 @@ use super::circuit::{Circuit, LANES, Source};
 pub(super) use distance::Ranking;
 use numbers::Number;
 pub(super) use numbers::numbers;
+pub(super) use taming::tame;
 
 struct Descent<'a, 'pool> {
     circuit: &'a mut Circuit<'pool>,
