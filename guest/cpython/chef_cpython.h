@@ -92,5 +92,7 @@ PyObject *chef_scan_newlines(PyObject *text, int translates, int *seen);
 PyObject *chef_error_message(PyObject *type, const char *format, va_list arguments);
 /* Puts the message in the place of an exception's stand-in. Returns -1 after an exception. */
 int chef_write_message(PyObject *exception);
+/* The same for a fetched error whose value is a stand-in. A failure takes the error's place. */
+void chef_write_fetched(PyObject **type, PyObject **value, PyObject **traceback);
 
 #endif

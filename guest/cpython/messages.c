@@ -112,3 +112,15 @@ int chef_write_message(PyObject *exception) {
     Py_SETREF(((PyTupleObject *)arguments)->ob_item[0], text);
     return 0;
 }
+
+void chef_write_fetched(PyObject **type, PyObject **value, PyObject **traceback) {
+    if (*value == NULL || !Py_IS_TYPE(*value, &Message_Type)) {
+        return;
+    }
+    Py_SETREF(*value, message_str(*value));
+    if (*value == NULL) {
+        Py_XDECREF(*type);
+        Py_XDECREF(*traceback);
+        PyErr_Fetch(type, value, traceback);
+    }
+}
