@@ -23,4 +23,4 @@ class Caught(SymbolicTest):
         try:
             sum(int(part) for part in [text])
         except ValueError:
-            pass
+            return

@@ -107,10 +107,14 @@ fn set_up(
 }
 
 fn begin_paths(runner: &mut Runner) -> SavedState {
+    let start_hlpc = runner.process.tracked(Slot::HLPC);
     for slot in [Slot::PATH_HASH, Slot::HLPC] {
         runner.process.machine.cpu.set_concrete(slot, 0);
     }
-    runner.path.state = PathState::default();
+    runner.path.state = PathState {
+        start_hlpc,
+        ..PathState::default()
+    };
     runner.save(Grain::Pages)
 }
 

@@ -41,6 +41,7 @@ struct Input {
     name: String,
     kind: InputKind,
     vars: Range<usize>,
+    is_c_string: bool,
 }
 
 /// The inputs of one path. Their bytes are numbered in the order of their making.
@@ -71,9 +72,17 @@ impl Inputs {
                 name: self.shapes.add_leaf(name),
                 kind,
                 vars: vars.clone(),
+                is_c_string: false,
             });
         }
         vars
+    }
+
+    /// Notes that the latest named input is assumed to hold no NUL.
+    pub fn mark_c_string(&mut self) {
+        if let Some(input) = self.named.last_mut() {
+            input.is_c_string = true;
+        }
     }
 
     /// The [place](Shapes::latest_place) of the latest input; `None` if it has no name.
@@ -102,6 +111,7 @@ impl Inputs {
             name: input.name.clone(),
             kind: input.kind,
             vars: input.vars.clone(),
+            is_c_string: input.is_c_string,
         };
         self.named.iter().map(copy).collect()
     }

@@ -15,6 +15,8 @@ pub struct Route {
     pub lines: Vec<SourceLine>,
     /// The index in `lines` of each position.
     pub line_at: Vec<u32>,
+    /// The lines known to have been running at the first position, the innermost first.
+    pub under_way: Vec<u32>,
     /// Whether the guest logs no high-level instructions.
     pub is_native: bool,
     /// Whether other runs can be held against it. A very long path is not recorded whole.
@@ -28,6 +30,8 @@ pub struct NamedInput {
     pub name: String,
     pub kind: InputKind,
     pub vars: Range<usize>,
+    /// If so, no byte is NUL.
+    pub is_c_string: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +40,8 @@ pub struct Condition {
     pub position: u32,
     /// Whether the instruction at that position had made an input.
     pub follows_input: bool,
+    /// Whether the guest asked for a value to be made concrete, and so gave up the others.
+    pub is_concretization: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

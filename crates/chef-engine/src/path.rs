@@ -182,6 +182,8 @@ pub(crate) struct PathState {
     pub native_hash: u64,
     pub visits: Visits,
     pub callers: Callers,
+    /// The last HLPC of start-up.
+    pub start_hlpc: u64,
     /// The high-level path, once the code under test is done. From then on the path is concrete.
     pub finished: Option<u64>,
     pub report: Rc<Report>,

@@ -14,10 +14,14 @@ impl SourceMap {
         self.0.insert(first, (file, lines));
     }
 
+    /// Where the described code that holds it begins.
+    pub fn first_of(&self, hlpc: u64) -> Option<u64> {
+        self.0.range(..=hlpc).next_back().map(|entry| *entry.0)
+    }
+
     /// Whether the two HLPCs belong to one piece of described code.
     pub fn share_code(&self, a: u64, b: u64) -> bool {
-        let first = |hlpc| self.0.range(..=hlpc).next_back().map(|entry| entry.0);
-        first(a) == first(b)
+        self.first_of(a) == self.first_of(b)
     }
 
     /// `file:line`.

@@ -82,6 +82,28 @@ pub fn forms(prover: &mut Prover, steps: &Steps, line: usize, fact: &Fact) -> Ve
     kept.into_iter().map(|kept| kept.1).collect()
 }
 
+/// Takes `not isnan(x)` from the lines that come after one that implies it. A set of floats must
+/// say whether it holds NaN, even where none is left.
+pub fn drop_repeated_nans(prover: &mut Prover, lines: &mut [(usize, Vec<Form>)], model: &Model) {
+    let is_number = |form: &Form| matches!(form, Form::Not(it) if matches!(**it, Form::IsNan(_)));
+    let Some(last) = lines.iter().rposition(|line| line.1.iter().any(is_number)) else {
+        return;
+    };
+    let mut known = prover.assuming(&[]);
+    for (_, forms) in &mut lines[..=last] {
+        let claims = prover.conditions(forms);
+        let (mut own, has_others) = (claims.iter(), !forms.iter().all(is_number));
+        forms.retain(|form| {
+            let claim = *own.next().expect("each form has a condition");
+            !(has_others
+                && is_number(form)
+                && !prover.is_spent()
+                && prover.proves(&known, claim, model))
+        });
+        prover.add(&mut known, &claims);
+    }
+}
+
 /// Says of a digit only that it is one, where the value of its number says the rest.
 fn plain_digits(prover: &mut Prover, fact: &Fact, model: &Model) -> Fact {
     let mut parts = fact.clone().into_parts();

@@ -3,7 +3,7 @@
 use crate::ranges::Ranges;
 use chef_engine::InputKind;
 use chef_engine::inquiry::{NamedInput, Route};
-use chef_expr::{BinOp, Expr, Model, Node, Pool, Var, Width};
+use chef_expr::{BinOp, ByteSet, Expr, Model, Node, Pool, Var, Width};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -141,6 +141,9 @@ impl Inputs {
     pub fn domain(&self, pool: &mut Pool) -> Vec<Expr> {
         let mut conditions = Vec::new();
         for (number, input) in self.named.iter().enumerate() {
+            for at in input.vars.clone().filter(|_| input.is_c_string) {
+                conditions.push(pool.member(var(at), !ByteSet::of(0)));
+            }
             let limit = match input.kind {
                 InputKind::Ascii => 128,
                 InputKind::Bool => 2,

@@ -157,7 +157,8 @@ fn conclude(
     prover.allow(STAGE_WORK / 4);
     let word = |(line, fact)| (line, entries::forms(prover, steps, line, &fact));
     let by_line = entries::by_line(steps, facts, settings.shows_every_line);
-    let forms = Vec::from_iter(by_line.into_iter().map(word));
+    let mut forms = Vec::from_iter(by_line.into_iter().map(word));
+    entries::drop_repeated_nans(prover, &mut forms, &steps.route.model);
 
     prover.allow(2 * STAGE_WORK);
     let (line_at, may_join) = (|position| steps.line(position), !widenings.is_empty());

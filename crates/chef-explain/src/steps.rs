@@ -84,8 +84,15 @@ impl<'a> Steps<'a> {
         Hints::of(&self.lines[self.line(position)].source)
     }
 
+    /// A value that the program makes concrete is its own choice, even where others take its path.
+    pub fn may_be_loose(&self, step: usize) -> bool {
+        !(self.all[step].members.iter()).any(|&it| self.route.conditions[it].is_concretization)
+    }
+
+    /// The steps of a sort that may be let loose.
     pub fn of_sort(&self, sort: Sort) -> Vec<usize> {
-        Vec::from_iter((0..self.all.len()).filter(|&number| self.all[number].sort == sort))
+        let is_wanted = |&step: &usize| self.all[step].sort == sort && self.may_be_loose(step);
+        Vec::from_iter((0..self.all.len()).filter(is_wanted))
     }
 
     /// For lines at which a guess has proved wrong.

@@ -35,6 +35,7 @@ impl Program for Threshold {
                 },
                 position,
                 follows_input: false,
+                is_concretization: false,
             }
         };
         Ok(Excursion {
@@ -54,6 +55,7 @@ fn route_of(sizes: &[usize], model: Model, conditions: Vec<Condition>) -> Route 
     let input = |number: usize| NamedInput {
         name: format!("n{number}"),
         kind: InputKind::Integer,
+        is_c_string: false,
         vars: sizes[..number].iter().sum()..sizes[..=number].iter().sum(),
     };
     Route {
@@ -64,6 +66,7 @@ fn route_of(sizes: &[usize], model: Model, conditions: Vec<Condition>) -> Route 
         conditions,
         lines: Vec::new(),
         line_at: vec![0, 1],
+        under_way: Vec::new(),
         is_native: false,
         can_be_followed: true,
         is_cut_short: false,

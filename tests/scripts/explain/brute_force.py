@@ -46,6 +46,7 @@ DOMAINS = {
     "Greet": (mylib.greet, texts("a!é\u03e8\u03e9\u0435\u0436\u044f\u0450\U0001f600", 2)),
     "Spaces": (mylib.spaces, texts("a ", 2, 3)),
     "Wide": (mylib.wide, WIDE),
+    "Special": (mylib.special, [*FLOATS, 2.5]),
 }
 
 CLASSES = {"digits": "[0-9]", "a digit": "[0-9]", "ASCII": r"[\x00-\x7f]"}
@@ -80,6 +81,7 @@ def condition_of(explanation):
 
 def meets(condition, names, values):
     words = {"re": re, "isnan": math.isnan, "inf": math.inf, "true": True, "false": False}
+    words |= {"isinf": math.isinf, "signbit": lambda x: math.copysign(1, x) < 0}
     try:
         return eval(condition, words | dict(zip(names, values, strict=True)))
     except (IndexError, ValueError):

@@ -54,3 +54,8 @@ class Spaces(_Test):
 class Wide(_Test):
     def runTest(self):
         mylib.wide(self.getInt("n", 0, 2**100, -(2**100)))
+
+
+class Special(_Test):
+    def runTest(self):
+        mylib.special(self.getFloat("x", 1.0))

@@ -82,3 +82,13 @@ def wide(n):
     if n > 2**70:
         return 1
     return 2 if n == -(10**25) else 3
+
+
+def special(x):
+    if x != x:
+        return 0
+    if x == 2.5:
+        return 1
+    if abs(x) > 1.7976931348623157e308:
+        return 2
+    return 3 if x == 0 and math.copysign(1, x) < 0 else 4

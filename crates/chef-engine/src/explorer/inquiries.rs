@@ -46,10 +46,16 @@ impl Explorer {
             return Ok(Err(Misfit::Lost));
         };
 
-        let (lines, line_at) = number_lines(&witness.trail.places, |place| match is_native {
+        let places = [
+            witness.trail.places.clone(),
+            runner.hlpcs_under_way(&witness.trail),
+        ]
+        .concat();
+        let (lines, mut line_at) = number_lines(&places, |place| match is_native {
             true => runner.line_of_address(place),
             false => runner.line_of_hlpc(place),
         });
+        let under_way = line_at.split_off(witness.trail.places.len());
         let is_cut_short = (runner.statistics.narrowed.keys())
             .any(|(cause, _)| matches!(cause, Cause::ExpressionBudget | Cause::InstructionBudget));
         let leaf = leaf_of(&witness, hl_path, &outcome);
@@ -61,6 +67,7 @@ impl Explorer {
             conditions: witness.conditions,
             lines,
             line_at,
+            under_way,
             is_native,
             can_be_followed: !witness.trail.is_partial && !is_cut_short,
             is_cut_short,

@@ -20,6 +20,9 @@ impl Runner {
             first.truncate(len);
         }
         let bytes = self.add_bytes(Some(request.name.clone()), &first);
+        if request.is_c_string {
+            Rc::make_mut(&mut self.path.state.inputs).mark_c_string();
+        }
         for &byte in bytes.iter().filter(|_| request.is_c_string) {
             let is_nul = self.equals(byte, 0);
             let is_not_nul = self.path.pool.not(is_nul);

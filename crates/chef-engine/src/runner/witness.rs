@@ -7,7 +7,7 @@ use crate::ticket::{Errand, Ticket};
 use crate::{Error, abi};
 use chef_expr::mix;
 use chef_vm::Slot;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A path is watched block by block for at most this many instructions.
 const LONGEST_WATCH: u64 = 30_000_000;
@@ -41,7 +41,8 @@ pub(crate) struct Witness {
     depth: u32,
     input_position: Option<u32>,
     input_bytes: usize,
-    is_after_hypercall: bool,
+    /// The latest event's number, if it was a hypercall.
+    hypercall: Option<u8>,
 }
 
 impl Witness {
@@ -151,7 +152,10 @@ impl Runner {
             if is_running && !witness.reach(node, place) {
                 return Err(End::Dropped);
             }
-            witness.is_after_hypercall = matches!(event, Event::Hypercall(_));
+            witness.hypercall = match event {
+                Event::Hypercall(number) => Some(number),
+                _ => None,
+            };
             if !matches!(event, Event::Tick) || self.process.machine.instructions() >= tick {
                 return Ok(event);
             }
@@ -172,7 +176,7 @@ impl Runner {
         let conditions = Vec::from_iter(latest.filter_map(|decision| decision.condition));
         if witness.trail.is_native && !witness.is_following && !conditions.is_empty() {
             let mut frames = self.process.frames();
-            frames[0] -= u64::from(witness.is_after_hypercall) * abi::INSTRUCTION_BYTES;
+            frames[0] -= u64::from(witness.hypercall.is_some()) * abi::INSTRUCTION_BYTES;
             let is_own = |&&frame: &&u64| self.process.kernel.is_in_program(frame);
             witness.add_position(*frames.iter().find(is_own).unwrap_or(&frames[0]));
         }
@@ -181,8 +185,24 @@ impl Runner {
                 expr,
                 position: witness.position,
                 follows_input: witness.input_position == Some(witness.position),
+                is_concretization: witness.hypercall == Some(abi::CONCRETIZE),
             });
         }
+    }
+
+    /// The last HLPC of start-up, and then those at which the trail comes back into code that
+    /// start-up had entered.
+    pub fn hlpcs_under_way(&self, trail: &Trail) -> Vec<u64> {
+        if trail.is_native || trail.places.first() != Some(&0) {
+            return Vec::new();
+        }
+        let mut seen = FxHashSet::default();
+        let is_resumed = |&hlpc: &u64| {
+            (self.sources.first_of(hlpc)).is_some_and(|first| seen.insert(first) && first != hlpc)
+        };
+        let resumed = trail.places.iter().copied().filter(is_resumed);
+        let last = Some(self.path.state.start_hlpc).filter(|&hlpc| hlpc != 0);
+        last.into_iter().chain(resumed).collect()
     }
 
     pub fn line_of_hlpc(&self, hlpc: u64) -> SourceLine {

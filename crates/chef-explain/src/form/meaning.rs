@@ -68,6 +68,17 @@ impl Meaning<'_> {
                 let bits = self.real(real)?;
                 vec![self.pool.binary(BinOp::FUnordered, bits, bits)]
             }
+            Form::IsInfinite(real) => {
+                let size = self.real(&Real::Abs(Box::new(real.clone())))?;
+                vec![
+                    self.pool
+                        .binary_constant(BinOp::Eq, size, f64::INFINITY.to_bits()),
+                ]
+            }
+            Form::HasSign(real) => {
+                let bits = self.real(real)?;
+                vec![self.pool.binary_constant(BinOp::SLt, bits, 0)]
+            }
             Form::IsTrue(slice) => vec![self.is_in(*slice, &Ranges::at_least(1))],
             Form::Spells(slice, texts) => {
                 let cases = Vec::from_iter(texts.iter().map(|text| self.spells(*slice, text)));

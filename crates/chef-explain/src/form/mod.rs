@@ -20,6 +20,9 @@ pub enum Form {
     Between(Term, Relation, Term, Relation, Term),
     Among(Term, Vec<BigInt>),
     IsNan(Real),
+    IsInfinite(Real),
+    /// Its sign bit is set, which tells -0.0 from 0.0.
+    HasSign(Real),
     /// A boolean input.
     IsTrue(Slice),
     /// The slice is one of these strings.
@@ -205,7 +208,7 @@ impl Term {
             Term::Real(real) => real.size(),
             Term::Test(form) => match &**form {
                 Form::Compare(a, _, b) => a.size() + b.size(),
-                Form::IsNan(real) => real.size(),
+                Form::IsNan(real) | Form::IsInfinite(real) | Form::HasSign(real) => real.size(),
                 _ => 2,
             },
         }

@@ -61,7 +61,12 @@ impl Prover {
                 break;
             }
             columns.update(self, &samples);
-            let Some(fact) = fit::fit(&columns, &samples.sides) else {
+            let fitted = fit::fit(&columns, &samples.sides).or_else(|| {
+                columns
+                    .add_signs(self, &samples)
+                    .then(|| fit::fit(&columns, &samples.sides))?
+            });
+            let Some(fact) = fitted else {
                 break;
             };
             let holds = self.condition(&fact);

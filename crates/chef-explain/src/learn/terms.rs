@@ -6,7 +6,7 @@ use super::samples::Samples;
 use super::sums::unbounded;
 use super::{MOST_SEEDS, Question};
 use crate::form::meaning::Value;
-use crate::form::{Operator, Term};
+use crate::form::{Form, Operator, Term};
 use crate::prover::Prover;
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -125,6 +125,23 @@ impl Columns {
         }
         (remainders.into_iter()).for_each(|term| self.add(prover, term, false, false));
         self.fill(prover, samples);
+    }
+
+    /// The last resort, since a float's rank says its sign unless it is a zero or a NaN. Returns
+    /// whether there are new terms.
+    pub fn add_signs(&mut self, prover: &mut Prover, samples: &Samples) -> bool {
+        let count = self.all.len();
+        for axis in &samples.axes {
+            if let Term::Real(real) = &axis.term {
+                let term = Term::Test(Box::new(Form::HasSign(real.clone())));
+                self.add(prover, term, false, false);
+            }
+        }
+        let has_grown = self.all.len() > count;
+        if has_grown {
+            self.fill(prover, samples);
+        }
+        has_grown
     }
 
     fn fill(&mut self, prover: &mut Prover, samples: &Samples) {

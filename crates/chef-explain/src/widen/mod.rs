@@ -64,7 +64,9 @@ impl Widener<'_, '_> {
         let (storage, all) = (self.steps.of_sort(Sort::Storage), &self.steps.all);
         let is_about_width = |&step: &usize| {
             storage.contains(&step)
-                || all[step].sort == Sort::Text && all[step].fact.as_ref().is_some_and(is_width)
+                || all[step].sort == Sort::Text
+                    && self.steps.may_be_loose(step)
+                    && all[step].fact.as_ref().is_some_and(is_width)
         };
         let widths = Vec::from_iter(
             (*storage.first().unwrap_or(&all.len())..all.len()).filter(is_about_width),

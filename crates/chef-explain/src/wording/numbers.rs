@@ -122,14 +122,24 @@ impl Wording<'_> {
         let numbers = Ranges::between(1 - NAN_RANK, NAN_RANK - 1);
         let has_nan = set.contains(&NAN_RANK.into());
         let (inside, outside) = (set.and(&numbers), numbers.without(set));
+        let infinities = [1 - NAN_RANK, NAN_RANK - 1].map(BigInt::from);
+        let is_infinite = Form::IsInfinite(real.clone());
+        if inside
+            .members(2)
+            .is_some_and(|members| members == infinities)
+        {
+            let cases = [is_infinite].into_iter().chain(has_nan.then_some(is_nan));
+            return vec![Form::any(cases.collect())];
+        }
         let holes = outside.members(4).filter(|_| !inside.is_empty());
         if let Some(holes) = holes {
-            let is_finite = holes == [1 - NAN_RANK, NAN_RANK - 1].map(BigInt::from) && !has_nan;
-            if !is_finite {
-                let unequal = |hole| compare(&term, Relation::Unequal, hole);
-                let is_number = (!has_nan).then(|| is_nan.negated());
-                return holes.into_iter().map(unequal).chain(is_number).collect();
-            }
+            let unequal = |hole| compare(&term, Relation::Unequal, hole);
+            let mut forms = match holes == infinities {
+                true => vec![is_infinite.negated()],
+                false => holes.into_iter().map(unequal).collect(),
+            };
+            forms.extend((!has_nan).then(|| is_nan.negated()));
+            return forms;
         }
         let runs = match inside.single() {
             Some(value) => vec![(Some(value.clone()), Some(value))],

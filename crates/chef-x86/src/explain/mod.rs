@@ -77,6 +77,10 @@ fn explain(run: &RecordedRun, test: &Record, arguments: &Explain) -> Result<Stat
         return Ok(status);
     }
     let lines = sources::read(&route.lines, &target, &launch.program);
+    // The path begins at the first input, in the middle of the user's line that asked for it.
+    if let Some(&line) = (route.under_way.iter()).find(|&&it| !lines[it as usize].is_library) {
+        route.line_at[0] = line;
+    }
     route.lines.iter_mut().for_each(sources::shorten);
     let settings = Settings {
         is_exact: arguments.exact,

@@ -52,7 +52,7 @@ fn the_interpreters_own_conditions_are_left_out_unless_asked_for() {
 fn conditions_are_worded_in_the_programs_terms_and_hold_by_brute_force() {
     let float = |text: &str| json!({ "float": text });
     #[rustfmt::skip]
-    let cases: [(&str, Value, &[&str]); 18] = [
+    let cases: [(&str, Value, &[&str]); 21] = [
         ("Check", json!({"email": "a@@aa", "n": -5}), &["limit: n <= 33\n"]),
         ("Check", json!({"email": "aaaaa", "n": 7}), &[r#"email has no "@""#]),
         ("Request", json!({"s": "GETb"}), &[r#"s[0:3] == "GET""#, r#""a" <= s[3] <= "f""#]),
@@ -71,6 +71,9 @@ fn conditions_are_worded_in_the_programs_terms_and_hold_by_brute_force() {
         ("Greet", json!({"s": "aш"}), &[r#"4 "ж" <= s[1] <= "я""#]),
         ("Spaces", json!({"s": "a "}), &["len(s) == 2", r#"s[0] != " ", s[1] == " ""#]),
         ("Wide", json!({"n": 1_i128 << 80}), &["70: n > 2**70\n"]),
+        ("Special", json!({"x": float("-inf")}), &["308: isinf(x)\n"]),
+        ("Special", json!({"x": float("-0x0p+0")}), &["x: not isnan(x)\n", "2.5: x != 2.5\n", "x == 0.0, signbit(x)\n"]),
+        ("Special", json!({"x": float("0x0p+0")}), &["x == 0.0, not signbit(x)\n"]),
     ];
     let sandbox = Sandbox::new();
     let mut tests = run_of(&sandbox, &cases.clone().map(|case| (case.0, case.1)));
@@ -131,6 +134,67 @@ fn lua_and_c_are_explained_by_their_own_lines() {
          Checked: equivalent to the path condition, joined with inputs that take the same path \
          and differ only inside shared libraries.",
     );
+}
+
+/// Explores `t.py` in the sandbox.
+fn explore_source(sandbox: &Sandbox, source: &str, options: &[&str]) {
+    sandbox.write("t.py", source);
+    let guest = [
+        "--interp",
+        "python-symbex",
+        "--script",
+        "t.py",
+        "--no-confirm",
+    ];
+    sandbox.explore("out", &[&guest, options].concat());
+}
+
+#[test]
+fn the_first_read_is_put_under_the_users_line() {
+    // The line is known by the return to it, or by its own reading.
+    for (content, read) in [
+        ("[1]", "d = json.load(open('c.json'))"),
+        ("[1x", "d = json.loads(open('c.json').read())"),
+        ("[1]", "d = json.loads(pathlib.Path('c.json').read_text())"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("c.json", content);
+        let source = format!("import json, pathlib\nx = 1\n{read}\nx = 2\n");
+        explore_source(&sandbox, &source, &["--auto", "--max-paths", "1"]);
+        let ran = explain(&sandbox, &["1"]);
+        ran.expect(0).says(&format!("\n\nt.py:3 {read}"));
+        assert!(!ran.stdout.contains("(start)"), "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn that_an_argument_holds_no_nul_goes_unsaid() {
+    for (argument, phrase) in [("-a", "argv[1][0] == \"-\""), ("60", "int(argv[1]) > 50")] {
+        let sandbox = Sandbox::new();
+        let source = "import sys\nif int(sys.argv[1]) > 50: raise KeyError\n";
+        explore_source(
+            &sandbox,
+            source,
+            &["--auto", "--max-paths", "1", "--", argument],
+        );
+        let ran = explain(&sandbox, &["1"]);
+        ran.expect(0).says(phrase).says("\nChecked: equivalent");
+        for nul in ["\\x00", "\\x01", "= 0"] {
+            assert!(!ran.stdout.contains(nul), "{}", ran.stdout);
+        }
+    }
+}
+
+#[test]
+fn a_value_that_the_program_makes_concrete_is_kept() {
+    let sandbox = Sandbox::new();
+    let source = "import chef\nclass T(chef.SymbolicTest):\n def runTest(self):\n  \
+                  n = self.getInt('n', 0, 50, 0)\n  self.concretize(n)\n  \
+                  self.concretize(self.getString('s', 'ab'))\n";
+    explore_source(&sandbox, source, &["--max-paths", "1"]);
+    let ran = explain(&sandbox, &["1"]);
+    ran.expect(0).says("concretize(n) n == 0\n");
+    ran.says("s == \"ab\"\n").says("\nChecked: equivalent");
 }
 
 #[test]

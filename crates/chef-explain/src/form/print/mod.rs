@@ -36,13 +36,16 @@ impl<'a> Printer<'a> {
     fn form(&self, form: &Form, holds: bool) -> String {
         let say = |yes: &'static str, no: &'static str| if holds { yes } else { no };
         let (equals, is_in) = (say("==", "!="), say("in", "not in"));
+        let ask = |name, real| format!("{}{name}({})", say("", "not "), self.real(real).0);
         match form {
             Form::Not(form) => self.form(form, !holds),
             Form::Among(term, values) => {
                 let values = self.list(values.iter().map(numeral), ", ");
                 format!("{} {is_in} {{{values}}}", self.term(term, Binding::Sum))
             }
-            Form::IsNan(real) => format!("{}isnan({})", say("", "not "), self.real(real).0),
+            Form::IsNan(real) => ask("isnan", real),
+            Form::IsInfinite(real) => ask("isinf", real),
+            Form::HasSign(real) => ask("signbit", real),
             Form::IsTrue(slice) => format!("{} is {}", self.slice(*slice), say("true", "false")),
             Form::Spells(slice, texts) | Form::SpellsInAnyCase(slice, texts) => {
                 let quoted = texts.iter().map(|text| self.quote(*slice, text));
