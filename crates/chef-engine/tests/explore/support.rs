@@ -61,7 +61,7 @@ impl Guest {
 
     pub fn explore_until(
         &self,
-        is_enough: impl Fn(&[TestCase], &Explorer) -> bool,
+        mut is_enough: impl FnMut(&[TestCase], &Explorer) -> bool,
     ) -> Result<Run, Error> {
         let (mut explorer, mut tests) = (Explorer::boot(&self.launch, &self.options)?, Vec::new());
         while !is_enough(&tests, &explorer) {
