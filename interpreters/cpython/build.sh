@@ -6,7 +6,7 @@ if [ -d "$FILES/cpython" ]; then
     mkdir chef
     cp "$FILES"/*.h "$FILES"/cpython/* chef
     find "$FILES" -maxdepth 1 -name '*.c' -exec cp {} chef \;
-    staged/bin/python3.* -IB chef/powers_of_five.py >chef/powers_of_five.inc
+    "$(echo staged/bin/python3.*)" -IB chef/powers_of_five.py >chef/powers_of_five.inc
     own='-std=gnu11 -O2 -g1 -DNDEBUG -Wall -Wextra -Werror -fno-pie -march=x86-64 -fno-tree-vectorize'
     for source in chef/*.c; do
         case $source in
