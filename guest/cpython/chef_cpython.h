@@ -43,16 +43,17 @@ int chef_keys_match(PyObject *stored, long stored_hash, PyObject *key, long hash
 /* Exact, unless it is asked for by a __hash__ method that a table has called. */
 long chef_visible_hash(long (*hash)(PyObject *), PyObject *object);
 
-/* Finds the bytes of a str of the narrowest form or of a bytes, and returns 0 for anything else. */
-
-/* What _Py_dg_dtoa gives for a positive finite `x`, as a string and its length; or -1 if that
- * takes more than 15 digits or 22 places. */
-int chef_float_digits(double x, int mode, int wanted, char digits[static 17], int *point);
+/* What _Py_dg_dtoa gives for a positive finite `x`, as a string and its length; or -1 if over
+ * 15 digits or 22 places are asked for. */
+int chef_float_digits(double x, int mode, int wanted, char digits[static 18], int *point);
+/* For the same `x`: up to 17 digits, which may end in zeros, and their power of ten. */
+uint64_t chef_shortest_decimal(double x, int *exponent);
 
 /* `digits`, which is not zero, times ten to `exponent`. Returns 0 if that overflows. */
 int chef_decimal_to_float(uint64_t digits, int exponent, double *result);
 
-/* Defined by the patch on membership. */
+/* Finds the bytes of a str of the narrowest form or of a bytes, and returns 0 for anything else.
+ * Defined by the patch on membership. */
 int chef_comparable_content(PyObject *object, const void **data, size_t *size);
 /* -1 unless `key` is symbolic and `container` is built in, with plain members; see membership.c. */
 int chef_contains_symbolic(PyObject *container, PyObject *key);
@@ -71,6 +72,10 @@ void chef_offer_plain_numeral(const char *text, size_t len, int base, int has_po
 PyObject *chef_quote(const void *text, size_t len, int width, int is_bytes);
 /* swapcase, title or else capitalize, of bytes or of ASCII. Never forks. */
 void chef_recase_ascii(void *result, const void *text, size_t len, int is_swap, int is_title);
+/* Says whether `mapping` is a concrete dict that takes some ASCII to ASCII and leaves the rest. */
+int chef_tabulate_mapping(PyObject *mapping, uint8_t table[static 128]);
+/* translate by such a table. Never forks. */
+PyObject *chef_translate(PyObject *text, const uint8_t table[static 128]);
 /* Never forks. Every digit is numeric too. */
 #define CHEF_IS_ALNUM(ch) \
     (chef_is_concrete(ch) ? Py_UNICODE_ISALNUM(ch) \

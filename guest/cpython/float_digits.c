@@ -36,24 +36,16 @@ static double product_error(double a, double b) {
  * makes it a tie. */
 static double round_product(double x, double scale) {
     double product = x * scale, whole = nearest_whole(product);
-    if (chef_branch(__builtin_fabs(product - whole) < 0.5)) {
+    double error = product_error(x, scale), rest = product - whole;
+    /* One path, since a tie is a rare condition that later ones, such as on x's bits, may need. */
+    if (chef_branch(((rest != 0.5) | (error <= 0)) & ((rest != -0.5) | (error >= 0)))) {
         return whole;
     }
-    double error = product_error(x, scale);
-    if (chef_branch(error == 0)) {
-        return whole;
-    }
-    return chef_branch(error > 0) ? product + 0.5 : product - 0.5;
+    return product + rest;
 }
 
-/* Writes `whole` / 10^`places` without its last zeros, and returns the number of digits. */
-static int write_digits(double whole, int places, char *digits, int *point) {
-    int count = 0;
-    while (chef_branch(whole >= ten_to(count))) {
-        count++;
-    }
-    *point = count - places;
-    uint64_t rest = (uint64_t)(int64_t)whole;
+/* Writes the `count` digits of `rest` without its last zeros, and returns how many are left. */
+static int write_numerals(uint64_t rest, int count, char *digits) {
     for (int at = count - 1; at >= 0; at--, rest /= 10) {
         digits[at] = (char)('0' + rest % 10);
     }
@@ -64,7 +56,27 @@ static int write_digits(double whole, int places, char *digits, int *point) {
     return count;
 }
 
-int chef_float_digits(double x, int mode, int wanted, char digits[static 17], int *point) {
+/* Writes `whole` / 10^`places`. */
+static int write_digits(double whole, int places, char *digits, int *point) {
+    int count = 0;
+    while (chef_branch(whole >= ten_to(count))) {
+        count++;
+    }
+    *point = count - places;
+    return write_numerals((uint64_t)(int64_t)whole, count, digits);
+}
+
+static int write_shortest(double x, char *digits, int *point) {
+    int exponent, count = 17;
+    const uint64_t whole = chef_shortest_decimal(x, &exponent);
+    while (chef_branch(whole < (uint64_t)ten_to(count - 1))) {
+        count--;
+    }
+    *point = count + exponent;
+    return write_numerals(whole, count, digits);
+}
+
+int chef_float_digits(double x, int mode, int wanted, char digits[static 18], int *point) {
     if (mode == AFTER_THE_POINT && wanted >= 0 && wanted <= MOST_PLACES &&
         chef_branch(x * ten_to(wanted) < LIMIT)) {
         return write_digits(round_product(x, ten_to(wanted)), wanted, digits, point);
@@ -87,5 +99,5 @@ int chef_float_digits(double x, int mode, int wanted, char digits[static 17], in
             return write_digits(whole, places, digits, point);
         }
     }
-    return -1;
+    return mode == SHORTEST ? write_shortest(x, digits, point) : -1;
 }

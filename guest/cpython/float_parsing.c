@@ -4,16 +4,10 @@
 #include <string.h>
 
 #include "chef_cpython.h"
+#include "powers_of_five.h"
 
-#define LEAST_EXPONENT (-342)
 #define GREATEST_EXPONENT 308
 #define INFINITY_BITS ((uint64_t)0x7ff << 52)
-
-static const struct {
-    uint64_t high, low;
-} powers_of_five[] = {
-#include "powers_of_five.inc"
-};
 
 static uint64_t nearest_bits(uint64_t digits, int exponent) {
     const int zeros = __builtin_clzll(digits), row = exponent - LEAST_EXPONENT;
@@ -22,9 +16,9 @@ static uint64_t nearest_bits(uint64_t digits, int exponent) {
     const uint64_t may_carry = -(uint64_t)((product >> 64 & 0x1ff) == 0x1ff);
     product += (uint64_t)((unsigned __int128)digits * powers_of_five[row].low >> 64) & may_carry;
 
-    /* The mantissa, with one more bit to round by. 217706 / 2^16 is the logarithm of ten. */
+    /* The mantissa, with one more bit to round by. */
     const uint64_t high = (uint64_t)(product >> 64);
-    const int top = (int)(high >> 63), biased = (217706 * exponent >> 16) + 1086 + top - zeros;
+    const int top = (int)(high >> 63), biased = binary_exponent(exponent) + 1086 + top - zeros;
     uint64_t mantissa = high >> (top + 9);
     if (chef_branch(biased <= 0)) {
         return chef_branch(biased <= -63) ? 0 : ((mantissa >> (1 - biased)) + 1) >> 1;

@@ -1,6 +1,6 @@
-"""Prints the table of float_parsing.c: the leading 128 bits of 5 to each power, in two words."""
+"""Prints the table of powers_of_five.h: the leading 128 bits of 5 to each power, in two words."""
 
-for exponent in range(-342, 309):
+for exponent in range(-342, 325):
     power = 5 ** abs(exponent)
     if exponent >= 0:
         bits = power << 128

@@ -42,6 +42,49 @@ void chef_recase_ascii(void *result, const void *text, size_t len, int is_swap, 
     }
 }
 
+/* The ASCII character that `object` surely is, as an int or, if `may_be_text`, a str; else -1. */
+static int concrete_ascii(PyObject *object, int may_be_text) {
+    long value = -1;
+    int overflow;
+    if (PyLong_CheckExact(object) && !chef_is_symbolic_long((PyLongObject *)object)) {
+        value = PyLong_AsLongAndOverflow(object, &overflow);
+    } else if (may_be_text && PyUnicode_CheckExact(object) && PyUnicode_IS_READY(object) &&
+               chef_is_surely(PyUnicode_GET_LENGTH(object) == 1)) {
+        value = PyUnicode_READ_CHAR(object, 0);
+    }
+    return chef_is_surely((unsigned long)value < 128) ? (int)value : -1;
+}
+
+int chef_tabulate_mapping(PyObject *mapping, uint8_t table[static 128]) {
+    if (!PyDict_CheckExact(mapping)) {
+        return 0;
+    }
+    for (int character = 0; character < 128; character++) {
+        table[character] = (uint8_t)character;
+    }
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0; PyDict_Next(mapping, &at, &key, &value);) {
+        const int from = concrete_ascii(key, 0), to = concrete_ascii(value, 1);
+        if (from < 0 || to < 0) {
+            return 0;
+        }
+        table[from] = (uint8_t)to;
+    }
+    return 1;
+}
+
+PyObject *chef_translate(PyObject *text, const uint8_t table[static 128]) {
+    const Py_ssize_t len = PyUnicode_GET_LENGTH(text);
+    const int width = PyUnicode_KIND(text);
+    PyObject *result = PyUnicode_New(len, PyUnicode_MAX_CHAR_VALUE(text));
+    for (Py_ssize_t i = 0; result != NULL && i < len; i++) {
+        const Py_UCS4 character = PyUnicode_READ(width, PyUnicode_DATA(text), i);
+        const Py_UCS4 change = (table[character & 127] ^ (character & 127)) & -(character < 128);
+        PyUnicode_WRITE(width, PyUnicode_DATA(result), i, character ^ change);
+    }
+    return result;
+}
+
 static Py_UCS4 *write_escape(Py_UCS4 *out, Py_UCS4 character) {
     const int numerals = chef_branch(character >> 8 == 0)    ? 2
                          : chef_branch(character >> 16 == 0) ? 4

@@ -10,14 +10,16 @@ if [ -d "$FILES/cpython" ]; then
     own='-std=gnu11 -O2 -g1 -DNDEBUG -Wall -Wextra -Werror -fno-pie -march=x86-64 -fno-tree-vectorize'
     for source in chef/*.c; do
         case $source in
-        */byte_loops.c) extra='-fno-builtin -fno-tree-loop-distribute-patterns' ;;
+        */byte_loops.c | */whole_parts.c) extra='-fno-builtin -fno-tree-loop-distribute-patterns' ;;
         *) extra= ;;
         esac
         # shellcheck disable=SC2086 # The flags are several words.
         cc $own $extra -isystem . -isystem Include -c "$source" -o "${source%.c}.o"
     done
     ar rcs chef/libchef.a chef/*.o
-    printf '*static*\n_chef chef/libchef.a\n' >>Modules/Setup.local
+    # The whole archive, since libm comes first and has some of its names.
+    printf '*static*\n_chef -Wl,--whole-archive chef/libchef.a -Wl,--no-whole-archive\n' \
+        >>Modules/Setup.local
     make Makefile
 
     # Patches do not change frozen bytecode, so the interpreters that freeze it are not remade.
