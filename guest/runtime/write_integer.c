@@ -1,4 +1,4 @@
-/* Writes a symbolic integer as text, with one path for each sign and number of digits. libc would
+/* Writes a symbolic integer as text, with one path for each sign and printed length. libc would
  * look each digit up in a table, and fork on its address. */
 
 #include <stdio.h>
@@ -13,6 +13,20 @@ static uint64_t base_of(char conversion) {
     return chef_branch(conversion == 'o') ? 8 : 10;
 }
 
+/* How many digits a number has at least, with the zeros that `format` puts before it. */
+static int least_digits(char *buffer, const char *format, int is_negative) {
+    if (strchr(format, '#') != NULL) {
+        return 1;
+    }
+    sprintf(buffer, format, is_negative ? -1LL : 1LL);
+    const char *one = strrchr(buffer, '1'), *first = one;
+    /* The zeros of a field follow the text before the conversion, which holds no other `%`. */
+    while (first > buffer + (strchr(format, '%') - format) && first[-1] == '0') {
+        first--;
+    }
+    return (int)(one - first) + 1;
+}
+
 int chef_write_integer(char *buffer, const char *format, long long value) {
     if (chef_is_concrete((uint64_t)value)) {
         return sprintf(buffer, format, value);
@@ -25,13 +39,21 @@ int chef_write_integer(char *buffer, const char *format, long long value) {
     const int is_negative = chef_branch(((conversion == 'd') | (conversion == 'i')) & (value < 0));
     const uint64_t base = base_of(conversion);
     uint64_t rest = is_negative ? -(uint64_t)value : (uint64_t)value, weight = 1;
-    int count = 1;
-    for (; weight <= UINT64_MAX / base && chef_branch(rest >= weight * base); count++) {
+    uint64_t sample = 1;
+    int count = least_digits(buffer, format, is_negative);
+    for (int digits = 1; weight <= UINT64_MAX / base; digits++) {
         weight *= base;
+        if (digits == count) {
+            if (!chef_branch(rest >= weight)) {
+                break;
+            }
+            sample = weight;
+            count++;
+        }
     }
 
     /* libc lays out a concrete number of the same shape, whose digits are then replaced. */
-    const int len = sprintf(buffer, format, (long long)(is_negative ? -weight : weight));
+    const int len = sprintf(buffer, format, (long long)(is_negative ? -sample : sample));
     char *end = buffer + len;
     while (end[-1] == ' ') {
         end--;

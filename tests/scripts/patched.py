@@ -6,9 +6,11 @@ An exhausted run with no finding shows that the two agree on every input.
 import array
 import codecs
 import copy
+import datetime
 import io
 import re
 import sys
+import unicodedata
 
 from chef import SymbolicTest, assume
 
@@ -122,3 +124,33 @@ class Escapes(SymbolicTest):
         assert text == expected
         assert text.isascii() == expected.isascii()
         assert consumed == expected_count
+
+
+class Translation(SymbolicTest):
+    def runTest(self):
+        text = self.getString("text", "\0\0", ascii=False)
+        mapping = {9: 32, 97: "b", 98: 97}
+        changes = {"\t": " ", "a": "b", "b": "a"}
+        expected = "".join(changes.get(character, character) for character in text)
+        assert text.translate(mapping) == expected
+        assert text.translate(mapping).isascii() == text.isascii()
+        assert (text.expandtabs(1) == text) == ("\t" not in text)
+
+
+class PaddedNumerals(SymbolicTest):
+    def runTest(self):
+        hour, micros = self.getInt("hour", 0, 23, 0), self.getInt("micros", 1, 250, 1)
+        text = datetime.time(hour, 7, 0, micros).isoformat()
+        assert text == f"{hour // 10}{hour % 10}:07:00.{str(1_000_000 + micros)[1:]}"
+
+
+class Composition(SymbolicTest):
+    def setUp(self):
+        self.letters = "@AEcz{"
+        self.composed = [unicodedata.normalize("NFC", f"{each}\u0301") for each in self.letters]
+
+    def runTest(self):
+        letter = self.getString("letter", "A")
+        assume(letter in self.letters)
+        result = unicodedata.normalize("NFC", f"{letter}\u0301")
+        assert result == self.composed[self.letters.index(letter)]

@@ -132,7 +132,7 @@ impl Frontier {
                     SCOUTED => searcher(Strategy::Random, Extras::default()),
                     SIZES => searcher(Strategy::CupaPath, Extras::default()),
                     FRESH => searcher(self.strategy, self.extras),
-                    _ => searcher(self.strategy, Extras::default()),
+                    _ => searcher(self.strategy, self.extras.for_retries()),
                 },
                 tickets: Vec::new(),
                 vacant: Vec::new(),

@@ -49,8 +49,10 @@ optimizations! {
     // Search
     Bursts "bursts" "Under `auto`, give half the work to the branches that were met last",
     EarlyBranches "early-branches" "Under `auto`, while no tests come, pick branches where they first occur in the input",
+    CheapestFirst "cheapest-first" "Under `auto`, while no tests come, pick the arithmetic that took least work to reach",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
+    Sweeps "sweeps" "With mutants, while no tests come, change each byte of an input that was first to take a branch",
     ShortFirst "short-first" "Try an input's sizes in rising order, and under `auto` ever more slowly",
     NearMisses "near-misses" "Under `auto`, run an input that meets an unsolved branch's own condition",
     Scouts "scouts" "While paths leave many branches, run some picks concretely and explore them later",

@@ -79,8 +79,10 @@ pub(crate) struct Place {
     pub later_forks: u32,
     /// How often its path had forked at this HLPC, this run of the instruction included.
     pub visit: u8,
-    /// Grows with the logarithm of the number of its conditions that span several bytes.
-    pub tangle: u8,
+    /// How many of its conditions span several bytes.
+    pub relations: u16,
+    /// The work of the picks that led to it, in thousands.
+    pub toll: u32,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
     /// Whether one path behind the ticket has run already, concretely.
@@ -92,6 +94,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// Rises by one for four times the relations.
+    pub fn tangle(&self) -> u8 {
+        (self.relations / 4).max(1).ilog2().div_ceil(2) as u8
+    }
+
     /// Names the branch in the program, and whether a repeat came to it.
     pub fn branch(&self) -> u64 {
         let flags = u64::from(self.side) << 1 | u64::from(self.is_on_repeat);

@@ -87,6 +87,8 @@ impl Shortcuts {
 /// Solves conditions from one [`Pool`].
 pub struct Solver {
     pub shortcuts: Shortcuts,
+    /// Whether a quick try that is refuted gives a near miss too.
+    pub is_optimistic: bool,
     evaluator: Evaluator,
     slicer: Slicer,
     cache: Cache,
@@ -102,6 +104,7 @@ impl Solver {
     pub fn new(z3_library: PathBuf) -> Solver {
         Solver {
             shortcuts: Shortcuts::ALL,
+            is_optimistic: false,
             evaluator: Evaluator::new(),
             slicer: Slicer::default(),
             cache: Cache::default(),
@@ -192,8 +195,14 @@ impl Solver {
             self.work += goal.relations().count() as u64 * SLICING_WORK;
             self.meter.count(Layer::Slicing, false);
             let mut verdict = self.solve_problem(pool, &problem, hint, &model, effort)?;
-            if verdict == Verdict::Unknown && effort.is_none() && self.shortcuts.near_misses {
-                verdict = self.solve_backwards(pool, &problem, &model)?;
+            if effort.is_none() && self.shortcuts.near_misses {
+                match verdict {
+                    Verdict::Unknown => verdict = self.solve_backwards(pool, &problem, &model)?,
+                    Verdict::Unsat if self.is_optimistic => {
+                        self.solve_backwards(pool, &problem, &model)?;
+                    }
+                    _ => {}
+                }
             }
             match verdict {
                 Verdict::Sat(bytes) => assign(&mut model, &problem, &bytes),

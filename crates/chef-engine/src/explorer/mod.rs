@@ -22,9 +22,9 @@ use crate::{
     Statistics, TestCase,
 };
 use mutants::MutantShare;
+use near_misses::NearMisses;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use rustc_hash::FxHashMap;
 use scouts::ScoutShare;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -65,8 +65,7 @@ struct Test {
     frontier: Frontier,
     mutants: MutantShare,
     scouts: ScoutShare,
-    /// By branch: how many tickets near misses have come to there.
-    near_miss_tickets: FxHashMap<u64, u8>,
+    near_misses: NearMisses,
     /// The runner holds them instead while this is the test in focus.
     assumptions: Assumptions,
     /// In the runner's units of work.
@@ -121,7 +120,7 @@ impl Explorer {
                 mutants: MutantShare::new(options),
                 scouts: ScoutShare::new(options),
                 assumptions: Assumptions::default(),
-                near_miss_tickets: FxHashMap::default(),
+                near_misses: NearMisses::default(),
                 spent: 0,
             });
         }
@@ -194,6 +193,7 @@ impl Explorer {
         self.focus_on(number);
         let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
         let (test, place) = (&mut self.tests[number], ticket.place);
+        self.runner.solver.is_optimistic = test.near_misses.is_optimistic(&place);
         let verdict = match ticket.is_untried() && test.scouts.is_due(test.frontier.untried()) {
             true => self.runner.scout(ticket)?,
             false => self.runner.explore(ticket)?,
@@ -202,15 +202,18 @@ impl Explorer {
             was_suspended && !self.runner.new_tickets.iter().any(Ticket::is_suspended);
         let work = PICK_COST + self.runner.work() - before;
         self.tests[number].spent += work;
-        let mut is_repeat = false;
+        self.levy(place, work);
+        let (mut is_repeat, has_run) = (false, matches!(verdict, Verdict::Finished { .. }));
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.finish_path(number, hl_path, outcome);
             is_repeat = self.found.is_none();
         }
         let is_test = self.found.is_some();
-        self.tests[number]
-            .scouts
-            .note_pick(self.runner.new_tickets.len(), is_test);
+        let test = &mut self.tests[number];
+        (test.scouts).note_pick(self.runner.new_tickets.len(), is_test);
+        if (test.near_misses).note_pick(&place, has_run, Lesson { is_test, work }) {
+            self.runner.note_pioneer();
+        }
         self.runner.learn(is_test);
         self.admit(number, is_repeat);
         self.in_hand = None;
@@ -218,6 +221,12 @@ impl Explorer {
             Some(model) => Ok(work + self.try_near_miss(number, model, place)?),
             None => Ok(work),
         }
+    }
+
+    /// Gives the new tickets the toll of the one that was picked at `place`, and its `work`.
+    fn levy(&mut self, place: Place, work: u64) {
+        let toll = u32::try_from(u64::from(place.toll) + work / 1000).unwrap_or(u32::MAX);
+        (self.runner.new_tickets.iter_mut()).for_each(|ticket| ticket.place.toll = toll);
     }
 
     /// Makes a test of the path, if it is new to the tree.

@@ -5,13 +5,54 @@
 use super::{Explorer, PICK_COST};
 use crate::Error;
 use crate::runner::Verdict;
+use crate::search::Lesson;
 use crate::ticket::{Place, Ticket};
 use chef_expr::Model;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// Pending tickets cover a near miss's path already. So that a run still ends, one that gives no
 /// test leaves only so many tickets at each branch, ever.
 const TICKETS_AT_A_BRANCH: u8 = 3;
+
+/// An infeasible ticket gives no near miss until so much work has given no test.
+const BARREN_WORK: u64 = 100_000_000;
+/// Nor after so many have, at its branch.
+const REFUTATIONS_AT_A_BRANCH: u8 = 8;
+const OPEN: u8 = u8::MAX;
+
+/// What one test knows of its near misses.
+#[derive(Default)]
+pub(super) struct NearMisses {
+    /// By branch: how many tickets near misses have come to there.
+    tickets: FxHashMap<u64, u8>,
+    /// By branch: how many of its picks have failed, or [`OPEN`] once one has not.
+    refutations: FxHashMap<u64, u8>,
+    barren_work: u64,
+}
+
+impl NearMisses {
+    /// Whether to seek one even if the ticket is infeasible. A branch that no ticket has got through
+    /// may be shut only by an earlier decision, which the near miss then makes anew.
+    pub fn is_optimistic(&self, place: &Place) -> bool {
+        let refutations = || self.refutations.get(&place.branch()).copied().unwrap_or(0);
+        self.barren_work >= BARREN_WORK && refutations() < REFUTATIONS_AT_A_BRANCH
+    }
+
+    /// Returns whether the pick is the first that has got through its branch.
+    pub fn note_pick(&mut self, place: &Place, has_run: bool, lesson: Lesson) -> bool {
+        let is_barren = self.barren_work >= BARREN_WORK;
+        self.barren_work = match lesson.is_test {
+            true => 0,
+            false => self.barren_work + lesson.work,
+        };
+        let count = self.refutations.entry(place.branch()).or_default();
+        if !has_run && is_barren && *count < REFUTATIONS_AT_A_BRANCH {
+            *count += 1;
+        }
+        has_run && std::mem::replace(count, OPEN) != OPEN
+    }
+}
 
 impl Explorer {
     /// `aim` is the place of the ticket. Returns the work that the run took.
@@ -34,16 +75,15 @@ impl Explorer {
         self.runner.new_tickets.retain(|ticket| {
             has_arrived |= ticket.place.hl_node == aim.hl_node;
             has_arrived && ticket.is_fresh() && {
-                let left = test
-                    .near_miss_tickets
-                    .entry(ticket.place.branch())
-                    .or_default();
+                let counts = &mut test.near_misses.tickets;
+                let left = counts.entry(ticket.place.branch()).or_default();
                 *left = left.saturating_add(1);
                 is_test || *left <= TICKETS_AT_A_BRANCH
             }
         });
         let work = PICK_COST + self.runner.work() - before;
         test.spent += work;
+        self.levy(aim, work);
         self.admit(number, !is_test);
         Ok(work)
     }

@@ -367,7 +367,7 @@ impl Runner {
             pc: self.process.machine.cpu.rip,
             stack: self.stack_pointer() as u16,
             context: self.path.state.callers.context() as u16,
-            tangle: ((relations / 4).max(1).ilog2()).div_ceil(2) as u8,
+            relations: u16::try_from(relations).unwrap_or(u16::MAX),
             instructions: self.instructions(),
             visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),
             ..Place::default()

@@ -31,6 +31,11 @@ impl Runner {
         self.variation.as_mut()?.mutant()
     }
 
+    /// Says that the latest run was the first pick to get through its branch.
+    pub fn note_pioneer(&mut self) {
+        (self.variation.iter_mut()).for_each(|it| it.note_pioneer(self.path.model()));
+    }
+
     /// Says whether the latest run gave a new test.
     pub fn learn(&mut self, is_test: bool) {
         if let Some(variation) = &mut self.variation {
@@ -46,7 +51,7 @@ impl Runner {
         let path = &mut self.path;
         let (model, constraints) = (path.model().clone(), &path.state.constraints);
         if let Support::One(var) = path.pool.support(subject) {
-            variation.note_letter(model.get(var));
+            variation.note_letter(var, model.get(var));
         }
         let strings = path.state.inputs.strings();
         let Some(varied) = variation.propose(&model, strings, |var| constraints.domain(var)) else {

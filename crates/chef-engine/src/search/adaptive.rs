@@ -2,6 +2,7 @@
 //! tests come cheap, one where rare code has been reached and little has been tried, and one tries
 //! each branch at each place in the input.
 
+use super::cheapest::Cheapest;
 use super::cupa::{Cupa, Weight};
 use super::early::Early;
 use super::latest::Latest;
@@ -43,10 +44,11 @@ struct View {
 
 pub(super) struct Adaptive {
     views: [View; 3],
-    /// The view of the latest pick, unless that was part of a burst or an early one.
+    /// The view of the latest pick, unless that was made aside from them.
     turn: Option<usize>,
     latest: Option<Latest>,
     early: Option<Early>,
+    cheapest: Option<Cheapest>,
     /// Left by the latest path. They are classified together, since they are of one family.
     arrivals: Vec<(TicketId, Place)>,
     /// By ticket.
@@ -101,6 +103,7 @@ impl Adaptive {
             turn: None,
             latest: extras.bursts.then(Latest::default),
             early: extras.early_branches.then(Early::new),
+            cheapest: extras.cheapest_first.then(Cheapest::new),
             arrivals: Vec::new(),
             families: Vec::new(),
             family: 0,
@@ -142,13 +145,14 @@ impl Adaptive {
                 branch,
                 staleness: self.staleness(&place, branch),
                 family: self.family.into(),
-                tangle: place.tangle,
+                tangle: place.tangle(),
                 byte: place.byte,
                 visit: place.visit,
             };
             (self.views.iter_mut()).for_each(|view| view.cupa.add(ticket, &traits));
             (self.latest.iter_mut()).for_each(|latest| latest.add(ticket, branch));
             (self.early.iter_mut()).for_each(|early| early.offer(ticket, branch, &place));
+            (self.cheapest.iter_mut()).for_each(|it| it.offer(ticket, branch, &place));
             if self.families.len() <= ticket as usize {
                 self.families.resize(ticket as usize + 1, 0);
             }
@@ -159,6 +163,7 @@ impl Adaptive {
 
     fn remove(&mut self, ticket: TicketId) {
         (self.early.iter_mut()).for_each(|early| early.remove(ticket));
+        (self.cheapest.iter_mut()).for_each(|it| it.remove(ticket));
         (self.latest.iter_mut()).for_each(|latest| latest.remove(ticket));
         (self.views.iter_mut()).for_each(|view| view.cupa.remove(ticket));
     }
@@ -172,7 +177,8 @@ impl Searcher for Adaptive {
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
         self.classify_arrivals(cfg);
         let burst = (self.latest.as_mut()).and_then(|latest| latest.choose(random));
-        let aside = burst.or_else(|| self.early.as_mut()?.choose(random));
+        let aside = (burst.or_else(|| self.early.as_mut()?.choose(random)))
+            .or_else(|| self.cheapest.as_mut()?.choose(random));
         let behind = (0..self.views.len()).min_by_key(|&view| self.views[view].spent)?;
         self.turn = aside.is_none().then_some(behind);
         let ticket = aside.or_else(|| self.views[behind].cupa.choose(random))?;
@@ -199,6 +205,7 @@ impl Searcher for Adaptive {
             self.views[turn].spent += lesson.price();
         }
         (self.early.iter_mut()).for_each(|early| early.learn(lesson));
+        (self.cheapest.iter_mut()).for_each(|it| it.learn(lesson));
         (self.latest.iter_mut()).for_each(|latest| latest.learn(lesson));
         (self.views.iter_mut()).for_each(|view| view.cupa.record(lesson));
     }

@@ -4,6 +4,7 @@
 
 use super::cupa::{Cupa, Weight};
 use super::record::Record;
+use super::rescue::Rescue;
 use super::{Lesson, TicketId, level};
 use crate::ticket::Place;
 use chef_expr::mix;
@@ -13,9 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// How many bytes later than the earliest a ticket may come.
 const SLACK: u8 = 1;
 /// It gets no work until so many picks in a row have given no test.
-const BARREN_PICKS: u32 = 200;
-/// From then on, it gets this many times the work of all other picks.
-const SHARE: u64 = 3;
+const BARREN_PICKS: u64 = 200;
 
 pub(super) struct Early {
     /// By branch and byte.
@@ -23,10 +22,7 @@ pub(super) struct Early {
     members: FxHashSet<TicketId>,
     /// By branch and context.
     earliest: FxHashMap<u64, u8>,
-    barren_picks: u32,
-    has_chosen: bool,
-    /// The work that it is owed, which is negative after a costly pick.
-    credit: i64,
+    rescue: Rescue,
 }
 
 impl Early {
@@ -35,14 +31,12 @@ impl Early {
             cupa: Cupa::new(vec![level(|&key| key, Weight::Learnt(Record::by_neglect))]),
             members: FxHashSet::default(),
             earliest: FxHashMap::default(),
-            barren_picks: 0,
-            has_chosen: false,
-            credit: 0,
+            rescue: Rescue::new(BARREN_PICKS, |_| 1),
         }
     }
 
     pub fn offer(&mut self, ticket: TicketId, branch: u64, place: &Place) {
-        if place.question == 0 || place.tangle > 0 {
+        if place.question == 0 || place.tangle() > 0 {
             return;
         }
         let branch = mix(branch, place.context.into());
@@ -55,11 +49,8 @@ impl Early {
     }
 
     pub fn choose(&mut self, random: &mut SmallRng) -> Option<TicketId> {
-        if self.barren_picks < BARREN_PICKS || self.members.is_empty() {
-            self.credit = self.credit.min(0);
-        }
-        self.has_chosen = self.credit > 0;
-        self.has_chosen.then(|| self.cupa.choose(random))?
+        let is_due = self.rescue.claim(!self.members.is_empty());
+        is_due.then(|| self.cupa.choose(random))?
     }
 
     pub fn remove(&mut self, ticket: TicketId) {
@@ -70,15 +61,8 @@ impl Early {
 
     /// Says what came of the latest pick, whoever chose it.
     pub fn learn(&mut self, lesson: Lesson) {
-        self.barren_picks = match lesson.is_test {
-            true => 0,
-            false => self.barren_picks.saturating_add(1),
-        };
-        if std::mem::take(&mut self.has_chosen) {
+        if self.rescue.learn(lesson, true) {
             self.cupa.record(lesson);
-            self.credit -= lesson.work as i64;
-        } else {
-            self.credit += (SHARE * lesson.work) as i64;
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Searchers: which pending ticket goes next.
 
 mod adaptive;
+mod cheapest;
 mod cupa;
 mod early;
 mod latest;
 mod ordered;
 mod record;
+mod rescue;
 mod suspended;
 mod variation;
 mod weights;
@@ -61,6 +63,7 @@ impl Lesson {
 pub(crate) struct Extras {
     bursts: bool,
     early_branches: bool,
+    cheapest_first: bool,
 }
 
 impl Extras {
@@ -68,6 +71,15 @@ impl Extras {
         Extras {
             bursts: options.uses(Optimization::Bursts),
             early_branches: options.uses(Optimization::EarlyBranches),
+            cheapest_first: options.uses(Optimization::CheapestFirst),
+        }
+    }
+
+    /// Those that serve tickets which the solver has given up once.
+    pub fn for_retries(self) -> Extras {
+        Extras {
+            cheapest_first: self.cheapest_first,
+            ..Extras::default()
         }
     }
 }

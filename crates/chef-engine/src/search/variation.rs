@@ -3,6 +3,7 @@
 //! about the other bytes are those of the default input for ever.
 
 mod mutation;
+mod sweep;
 
 use crate::ticket::Place;
 use crate::{Optimization, Options, Strategy};
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
+use sweep::Sweep;
 
 /// So many tickets go unvaried, so that a small search gives the plainest inputs.
 const PLAIN_TICKETS: u64 = 200;
@@ -74,6 +76,9 @@ pub(crate) struct Variation {
     yields: [f32; WAYS.len()],
     /// That of the running path.
     way: Option<usize>,
+    sweep: Option<Sweep>,
+    /// Runs since one gave a test.
+    barren_runs: u32,
 }
 
 /// Values that branches on one byte have asked for.
@@ -110,7 +115,10 @@ fn any_of<'a, T>(items: &'a VecDeque<T>, random: &mut SmallRng) -> Option<&'a T>
 impl Variation {
     pub fn for_run(options: &Options) -> Option<Variation> {
         let is_on = options.strategy == Strategy::Auto && options.uses(Optimization::Variation);
-        is_on.then(|| Variation::new(options.seed))
+        is_on.then(|| Variation {
+            sweep: options.uses(Optimization::Sweeps).then(Sweep::new),
+            ..Variation::new(options.seed)
+        })
     }
 
     fn new(seed: u64) -> Variation {
@@ -123,6 +131,8 @@ impl Variation {
             tickets: 0,
             yields: [0.5; WAYS.len()],
             way: None,
+            sweep: None,
+            barren_runs: 0,
         }
     }
 
@@ -144,7 +154,13 @@ impl Variation {
         }
     }
 
-    pub fn note_letter(&mut self, byte: u8) {
+    /// For the input of the first pick that got through a branch.
+    pub fn note_pioneer(&mut self, model: &Rc<Model>) {
+        (self.sweep.iter_mut()).for_each(|sweep| sweep.note_pioneer(model.clone()));
+    }
+
+    pub fn note_letter(&mut self, var: Var, byte: u8) {
+        (self.sweep.iter_mut()).for_each(|sweep| sweep.note_letter(var, byte));
         self.letters.latest = Some(byte);
         keep(&mut self.letters.asked, byte, MOST_LETTERS);
     }
@@ -158,7 +174,9 @@ impl Variation {
         if let Some(way) = self.way.take() {
             self.yields[way] += (f32::from(test.is_some()) - self.yields[way]) / MEMORY;
         }
+        self.barren_runs = self.barren_runs.saturating_add(1);
         if let Some(model) = test {
+            self.barren_runs = 0;
             keep(&mut self.recent_tests, model.clone(), MOST_INPUTS);
         }
     }

@@ -12,6 +12,13 @@ fn patched_conversions_agree_with_their_definitions_on_every_input() {
 }
 
 #[test]
+fn patched_float_conversions_agree_with_the_unpatched_ones() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.explore_script("out", "tests/scripts/patched_floats.py", &["--concolic"]);
+    ran.expect(0).says("No findings");
+}
+
+#[test]
 fn a_message_is_written_for_an_extension_and_not_for_unwinding() {
     let sandbox = Sandbox::new();
     let mut cc = Command::new("cc");

@@ -1,15 +1,22 @@
 //! Mutants: inputs that reached new code, with a few edits and no regard to any condition.
 
-use super::{Variation, any_of};
+use super::{Sweep, Variation, any_of};
 use chef_expr::Model;
 use rand::Rng;
 
 const MOST_EDITS: u32 = 3;
 const LATEST_DONORS: usize = 8;
+/// After so many runs without a test, the sweep has the mutants.
+const BARREN_RUNS: u32 = 20;
 
 impl Variation {
     /// `None` while there is nothing to make one from.
     pub fn mutant(&mut self) -> Option<Model> {
+        let sweep = (self.sweep.as_mut()).filter(|_| self.barren_runs >= BARREN_RUNS);
+        sweep.and_then(Sweep::neighbour).or_else(|| self.edited())
+    }
+
+    fn edited(&mut self) -> Option<Model> {
         let random = &mut self.random;
         let mut bytes = match random.random_range(0..4) {
             0 => any_of(&self.recent_tests, random)?,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 fn only_strings_vary_and_only_within_their_domains() {
     let mut variation = Variation::new(0);
     variation.note_donor(&Rc::new(Model::from_bytes(*b"xy")));
-    variation.note_letter(b'a');
+    variation.note_letter(Var(0), b'a');
     let model = Model::from_bytes(*b"....");
     let domain = |var: Var| match var.0 {
         1 => ByteSet::from_iter(*b".y"),
@@ -37,7 +37,7 @@ fn the_way_that_gives_tests_is_taken_most() {
 fn letters_that_gave_tests_are_used_most() {
     let (mut variation, model) = (Variation::new(0), Rc::default());
     for letter in 0..100 {
-        variation.note_letter(letter);
+        variation.note_letter(Var(0), letter);
         variation.learn((letter == 7).then_some(&model));
     }
     let (letters, random) = (&variation.letters, &mut variation.random);
@@ -48,7 +48,7 @@ fn letters_that_gave_tests_are_used_most() {
 #[test]
 fn an_input_that_gets_somewhere_with_fewer_bytes_is_mutated() {
     let mut variation = Variation::new(0);
-    variation.note_letter(b'x');
+    variation.note_letter(Var(0), b'x');
     for (input, byte) in [(b"aaa/....", 3), (b"bbbbb/..", 5), (b"c/......", 1)] {
         let place = Place {
             byte,
