@@ -11,6 +11,7 @@ import io
 import re
 import sys
 import unicodedata
+from xml.parsers import expat
 
 from chef import SymbolicTest, assume
 
@@ -134,6 +135,9 @@ class Translation(SymbolicTest):
         expected = "".join(changes.get(character, character) for character in text)
         assert text.translate(mapping) == expected
         assert text.translate(mapping).isascii() == text.isascii()
+        letter = text[0]
+        if letter == "a":
+            assert letter.translate(mapping) is chr(98)
         assert (text.expandtabs(1) == text) == ("\t" not in text)
 
 
@@ -154,3 +158,17 @@ class Composition(SymbolicTest):
         assume(letter in self.letters)
         result = unicodedata.normalize("NFC", f"{letter}\u0301")
         assert result == self.composed[self.letters.index(letter)]
+
+
+class XmlNames(SymbolicTest):
+    def runTest(self):
+        name = self.getBytes("name", b"a")
+        assume(name in (b"a", b"b", b"c"))
+        parser = expat.ParserCreate(namespace_separator=" ")
+        document = b'<r xmlns:p="u" xmlns:q="u" p:ab="" p:b="" q:' + name + b'=""/>'
+        try:
+            parser.Parse(document, True)
+        except expat.ExpatError:
+            assert name == b"b"
+        else:
+            assert name != b"b"

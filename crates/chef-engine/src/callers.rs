@@ -17,6 +17,8 @@ pub(crate) struct Callers {
     /// The byte that it was about, and the hash of the last decision about another.
     byte: Option<Var>,
     before: u32,
+    /// How many bytes the decisions have gone through, one after another.
+    read: u32,
 }
 
 impl Callers {
@@ -26,6 +28,9 @@ impl Callers {
             && self.byte.replace(byte) != Some(byte)
         {
             self.before = self.hash_at(1);
+            if (self.read..=self.read + 1).contains(&byte.0) {
+                self.read = byte.0 + 1;
+            }
         }
         let is_same_node = std::mem::replace(&mut self.node, node) == node;
         let frames = &self.frames[..if is_same_node { self.depth } else { 0 }];
@@ -38,6 +43,11 @@ impl Callers {
     /// That of a frame, counting from one for the innermost.
     fn hash_at(&self, frame: usize) -> u32 {
         (self.depth.checked_sub(frame)).map_or(0, |index| self.frames[index].1)
+    }
+
+    /// Whether the latest decision went back to a byte that the path had passed.
+    pub fn is_rereading(&self) -> bool {
+        self.byte.is_some_and(|byte| byte.0 + 1 < self.read)
     }
 
     /// Of the latest decision.

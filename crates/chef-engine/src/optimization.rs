@@ -52,7 +52,7 @@ optimizations! {
     CheapestFirst "cheapest-first" "Under `auto`, while no tests come, pick the arithmetic that took least work to reach",
     Variation "variation" "Under `auto`, fill the bytes that a branch leaves open from other inputs",
     Mutants "mutants" "With variation, also run edited copies of inputs that reached new code",
-    Sweeps "sweeps" "With mutants, while no tests come, change each byte of an input that was first to take a branch",
+    Sweeps "sweeps" "With mutants, while no tests come, make small changes to the inputs that got to rare places",
     ShortFirst "short-first" "Try an input's sizes in rising order, and under `auto` ever more slowly",
     NearMisses "near-misses" "Under `auto`, run an input that meets an unsolved branch's own condition",
     Scouts "scouts" "While paths leave many branches, run some picks concretely and explore them later",

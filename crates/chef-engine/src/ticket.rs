@@ -81,6 +81,8 @@ pub(crate) struct Place {
     pub visit: u8,
     /// How many of its conditions span several bytes.
     pub relations: u16,
+    /// See [`Callers::is_rereading`](crate::callers::Callers::is_rereading).
+    pub is_rereading: bool,
     /// The work of the picks that led to it, in thousands.
     pub toll: u32,
     /// Whether its path went on to repeat a test.

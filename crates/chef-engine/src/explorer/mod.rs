@@ -211,8 +211,9 @@ impl Explorer {
         let is_test = self.found.is_some();
         let test = &mut self.tests[number];
         (test.scouts).note_pick(self.runner.new_tickets.len(), is_test);
-        if (test.near_misses).note_pick(&place, has_run, Lesson { is_test, work }) {
-            self.runner.note_pioneer();
+        (test.near_misses).note_pick(&place, has_run, Lesson { is_test, work });
+        if has_run {
+            self.runner.note_passage(&place);
         }
         self.runner.learn(is_test);
         self.admit(number, is_repeat);

@@ -1,6 +1,7 @@
 //! Runs mutants of earlier inputs from the start, beside the search. A ticket keeps every decision
 //! before its own, so changing an early decision of a rare input while keeping the later ones is
-//! slow by tickets alone. A mutant leaves no tickets: those that are pending cover its path already.
+//! slow by tickets alone. Pending tickets cover a mutant's path already, so it leaves one only at a
+//! branch that no path has come to.
 
 use super::{Explorer, PICK_COST};
 use crate::runner::Verdict;
@@ -65,6 +66,7 @@ impl Explorer {
         test.spent += work;
         test.mutants.spent += Lesson { is_test, work }.price();
         self.runner.learn(is_test);
+        self.admit(number, !is_test);
         Ok(true)
     }
 }

@@ -19,14 +19,13 @@ const TICKETS_AT_A_BRANCH: u8 = 3;
 const BARREN_WORK: u64 = 100_000_000;
 /// Nor after so many have, at its branch.
 const REFUTATIONS_AT_A_BRANCH: u8 = 8;
-const OPEN: u8 = u8::MAX;
 
 /// What one test knows of its near misses.
 #[derive(Default)]
 pub(super) struct NearMisses {
     /// By branch: how many tickets near misses have come to there.
     tickets: FxHashMap<u64, u8>,
-    /// By branch: how many of its picks have failed, or [`OPEN`] once one has not.
+    /// By branch: how many of its picks have failed, or the most once one has not.
     refutations: FxHashMap<u64, u8>,
     barren_work: u64,
 }
@@ -39,18 +38,14 @@ impl NearMisses {
         self.barren_work >= BARREN_WORK && refutations() < REFUTATIONS_AT_A_BRANCH
     }
 
-    /// Returns whether the pick is the first that has got through its branch.
-    pub fn note_pick(&mut self, place: &Place, has_run: bool, lesson: Lesson) -> bool {
+    pub fn note_pick(&mut self, place: &Place, has_run: bool, lesson: Lesson) {
         let is_barren = self.barren_work >= BARREN_WORK;
         self.barren_work = match lesson.is_test {
             true => 0,
             false => self.barren_work + lesson.work,
         };
         let count = self.refutations.entry(place.branch()).or_default();
-        if !has_run && is_barren && *count < REFUTATIONS_AT_A_BRANCH {
-            *count += 1;
-        }
-        has_run && std::mem::replace(count, OPEN) != OPEN
+        *count = count.saturating_add(if has_run { u8::MAX } else { is_barren.into() });
     }
 }
 

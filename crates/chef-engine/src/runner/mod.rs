@@ -209,7 +209,8 @@ impl Runner {
         }
     }
 
-    /// For a path that pending tickets cover. It leaves none, and they count what it meets.
+    /// For a path that pending tickets cover. It leaves one only at a branch that is new, and they
+    /// count what it meets.
     pub fn explore_aside(&mut self, ticket: Ticket, as_scout: bool) -> Result<Verdict, Error> {
         let statistics = std::mem::take(&mut self.statistics);
         (self.is_aside, self.is_scouting) = (true, as_scout);
@@ -298,10 +299,9 @@ impl Runner {
             byte,
             ..self.place()
         };
-        if let Some(variation) = &mut self.variation {
-            variation.note_fork(&place, self.path.model());
-        }
-        if self.is_aside {
+        let is_new = (self.variation.as_mut())
+            .is_some_and(|variation| variation.note_fork(&place, self.path.model()));
+        if self.is_aside && !(is_new && matches!(errand, Errand::Turn)) {
             return;
         }
         self.new_tickets.push(Ticket {
@@ -367,6 +367,7 @@ impl Runner {
             pc: self.process.machine.cpu.rip,
             stack: self.stack_pointer() as u16,
             context: self.path.state.callers.context() as u16,
+            is_rereading: self.path.state.callers.is_rereading(),
             relations: u16::try_from(relations).unwrap_or(u16::MAX),
             instructions: self.instructions(),
             visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),

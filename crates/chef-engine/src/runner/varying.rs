@@ -2,6 +2,7 @@
 
 use super::Runner;
 use crate::path::History;
+use crate::ticket::Place;
 use chef_expr::{Expr, Model, Node, Support};
 use chef_vm::Need;
 use rustc_hash::FxBuildHasher;
@@ -31,9 +32,9 @@ impl Runner {
         self.variation.as_mut()?.mutant()
     }
 
-    /// Says that the latest run was the first pick to get through its branch.
-    pub fn note_pioneer(&mut self) {
-        (self.variation.iter_mut()).for_each(|it| it.note_pioneer(self.path.model()));
+    /// Says that the latest run has got through the branch of the ticket at `place`.
+    pub fn note_passage(&mut self, place: &Place) {
+        (self.variation.iter_mut()).for_each(|it| it.note_passage(place, self.path.model()));
     }
 
     /// Says whether the latest run gave a new test.

@@ -39,6 +39,11 @@ impl Early {
         if place.question == 0 || place.tangle() > 0 {
             return;
         }
+        if place.is_rereading {
+            // A second pass, as for an error's line number, says nothing of how far the first one got.
+            self.members.insert(ticket);
+            return self.cupa.add(ticket, &branch);
+        }
         let branch = mix(branch, place.context.into());
         let earliest = self.earliest.entry(branch).or_insert(place.byte);
         *earliest = place.byte.min(*earliest);

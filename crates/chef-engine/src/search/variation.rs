@@ -3,6 +3,7 @@
 //! about the other bytes are those of the default input for ever.
 
 mod mutation;
+mod rare;
 mod sweep;
 
 use crate::ticket::Place;
@@ -11,7 +12,8 @@ use chef_expr::{ByteSet, Model, Var};
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use rustc_hash::FxHashMap;
+use rare::Rare;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
@@ -69,6 +71,7 @@ pub(crate) struct Variation {
     donors: VecDeque<Rc<Model>>,
     /// By HLPC and visit: the first byte of the input that it has been about.
     earliest: FxHashMap<(u64, u8), u8>,
+    branches: FxHashSet<u64>,
     recent_tests: VecDeque<Rc<Model>>,
     letters: Letters,
     tickets: u64,
@@ -77,6 +80,7 @@ pub(crate) struct Variation {
     /// That of the running path.
     way: Option<usize>,
     sweep: Option<Sweep>,
+    rare: Rare,
     /// Runs since one gave a test.
     barren_runs: u32,
 }
@@ -116,7 +120,7 @@ impl Variation {
     pub fn for_run(options: &Options) -> Option<Variation> {
         let is_on = options.strategy == Strategy::Auto && options.uses(Optimization::Variation);
         is_on.then(|| Variation {
-            sweep: options.uses(Optimization::Sweeps).then(Sweep::new),
+            sweep: options.uses(Optimization::Sweeps).then(Sweep::default),
             ..Variation::new(options.seed)
         })
     }
@@ -126,12 +130,14 @@ impl Variation {
             random: SmallRng::seed_from_u64(seed),
             donors: VecDeque::new(),
             earliest: FxHashMap::default(),
+            branches: FxHashSet::default(),
             recent_tests: VecDeque::new(),
             letters: Letters::default(),
             tickets: 0,
             yields: [0.5; WAYS.len()],
             way: None,
             sweep: None,
+            rare: Rare::default(),
             barren_runs: 0,
         }
     }
@@ -142,8 +148,9 @@ impl Variation {
         }
     }
 
-    /// An input that gets somewhere with fewer bytes than any before has more left for what follows.
-    pub fn note_fork(&mut self, place: &Place, model: &Rc<Model>) {
+    /// Returns whether the branch is new.
+    pub fn note_fork(&mut self, place: &Place, model: &Rc<Model>) -> bool {
+        // An input that gets somewhere with fewer bytes than any before has more left for what follows.
         let earliest = self
             .earliest
             .entry((place.hlpc, place.visit))
@@ -152,11 +159,13 @@ impl Variation {
             *earliest = place.byte;
             self.note_donor(model);
         }
+        self.branches.insert(place.branch())
     }
 
-    /// For the input of the first pick that got through a branch.
-    pub fn note_pioneer(&mut self, model: &Rc<Model>) {
-        (self.sweep.iter_mut()).for_each(|sweep| sweep.note_pioneer(model.clone()));
+    pub fn note_passage(&mut self, place: &Place, model: &Rc<Model>) {
+        if self.sweep.is_some() {
+            self.rare.note_passage(place.hlpc, model);
+        }
     }
 
     pub fn note_letter(&mut self, var: Var, byte: u8) {

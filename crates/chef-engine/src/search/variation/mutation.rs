@@ -1,19 +1,42 @@
 //! Mutants: inputs that reached new code, with a few edits and no regard to any condition.
 
-use super::{Sweep, Variation, any_of};
+use super::{Variation, any_of};
 use chef_expr::Model;
 use rand::Rng;
 
 const MOST_EDITS: u32 = 3;
 const LATEST_DONORS: usize = 8;
-/// After so many runs without a test, the sweep has the mutants.
+/// After so many runs without a test, mutants stay close to rare inputs.
 const BARREN_RUNS: u32 = 20;
 
 impl Variation {
     /// `None` while there is nothing to make one from.
     pub fn mutant(&mut self) -> Option<Model> {
-        let sweep = (self.sweep.as_mut()).filter(|_| self.barren_runs >= BARREN_RUNS);
-        sweep.and_then(Sweep::neighbour).or_else(|| self.edited())
+        let near = match self.barren_runs >= BARREN_RUNS {
+            true if self.random.random() => self.swept(),
+            true => self.reshaped(),
+            false => None,
+        };
+        near.or_else(|| self.edited())
+    }
+
+    fn swept(&mut self) -> Option<Model> {
+        let sweep = self.sweep.as_mut()?;
+        sweep.neighbour().or_else(|| {
+            sweep.begin(self.rare.choose_unswept()?.clone());
+            sweep.neighbour()
+        })
+    }
+
+    /// A rare input with a letter put in at one place, and a byte taken out at another.
+    fn reshaped(&mut self) -> Option<Model> {
+        let random = &mut self.random;
+        let mut bytes = self.rare.choose(random)?.bytes().to_vec();
+        let last = bytes.len().checked_sub(1)?;
+        let letter = *any_of(&self.letters.asked, random)?;
+        bytes.remove(random.random_range(0..=last));
+        bytes.insert(random.random_range(0..=last), letter);
+        Some(Model::from_bytes(bytes))
     }
 
     fn edited(&mut self) -> Option<Model> {
