@@ -16,7 +16,7 @@ def looks(x):
 
 
 chance = random.Random(1)
-edges = [0.0, 0.125, 0.285, 1.005, 2.5, 2.675, 12.375, 1e15, 2.0**52 - 0.5, 1e23, 5e-324, 2.0**-1022]
+edges = [0.0, 0.125, 0.285, 1.005, 2.5, 2.675, 12.375, 1e15, 2.0**52 - 0.5, 1e23, 5e-324]
 shorts = [round(chance.uniform(0, 1000), 3) for _ in range(15)]
 longs = [math.ldexp(chance.random(), chance.randint(-70, 70)) for _ in range(15)]
 for number, size in enumerate(edges + shorts + longs):

@@ -200,6 +200,11 @@ impl Solver {
                     Verdict::Unknown => verdict = self.solve_backwards(pool, &problem, &model)?,
                     Verdict::Unsat if self.is_optimistic => {
                         self.solve_backwards(pool, &problem, &model)?;
+                        // The value sets may have met the condition, and left nothing to solve.
+                        self.evaluator.reset();
+                        if self.evaluator.eval(pool, &model, condition) != 0 {
+                            self.near_miss.get_or_insert_with(|| model.clone());
+                        }
                     }
                     _ => {}
                 }

@@ -14,11 +14,14 @@ use std::rc::Rc;
 const PLAIN_PICKS: u64 = 3000;
 /// Tickets may be charged this many times what mutants are.
 const TICKETS_SHARE: u64 = 3;
+/// Once so many picks in a row have given no test, the two get the same.
+const BARREN_PICKS: u64 = 2000;
 
 /// Shares one test's work between tickets and mutants.
 pub(super) struct MutantShare {
     is_on: bool,
     picks: u64,
+    barren_picks: u64,
     earned: u64,
     spent: u64,
 }
@@ -29,6 +32,7 @@ impl MutantShare {
             // A profile blames each repeat on a fork, and a mutant comes from none.
             is_on: options.uses(Optimization::Mutants) && !options.profile,
             picks: 0,
+            barren_picks: 0,
             earned: 0,
             spent: 0,
         }
@@ -36,8 +40,12 @@ impl MutantShare {
 
     pub fn note_pick(&mut self, lesson: Lesson) {
         self.picks += 1;
+        self.barren_picks = (self.barren_picks + 1) * u64::from(!lesson.is_test);
         if self.is_on && self.picks > PLAIN_PICKS {
-            self.earned += lesson.price() / TICKETS_SHARE;
+            self.earned += match self.barren_picks < BARREN_PICKS {
+                true => lesson.price() / TICKETS_SHARE,
+                false => lesson.price(),
+            };
         }
     }
 }

@@ -59,7 +59,7 @@ fn a_near_miss_takes_a_branch_behind_conditions_that_cannot_be_kept() {
         let mut picks = 0;
         let run = guest.explore_until(|_, _| {
             picks += 1;
-            picks == 60
+            picks == 150
         });
         assert_eq!(run.unwrap().statuses(), statuses);
     }

@@ -16,7 +16,8 @@ struct Spot {
     passages: u64,
     turns: u64,
     sweeps: u64,
-    is_swept: bool,
+    /// How many of the latest inputs have not had one.
+    unswept: usize,
 }
 
 #[derive(Default)]
@@ -29,7 +30,7 @@ impl Rare {
     pub fn note_passage(&mut self, hlpc: u64, model: &Rc<Model>) {
         let spot = self.spots.entry(hlpc).or_default();
         spot.passages += 1;
-        spot.is_swept = false;
+        spot.unswept = (spot.unswept + 1).min(INPUTS_AT_AN_HLPC);
         keep(&mut spot.latest, model.clone(), INPUTS_AT_AN_HLPC);
     }
 
@@ -40,12 +41,12 @@ impl Rare {
         any_of(&spot.latest, random)
     }
 
-    /// The same for the latest input of an HLPC, which is given only once.
+    /// The same for an input that is given only once, the oldest first.
     pub fn choose_unswept(&mut self) -> Option<&Rc<Model>> {
-        let unswept = self.spots.values_mut().filter(|spot| !spot.is_swept);
+        let unswept = self.spots.values_mut().filter(|spot| spot.unswept > 0);
         let spot = unswept.min_by_key(|spot| (spot.sweeps + 1) * spot.passages)?;
-        (spot.sweeps, spot.is_swept) = (spot.sweeps + 1, true);
-        spot.latest.back()
+        (spot.sweeps, spot.unswept) = (spot.sweeps + 1, spot.unswept - 1);
+        spot.latest.iter().nth_back(spot.unswept)
     }
 }
 
@@ -63,6 +64,6 @@ mod tests {
         let turns = (0..40).filter(|_| rare.choose(random).unwrap().bytes() == [2_u8]);
         assert_eq!(turns.count(), 30);
         let unswept = std::iter::from_fn(|| Some(rare.choose_unswept()?.bytes()[0]));
-        assert_eq!(Vec::from_iter(unswept), [2, 1]);
+        assert_eq!(Vec::from_iter(unswept), [2, 1, 1, 1]);
     }
 }
