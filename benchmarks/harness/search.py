@@ -20,8 +20,8 @@ MOST_REPLAY_JOBS = 16
 NOT_RUN = "not run"
 
 
-def _puzzles_of(module: str) -> dict[str, Case]:
-    domains = {name: Domain.of(witness) for name, witness in listing(module, "WITNESS").items()}
+def _puzzles_of(module: str, witnesses: str) -> dict[str, Case]:
+    domains = {name: Domain.of(value) for name, value in listing(witnesses, "WITNESS").items()}
     return {
         name: Case(module, name, domain.size, wants_true=True, kind=domain.kind)
         for name, domain in domains.items()
@@ -33,7 +33,8 @@ FAULTS = {
     name: Case("stdlib_bugs", name, len(witness), wanted_error=error)
     for name, (witness, error) in listing("stdlib_bugs", "BUG").items()
 }
-PUZZLES, MORE_PUZZLES = _puzzles_of("puzzles"), _puzzles_of("more_puzzles")
+PUZZLES = _puzzles_of("puzzles", "puzzles")
+MORE_PUZZLES = _puzzles_of("more_puzzles", "more_witnesses")
 PARSERS = {
     name: Case("parsers", name, length) for name, length in listing("parsers", "LENGTH").items()
 }
