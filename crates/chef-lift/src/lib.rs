@@ -20,4 +20,6 @@ pub use ir::{
 };
 pub use slot::{Slot, SlotSet};
 pub use verifier::verify;
-pub use x86::{BLOCK_SPAN, Code, MAX_INSTRUCTION_BYTES, disassemble, lift};
+pub use x86::{
+    BLOCK_SPAN, Code, MAX_INSTRUCTION_BYTES, disassemble, flags_live_at, lift, lift_until,
+};

@@ -164,6 +164,11 @@ impl Kernel {
         self.run_next_thread(machine)
     }
 
+    /// Whether the guest's course is the same however many instructions it takes to get somewhere.
+    pub fn is_sequential(&self) -> bool {
+        self.threads.count() == 1 && self.clock.timers.iter().all(Option::is_none)
+    }
+
     pub(crate) fn notify(&mut self, notice: Notice) {
         if self.notices.len() < MAX_NOTICES {
             self.notices.push(notice);

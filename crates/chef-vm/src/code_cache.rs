@@ -2,7 +2,10 @@
 
 use crate::Memory;
 use chef_jit::{Entry, Features, Jit, Registers, Trace, is_compilable};
-use chef_lift::{Block, Code, Escape, MAX_INSTRUCTION_BYTES, SlotSet, Terminator, lift};
+use chef_lift::{
+    Block, Code, Escape, MAX_INSTRUCTION_BYTES, SlotSet, Terminator, flags_live_at, lift,
+    lift_until,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 use std::rc::Rc;
@@ -23,6 +26,8 @@ pub enum Tiering {
 
 struct Lifted {
     block: Rc<Block>,
+    /// Its start, up to a place where paths can meet.
+    prefix: Option<Rc<Block>>,
     /// The trace that starts with it.
     trace: Option<Entry>,
     /// Concrete runs in the interpreter since it last went into a trace.
@@ -62,6 +67,20 @@ pub(crate) struct CodeCache {
 struct Fetcher<'a> {
     memory: &'a mut Memory,
     pages: Vec<usize>,
+}
+
+impl<'a> Fetcher<'a> {
+    fn new(memory: &'a mut Memory) -> Fetcher<'a> {
+        Fetcher {
+            memory,
+            pages: Vec::new(),
+        }
+    }
+}
+
+pub(crate) fn are_flags_live(address: u64, memory: &mut Memory) -> bool {
+    let mut fetcher = Fetcher::new(memory);
+    flags_live_at(&mut fetcher, address) || fetcher.may_change()
 }
 
 impl Code for Fetcher<'_> {
@@ -125,10 +144,7 @@ impl CodeCache {
     }
 
     fn lift(&mut self, address: u64, memory: &mut Memory) -> Rc<Block> {
-        let mut fetcher = Fetcher {
-            memory,
-            pages: Vec::new(),
-        };
+        let mut fetcher = Fetcher::new(memory);
         let block = Rc::new(lift(&mut fetcher, address));
         debug_assert_eq!(chef_lift::verify(&block), Ok(()), "{block}");
         if is_kept(&block) {
@@ -137,6 +153,7 @@ impl CodeCache {
             }
             let lifted = Lifted {
                 block: block.clone(),
+                prefix: None,
                 trace: None,
                 heat: 0,
                 pages: fetcher.pages.into(),
@@ -144,6 +161,29 @@ impl CodeCache {
             self.blocks.insert(address, lifted);
         }
         block
+    }
+
+    /// The block at `address`, cut short at `end`.
+    pub fn until(&mut self, address: u64, end: u64, memory: &mut Memory) -> Rc<Block> {
+        let whole = self.at(address, memory).block.clone();
+        let Some(cut) = whole.markers[1..].iter().find(|it| it.address >= end) else {
+            return whole;
+        };
+        let kept = self.blocks.get_mut(&address).map(|it| &mut it.prefix);
+        if let Some(Some(prefix)) = &kept
+            && prefix.end == cut.address
+        {
+            return prefix.clone();
+        }
+        let mut fetcher = Fetcher::new(memory);
+        let prefix = Rc::new(lift_until(&mut fetcher, address, end));
+        if let Some(kept) = kept {
+            *kept = Some(prefix.clone());
+            for &page in &fetcher.pages {
+                self.dependents.entry(page).or_default().insert(address);
+            }
+        }
+        prefix
     }
 
     /// Counts a run that compiled code could have done. Returns whether the block got a trace.

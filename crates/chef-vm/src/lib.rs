@@ -18,6 +18,6 @@ pub use chef_lift::Slot;
 pub use code_cache::Tiering;
 pub use cpu::Cpu;
 pub use exit::{Access, Exit, Fault, Need};
-pub use machine::{Counters, Machine, Snapshot};
+pub use machine::{Counters, Difference, Location, Machine, Snapshot, Strand};
 pub use memory::{Bytes, Grain, Memory, PAGE_SIZE, PageUsage, Protection, ReadError, SymbolicByte};
 pub use value::{Concrete, Context, Value};

@@ -16,7 +16,8 @@ pub(super) fn flags_live_after(code: &mut dyn Code, terminator: Terminator, end:
     }
 }
 
-fn flags_live_at(code: &mut dyn Code, mut address: u64) -> bool {
+/// False only if the code at `address` is sure to set every flag before it reads any.
+pub fn flags_live_at(code: &mut dyn Code, mut address: u64) -> bool {
     for _ in 0..LOOK_AHEAD {
         let Ok(insn) = decode(code.fetch(address), address) else {
             break;

@@ -23,6 +23,8 @@ use crate::{Block, Escape, Linkage, Terminator, prune};
 use iced_x86::{Decoder, DecoderError, DecoderOptions, EncodingKind, Instruction, Mnemonic};
 use std::ops::{Deref, DerefMut};
 
+pub use liveness::flags_live_at;
+
 pub const MAX_INSTRUCTION_BYTES: usize = 15;
 
 /// A block ends where it crosses a multiple of this. Where a block ends thus does not depend on
@@ -41,6 +43,11 @@ pub trait Code {
 
 /// Lifts the basic block at `start`.
 pub fn lift(code: &mut dyn Code, start: u64) -> Block {
+    lift_until(code, start, u64::MAX)
+}
+
+/// As [`lift`], but no instruction other than the first begins at `end` or later.
+pub fn lift_until(code: &mut dyn Code, start: u64, end: u64) -> Block {
     let mut lifter = Lifter {
         builder: Builder::new(),
         bytes: [0; _],
@@ -69,7 +76,7 @@ pub fn lift(code: &mut dyn Code, start: u64) -> Block {
         lifter.end_instruction();
         match flow {
             Flow::End(terminator) => break terminator,
-            Flow::Next if address / BLOCK_SPAN != start / BLOCK_SPAN => {
+            Flow::Next if address >= end || address / BLOCK_SPAN != start / BLOCK_SPAN => {
                 break Terminator::Jump(address);
             }
             Flow::Next => {}

@@ -61,6 +61,13 @@ impl FrameTable {
         EhFrame::new(&self.section, LittleEndian)
     }
 
+    /// `address` counts as in the file, and so does the result.
+    fn function_at(&self, address: u64) -> Option<Range<u64>> {
+        let after = (self.functions).partition_point(|(range, _)| range.start <= address);
+        let (range, _) = &self.functions[after.checked_sub(1)?];
+        range.contains(&address).then(|| range.clone())
+    }
+
     /// The registers of the caller of the code at `address`, which counts as in the file.
     fn caller(&self, address: u64, callee: &Registers, memory: &Memory) -> Option<Registers> {
         let after = (self.functions).partition_point(|(range, _)| range.start <= address);
@@ -96,6 +103,16 @@ impl Kernel {
     /// ends early at a signal frame and at code without unwind tables.
     pub fn frames(&self, machine: &Machine) -> Vec<u64> {
         self.innermost_frames(machine, MAX_FRAMES)
+    }
+
+    /// The code of the function that holds `address`, if it has unwind tables.
+    pub fn function_at(&self, address: u64) -> Option<Range<u64>> {
+        let mapping = self.space.file_at(address)?;
+        let table = self.symbol_table(mapping.ino);
+        let in_file = table.address_of(mapping.offset_of(address))?;
+        let function = table.frames.function_at(in_file)?;
+        let start = address.checked_sub(in_file - function.start)?;
+        Some(start..address.checked_add(function.end - in_file)?)
     }
 
     /// The first `most` of [`Kernel::frames`].

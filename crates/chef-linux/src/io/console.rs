@@ -59,6 +59,10 @@ impl Console {
         self.tail.clear();
     }
 
+    pub fn is_captured(&self) -> bool {
+        self.stdio == Stdio::Capture
+    }
+
     pub fn is_terminal(&self, stream: Stream) -> bool {
         self.stdio == Stdio::Inherit
             && match stream {

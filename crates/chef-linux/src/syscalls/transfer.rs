@@ -114,6 +114,16 @@ impl Kernel {
         }
     }
 
+    /// Whether a write of up to `len` readable bytes to `fd` succeeds in full, and changes nothing
+    /// that the guest can see.
+    pub fn swallows_output(&self, fd: i32, len: u64) -> bool {
+        let is_console =
+            |file: &OpenFile| file.is_writable() && matches!(file.object, Object::Console(_));
+        self.console.is_captured()
+            && len <= MAX_TRANSFER as u64
+            && self.descriptors.usable(fd).is_ok_and(is_console)
+    }
+
     pub(super) fn write_console(&mut self, stream: Stream, data: Bytes) -> Outcome {
         let written = self.console.write(stream, &data.into_masked());
         if written

@@ -2,7 +2,7 @@
 
 use crate::Value;
 use chef_expr::Expr;
-use chef_lift::Block;
+use chef_lift::{Block, Op};
 use std::rc::Rc;
 
 /// One for every possible `Temp`, so that indexing needs no check.
@@ -17,6 +17,7 @@ pub(crate) struct Frame {
 }
 
 /// A copy of a waiting frame.
+#[derive(Clone)]
 pub(crate) struct Suspended {
     block: Rc<Block>,
     temps: Vec<Value>,
@@ -58,6 +59,19 @@ impl Frame {
             Value::Concrete(value) => (value, None),
             Value::Symbolic(expr) => (0, Some(expr)),
         };
+    }
+
+    pub fn waiting_block(&self) -> Option<Rc<Block>> {
+        self.waiting.as_ref().map(|waiting| waiting.0.clone())
+    }
+
+    /// The value that a waiting store is to write.
+    pub fn waiting_store(&self) -> Option<Value> {
+        let (block, index) = self.waiting.as_ref()?;
+        match block.insts.get(*index)?.op {
+            Op::Store { value, .. } => Some(self.get(value.index())),
+            _ => None,
+        }
     }
 
     /// Gives the waiting operation its result.

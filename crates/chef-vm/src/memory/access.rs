@@ -47,6 +47,7 @@ impl Memory {
     pub(crate) fn store_fast(&mut self, address: u64, width: Width, value: u64) -> bool {
         let is_fast = is_fast(self.space.writable(), address, width);
         if is_fast {
+            self.note_write(address, width.bytes());
             self.store_word(address, width, value);
         }
         is_fast
@@ -88,6 +89,7 @@ impl Memory {
     /// Stores a word of whole bytes. An expression must be exactly `width` wide.
     pub fn store_value(&mut self, address: u64, width: Width, value: Value) -> Result<(), Fault> {
         self.open(address, width.bytes(), Access::Write)?;
+        self.note_write(address, width.bytes());
         let bytes = address as usize..address as usize + width.bytes();
         match value {
             Value::Concrete(value) => {
@@ -145,6 +147,7 @@ impl Memory {
             return;
         }
         let range = address as usize..address as usize + bytes.len();
+        self.note_write(address, bytes.len());
         self.mark_bytes_dirty(range.clone());
         self.clear_symbolic(range.clone());
         self.space.data_mut()[range].copy_from_slice(bytes);

@@ -5,6 +5,7 @@
 //! the shadows for the accesses to come.
 
 mod access;
+mod journal;
 mod lines;
 mod mappings;
 mod pages;
@@ -12,6 +13,7 @@ mod snapshot;
 mod symbolic;
 
 pub use access::{Bytes, ReadError};
+pub(crate) use journal::{Overlay, Word};
 pub use mappings::Protection;
 pub use pages::PageUsage;
 pub use snapshot::Grain;
@@ -20,6 +22,7 @@ pub use symbolic::SymbolicByte;
 
 use crate::{ADDRESS_LIMIT, Access, Fault};
 use chef_jit::{GuestSpace, Reservation};
+use journal::Journal;
 use lines::{LINE_BYTES, PageState, flag};
 use mappings::Mappings;
 use pages::Pages;
@@ -52,6 +55,8 @@ pub struct Memory {
     /// Empty, and kept for its capacity.
     spare_changes: Changes,
     page_usage: PageUsage,
+    /// While several strands share this memory.
+    journal: Option<Box<Journal>>,
     /// Pages of lifted code that have changed since the code cache last looked.
     pub(crate) stale_code: Vec<usize>,
 }
@@ -89,6 +94,7 @@ impl Memory {
             restores: 0,
             spare_changes: Changes::default(),
             page_usage: PageUsage::default(),
+            journal: None,
             stale_code: Vec::new(),
         })
     }

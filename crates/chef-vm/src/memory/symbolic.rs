@@ -28,7 +28,7 @@ impl SymbolicByte {
     }
 
     #[inline]
-    fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize & 7
     }
 }
@@ -61,7 +61,7 @@ impl Memory {
     }
 
     #[inline]
-    fn symbolic_at(&self, address: usize) -> Option<SymbolicByte> {
+    pub(super) fn symbolic_at(&self, address: usize) -> Option<SymbolicByte> {
         (self.bits_of(address / LINE_BYTES) >> (address % LINE_BYTES) & 1 != 0)
             .then(|| SymbolicByte(self.symbolic[address]))
     }
@@ -163,6 +163,7 @@ impl Memory {
     }
 
     fn concretize_line(&mut self, line: usize, mut value_of: impl FnMut(Expr) -> Option<u64>) {
+        self.note_write((line * LINE_BYTES) as u64, LINE_BYTES);
         let (before, mut latest) = (self.symbolic_bits[line], None);
         let mut bits = before;
         for index in set_bits(before) {
@@ -235,7 +236,8 @@ impl Memory {
                 Value::of(context.pool(), part)
             }
         };
-        if let Value::Concrete(value) = value {
+        // What only one strand knows would become a difference between them.
+        if let (Value::Concrete(value), None) = (value, &self.journal) {
             self.initialize(address as u64, &value.to_le_bytes()[..bytes]);
         }
         (value, bytes)

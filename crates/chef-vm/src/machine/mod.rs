@@ -1,5 +1,11 @@
 //! The run loop, which passes control between the two tiers.
 
+mod joining;
+mod strands;
+
+pub use joining::{Difference, Location};
+pub use strands::Strand;
+
 use crate::code_cache::CodeCache;
 use crate::interpreter::{Frame, Interpreter, Outcome, Suspended};
 use crate::memory::MemorySnapshot;
