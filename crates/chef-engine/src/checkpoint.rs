@@ -83,7 +83,10 @@ impl Checkpoints {
 
     pub fn add(&mut self, parent: Option<Rc<Checkpoint>>, state: SavedState) -> Rc<Checkpoint> {
         let bytes = match parent {
-            Some(_) => state.process.bytes() + state.path.constraints.heap_bytes(),
+            Some(_) => {
+                let junction = state.path.junction.as_ref().map_or(0, |it| it.bytes());
+                state.process.bytes() + state.path.constraints.heap_bytes() + junction
+            }
             None => {
                 self.root_pages = self.pages.bytes();
                 0

@@ -19,6 +19,7 @@ mod hl_cfg;
 mod hl_tree;
 mod inputs;
 pub mod inquiry;
+mod merge;
 mod optimization;
 mod options;
 mod parcel;
@@ -48,12 +49,13 @@ pub use explorer::{Explorer, Inquiry, Step};
 pub use given::Misfit;
 pub use hl_cfg::CfgSize;
 pub use inputs::InputKind;
+pub use merge::{Estimation, Merge};
 pub use num_bigint::BigInt;
 pub use optimization::Optimization;
 pub use options::{Options, Stop, Strategy, Watch};
 pub use profile::{ForkCounts, ForkKind, ProfiledPlace};
 pub use rerun::{Rerun, Rerunner};
-pub use statistics::{Branches, Cause, ParcelCounts, Statistics, Times};
+pub use statistics::{Branches, Cause, MergeCounts, ParcelCounts, Statistics, Times};
 pub use test_case::{InputValue, Outcome, TestCase};
 
 /// The stack that a thread needs to explore, since expressions can be deep.

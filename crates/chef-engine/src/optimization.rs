@@ -57,6 +57,9 @@ optimizations! {
     NearMisses "near-misses" "Under `auto`, run an input that meets an unsolved branch's own condition",
     Scouts "scouts" "While paths leave many branches, run some picks concretely and explore them later",
 
+    // Merging
+    SmallRegions "small-regions" "Under `--merge dynamic`, join the sides of a short branch in one step, with no history",
+
     // Workers
     Trading "trading" "Let busy workers take each other's picks, the more so the less they find",
     Folding "folding" "Keep the pending branches that memory has no room for on disk",

@@ -1,6 +1,6 @@
 //! How to explore.
 
-use crate::Optimization;
+use crate::{Estimation, Merge, Optimization};
 use chef_expr::Model;
 use chef_solver::Interrupter;
 use chef_vm::{Features, Tiering};
@@ -11,6 +11,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 #[derive(Clone)]
 pub struct Options {
     pub strategy: Strategy,
+    pub merge: Merge,
+    pub estimation: Estimation,
+    /// How many states of the leading path dynamic merging remembers.
+    pub merge_history: u16,
     pub seed: u64,
     pub jit: bool,
     /// Those that are turned off.
@@ -45,9 +49,14 @@ pub struct Options {
 }
 
 impl Options {
+    pub const MERGE_HISTORY: u16 = 128;
+
     pub fn new(z3_library: PathBuf) -> Options {
         Options {
             strategy: Strategy::Auto,
+            merge: Merge::Auto,
+            estimation: Estimation::default(),
+            merge_history: Options::MERGE_HISTORY,
             seed: 0,
             jit: true,
             without: Vec::new(),

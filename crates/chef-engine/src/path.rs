@@ -2,8 +2,10 @@
 
 use crate::callers::Callers;
 use crate::inputs::Inputs;
+use crate::merge::AccountId;
 use crate::profile::SiteId;
 use crate::report::Report;
+use crate::runner::Junction;
 use crate::visits::Visits;
 use crate::{Branches, Optimization, Options};
 use chef_expr::{Evaluator, Expr, Model, Pool, Width, mix};
@@ -29,6 +31,9 @@ pub(crate) enum Choice {
     IsNot(u64),
     /// An upper bound, which adds no condition.
     AtMost(u64),
+    /// Both sides of the branch ran on together, which adds no condition either. It holds the sides
+    /// that their leader took.
+    Region(u64),
 }
 
 impl Choice {
@@ -36,7 +41,7 @@ impl Choice {
     pub fn value(self) -> Option<u64> {
         match self {
             Choice::Is(value) | Choice::AtMost(value) => Some(value),
-            Choice::IsNot(_) => None,
+            Choice::IsNot(_) | Choice::Region(_) => None,
         }
     }
 }
@@ -51,7 +56,7 @@ pub(crate) struct Decision {
     pub condition: Option<Expr>,
     /// With `condition`, these two hold a [`Choice`] in less room.
     value: u64,
-    is_exclusion: bool,
+    gives_no_value: bool,
     /// Whether it was a ticket, and so began a path.
     is_turned: bool,
     /// One for the first of a path.
@@ -63,15 +68,16 @@ pub(crate) struct Decision {
 impl Decision {
     pub fn choice(&self) -> Choice {
         match self.condition {
+            None if self.gives_no_value => Choice::Region(self.value),
             None => Choice::AtMost(self.value),
-            Some(_) if self.is_exclusion => Choice::IsNot(self.value),
+            Some(_) if self.gives_no_value => Choice::IsNot(self.value),
             Some(_) => Choice::Is(self.value),
         }
     }
 
     pub fn constrain(&self, constraints: &mut Constraints, pool: &mut Pool) {
         match self.condition {
-            Some(condition) if self.is_exclusion => constraints.add(pool, condition),
+            Some(condition) if self.gives_no_value => constraints.add(pool, condition),
             Some(_) => constraints.add_value(pool, self.subject, self.value),
             None => {}
         }
@@ -88,15 +94,18 @@ impl History {
         History(Some(Rc::new(decision)))
     }
 
-    /// Only an upper bound has no condition.
+    /// Only an upper bound and a region have no condition.
     pub fn then(&self, subject: Expr, condition: Option<Expr>, choice: Choice) -> History {
-        let (Choice::Is(value) | Choice::IsNot(value) | Choice::AtMost(value)) = choice;
+        let (Choice::Is(value)
+        | Choice::IsNot(value)
+        | Choice::AtMost(value)
+        | Choice::Region(value)) = choice;
         History::ending_in(Decision {
             parent: self.0.clone(),
             subject,
             condition,
             value,
-            is_exclusion: matches!(choice, Choice::IsNot(_)),
+            gives_no_value: choice.value().is_none(),
             is_turned: false,
             depth: self.depth() + 1,
             site: Cell::new(0),
@@ -112,7 +121,7 @@ impl History {
             subject: last.subject,
             condition: last.condition.map(|condition| pool.not(condition)),
             value: last.value ^ u64::from(is_condition),
-            is_exclusion: !is_condition,
+            gives_no_value: !is_condition,
             is_turned: true,
             depth: last.depth,
             site: last.site.clone(),
@@ -145,7 +154,7 @@ impl History {
 
     /// A hash of each choice, the earliest first. Two paths part where their trails first differ.
     pub fn trail(&self) -> Vec<u32> {
-        let hash = |last: &Rc<Decision>| mix(last.is_exclusion.into(), last.value) as u32;
+        let hash = |last: &Rc<Decision>| mix(last.gives_no_value.into(), last.value) as u32;
         let mut trail = Vec::from_iter(self.decisions().map(hash));
         trail.reverse();
         trail
@@ -195,6 +204,12 @@ pub(crate) struct PathState {
     pub expressions: usize,
     /// The keys of the CFG edges that no test had taken when the path took them.
     pub unclaimed_edges: Rc<Vec<u64>>,
+    /// The arms of the region that has just run, until the path has chosen its own.
+    pub junction: Option<Rc<Junction>>,
+    /// The account of the latest region that joined arms, or zero.
+    pub merged_at: AccountId,
+    /// The binary logarithm of its multiplicity: how many paths it stands for.
+    pub doublings: f64,
 }
 
 /// The running path.

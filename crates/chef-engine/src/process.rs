@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::options::tiering;
 use chef_linux::{Kernel, Launch, Signal, Step};
-use chef_vm::{Context, Exit, Expr, Fault, Features, Grain, Machine, Need, Slot, Snapshot};
+use chef_vm::{Context, Exit, Expr, Fault, Features, Grain, Machine, Need, Slot, Snapshot, Value};
 
 /// Instructions between two chances for the kernel to switch threads and fire timers.
 const QUANTUM: u64 = 1 << 20;
@@ -136,8 +136,23 @@ impl Process {
     /// Goes back to before the system call that waits, if one does.
     pub fn take_back_syscall(&mut self) {
         if std::mem::take(&mut self.in_syscall) {
-            self.machine.cpu.rip -= SYSCALL_BYTES;
+            self.rewind_syscall();
         }
+    }
+
+    /// Goes back to before the `syscall` instruction that the machine has just passed.
+    pub fn rewind_syscall(&mut self) {
+        self.machine.cpu.rip -= SYSCALL_BYTES;
+    }
+
+    /// Gives the system call at hand a result, without the kernel.
+    pub fn complete_syscall(&mut self, result: Value) {
+        self.in_syscall = false;
+        self.machine.cpu.set(Slot::RAX, result);
+    }
+
+    pub fn is_in_syscall(&self) -> bool {
+        self.in_syscall
     }
 
     /// Must not be called while a system call waits.

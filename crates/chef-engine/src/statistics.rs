@@ -94,6 +94,7 @@ pub struct Statistics {
     /// By the name of their test.
     pub assumptions: BTreeMap<String, Assumptions>,
     pub branches: Branches,
+    pub merging: MergeCounts,
     pub solver: Vec<LayerStatistics>,
     pub instructions: Counters,
     /// The lengths of the low-level paths, each from its start, summed.
@@ -103,6 +104,32 @@ pub struct Statistics {
     pub parcels: ParcelCounts,
     /// Of workers, by cause.
     pub deaths: BTreeMap<String, u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct MergeCounts {
+    /// Branches whose sides ran on together.
+    pub regions: u64,
+    /// Those of them that were short, with no loop or call.
+    pub small_regions: u64,
+    /// Tries that joined nothing, and were forks after all.
+    pub abandoned: u64,
+    pub joins: u64,
+    /// Paths of a guest without `log_pc` that stood for several.
+    pub native_paths: u64,
+    /// How many paths those that ran to an outcome stand for, at most.
+    pub multiplicity: f64,
+}
+
+impl std::ops::AddAssign for MergeCounts {
+    fn add_assign(&mut self, other: MergeCounts) {
+        self.regions += other.regions;
+        self.small_regions += other.small_regions;
+        self.abandoned += other.abandoned;
+        self.joins += other.joins;
+        self.native_paths += other.native_paths;
+        self.multiplicity = (self.multiplicity + other.multiplicity).min(f64::MAX);
+    }
 }
 
 /// Wall time since start-up, added up over workers.
@@ -163,6 +190,7 @@ impl Statistics {
             self.assumptions.entry(test).or_default().merge(assumptions);
         }
         self.branches += other.branches;
+        self.merging += other.merging;
         self.times.idle += other.times.idle;
         self.times.working += other.times.working;
         self.times.tree += other.times.tree;

@@ -1,6 +1,7 @@
 //! A pending state: not a copy of the machine, but directions for getting there.
 
 use crate::checkpoint::Checkpoint;
+use crate::merge::AccountId;
 use crate::path::History;
 use chef_expr::{Model, Pool, mix};
 use chef_solver::Effort;
@@ -93,6 +94,8 @@ pub(crate) struct Place {
     pub size_bytes: u8,
     /// For such a ticket, how many sizes have had their turn.
     pub sizes_tried: u16,
+    /// The account of the latest region that joined arms on its path, or zero.
+    pub merged_at: AccountId,
 }
 
 impl Place {

@@ -1,5 +1,7 @@
 //! The command line's grammar and help.
 
+use crate::heap_check::HeapCheck;
+use crate::merging::Merging;
 use crate::outside::Choices;
 use crate::units::{parse_duration, parse_size};
 use chef_engine::Optimization;
@@ -41,7 +43,7 @@ pub enum Command {
     Explain(Explain),
     /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
     Compare(Compare),
-    /// Explore targets × builds × strategies × seeds, and report on them
+    /// Explore targets × builds × strategies × merge modes × seeds, and report on them
     Bench(Bench),
     /// List, build, check and locate interpreters
     #[command(subcommand)]
@@ -61,6 +63,9 @@ pub struct Explore {
     /// Explore a native program that uses chef.h, or with outside inputs any
     #[arg(long, value_name = "ELF")]
     pub binary: Option<PathBuf>,
+    /// Make an access outside a heap block a crash [default: end, or off with outside inputs]
+    #[arg(long, value_name = "SIDE", value_enum, conflicts_with = "interp")]
+    pub heap_check: Option<HeapCheck>,
     /// The run folder [default: chef-out/<script name>-<n>]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -88,6 +93,8 @@ pub struct Explore {
     /// Which pending branch is explored next
     #[arg(long, value_name = "S", value_enum, default_value_t)]
     pub strategy: Strategy,
+    #[command(flatten)]
+    pub merging: Merging,
     /// The search's random seed
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,

@@ -1,6 +1,7 @@
 //! What a run explores, in a form that holds from any working folder.
 
 use crate::arguments::Explore;
+use crate::heap_check::HeapCheck;
 use crate::interp;
 use crate::outside::Outside;
 use anyhow::{Context, Result, ensure};
@@ -27,6 +28,8 @@ pub enum Target {
         binary: PathBuf,
         /// Empty if there are outside inputs, which then have the arguments.
         args: Vec<String>,
+        #[serde(default)]
+        heap_check: HeapCheck,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         outside: Option<Outside>,
     },
@@ -62,6 +65,7 @@ impl Target {
                 interp: (),
                 binary: binary.clone(),
                 args,
+                heap_check: HeapCheck::choose(arguments.heap_check, binary, outside.is_none())?,
                 outside,
             }],
             _ => unreachable!("the grammar allows nothing else"),
@@ -142,7 +146,12 @@ impl Target {
                 let command = interpreter.explore_command(script, module_paths);
                 self.surround(self.in_mode(command, "explore"), Some(&interpreter))
             }
-            Target::Binary { binary, args, .. } => self.surround(native(binary, args), None),
+            Target::Binary {
+                binary,
+                args,
+                heap_check,
+                ..
+            } => self.surround(heap_check.apply(native(binary, args))?, None),
         }
     }
 

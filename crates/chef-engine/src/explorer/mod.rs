@@ -1,6 +1,7 @@
 //! The exploration loop, one path at a time.
 
 mod inquiries;
+mod merged;
 mod mutants;
 mod near_misses;
 mod parcels;
@@ -21,11 +22,13 @@ use crate::{
     Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace,
     Statistics, TestCase,
 };
+use chef_expr::Model;
 use mutants::MutantShare;
 use near_misses::NearMisses;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use scouts::ScoutShare;
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
@@ -45,6 +48,8 @@ pub struct Explorer {
     frontier_bytes: usize,
     /// A ticket that goes before any pick, with the number of its test.
     next: Option<(usize, Ticket)>,
+    /// Inputs that go before any pick, each with the number of its test.
+    samples: VecDeque<(usize, Rc<Model>)>,
     /// The ticket that has left the frontier, until all that comes of it is safe.
     in_hand: Option<(usize, Ticket)>,
     /// A test that is in the tree, until it is handed over.
@@ -139,6 +144,7 @@ impl Explorer {
                 false => usize::MAX,
             },
             next: None,
+            samples: VecDeque::new(),
             in_hand: None,
             found: None,
             folded: Vec::new(),
@@ -152,6 +158,9 @@ impl Explorer {
     pub fn step(&mut self) -> Result<Step, Error> {
         if let Some((number, ticket)) = self.next.take() {
             self.take_on(number, ticket)?;
+            return Ok(self.found.take().map_or(Step::Progress, Step::Test));
+        }
+        if !self.runner.stop.is_requested() && self.try_sample()? {
             return Ok(self.found.take().map_or(Step::Progress, Step::Test));
         }
         let tests = self.tests.iter().enumerate();
@@ -192,12 +201,14 @@ impl Explorer {
         self.in_hand = Some((number, ticket.clone()));
         self.focus_on(number);
         let (before, was_suspended) = (self.runner.work(), ticket.is_suspended());
+        let solver_before = self.runner.solver_work();
         let (test, place) = (&mut self.tests[number], ticket.place);
         self.runner.solver.is_optimistic = test.near_misses.is_optimistic(&place);
         let verdict = match ticket.is_untried() && test.scouts.is_due(test.frontier.untried()) {
             true => self.runner.scout(ticket)?,
             false => self.runner.explore(ticket)?,
         };
+        let verdict = self.unmerge(number, verdict)?;
         self.has_ended_long_path =
             was_suspended && !self.runner.new_tickets.iter().any(Ticket::is_suspended);
         let work = PICK_COST + self.runner.work() - before;
@@ -209,6 +220,8 @@ impl Explorer {
             is_repeat = self.found.is_none();
         }
         let is_test = self.found.is_some();
+        let solving = self.runner.solver_work() - solver_before;
+        self.runner.settle_merging(&place, is_repeat, work, solving);
         let test = &mut self.tests[number];
         (test.scouts).note_pick(self.runner.new_tickets.len(), is_test);
         (test.near_misses).note_pick(&place, has_run, Lesson { is_test, work });
@@ -279,7 +292,7 @@ impl Explorer {
     /// The tickets that it holds, those that are folded aside.
     pub(crate) fn resident(&self) -> usize {
         let waiting = self.tests.iter().map(|test| test.frontier.len());
-        waiting.sum::<usize>() + usize::from(self.next.is_some())
+        waiting.sum::<usize>() + usize::from(self.next.is_some()) + self.samples.len()
     }
 
     pub fn test_names(&self) -> impl Iterator<Item = &str> {

@@ -21,6 +21,10 @@ impl Runner {
         if is_read && self.supply_from_table(base, offset, width) {
             return Ok(());
         }
+        let is_merged_store = access == Access::Write && self.has_merged_natively();
+        if is_merged_store && self.store_anywhere(base, offset, width) {
+            return Ok(());
+        }
         if is_read && let Some(value) = self.read_near_start(base, offset, width)? {
             self.process.machine.supply_result(value);
             return Ok(());
@@ -37,7 +41,7 @@ impl Runner {
     }
 
     /// Returns whether a table could answer the read.
-    fn supply_from_table(&mut self, base: Expr, offset: i32, width: Width) -> bool {
+    pub(super) fn supply_from_table(&mut self, base: Expr, offset: i32, width: Width) -> bool {
         let Some(value) = self.read_table(base, offset, width) else {
             return false;
         };

@@ -34,8 +34,8 @@ pub(super) struct Budgets {
     deadline: u64,
     /// The forks that the running path has had past its ticket.
     pub forks: u64,
-    /// What its conditions on several bytes have cost in this turn.
-    interval_work: u64,
+    /// What its regions, and its conditions on several bytes, have cost in this turn.
+    symbolic_work: u64,
     /// The size of the pool when its turn began, and at its latest tick.
     pool_at_turn: usize,
     pool_at_tick: usize,
@@ -58,13 +58,17 @@ impl Runner {
 
     /// All the work so far, of paths and of the solver.
     pub fn work(&self) -> u64 {
-        self.budgets.path_work + self.solver.work() / SOLVER_WORK_PER_UNIT
+        self.budgets.path_work + self.solver_work()
+    }
+
+    pub fn solver_work(&self) -> u64 {
+        self.solver.work() / SOLVER_WORK_PER_UNIT
     }
 
     pub(super) fn begin_turn(&mut self, root_instructions: u64) {
         let budgets = &mut self.budgets;
         budgets.deadline = root_instructions.saturating_add(budgets.path_instructions);
-        (budgets.forks, budgets.interval_work) = (0, 0);
+        (budgets.forks, budgets.symbolic_work) = (0, 0);
         budgets.pool_at_turn = self.path.pool.len();
         budgets.pool_at_tick = budgets.pool_at_turn;
     }
@@ -73,15 +77,20 @@ impl Runner {
         self.budgets.path_work += self.work_this_turn();
     }
 
+    pub(super) fn charge_work(&mut self, work: u64) {
+        // A replay is paid for, but is no part of a turn, or a long one would never end.
+        *match self.is_retracing() {
+            true => &mut self.budgets.path_work,
+            false => &mut self.budgets.symbolic_work,
+        } += work;
+    }
+
     /// Comes before the constraints are asked about `expr`.
     pub(super) fn charge_for_intervals(&mut self, expr: Expr) {
         if self.path.pool.support(expr) == Support::Many {
             let depth = u64::from(self.path.pool.depth(expr).min(DEEPEST_INTERVALS));
-            // A replay is paid for, but is no part of a turn, or a long one would never end.
-            *match self.is_retracing() {
-                true => &mut self.budgets.path_work,
-                false => &mut self.budgets.interval_work,
-            } += depth * depth * INTERVAL_WORK;
+            self.charge_work(depth * depth * INTERVAL_WORK);
+            self.blame_latest_merge(depth * depth * INTERVAL_WORK);
         }
     }
 
@@ -147,7 +156,7 @@ impl Runner {
         let expressions = self.path.pool.len() - self.budgets.pool_at_turn;
         self.instructions().saturating_sub(self.new_from)
             + self.budgets.forks * FORK_WORK
-            + self.budgets.interval_work
+            + self.budgets.symbolic_work
             + (expressions / TURN_EXPRESSIONS) as u64 * TURN
     }
 }

@@ -56,7 +56,7 @@ impl Runner {
     }
 
     /// The value of `expr`, if the constraints show on the spot that it has only one.
-    fn implied_value(&mut self, expr: Expr) -> Option<u64> {
+    pub(super) fn implied_value(&mut self, expr: Expr) -> Option<u64> {
         if self.path.pool.width(expr) == Width::BOOL {
             return self
                 .path
@@ -110,7 +110,7 @@ impl Runner {
                 let equal = self.equals(subject, value);
                 Some(self.path.pool.not(equal))
             }
-            Choice::AtMost(_) => None,
+            Choice::AtMost(_) | Choice::Region(_) => None,
         };
         self.path.state.history.then(subject, condition, choice)
     }
@@ -120,8 +120,19 @@ impl Runner {
         self.path.advance(history);
     }
 
+    /// What a retracing path decides next, unless its model settles that.
+    pub(super) fn next_choice(&self) -> Option<Choice> {
+        match self.replay.last() {
+            Some(history) => history.last().map(|decision| decision.choice()),
+            None => self
+                .guide
+                .as_ref()?
+                .pin_at(self.path.state.history.depth() + 1),
+        }
+    }
+
     /// Takes the next decision of the replay, which must be about `subject`.
-    fn replayed(&mut self, subject: Expr) -> Result<Option<u64>, End> {
+    pub(super) fn replayed(&mut self, subject: Expr) -> Result<Option<u64>, End> {
         // An earlier run has counted the branches on the way here.
         self.path.branches = Default::default();
         let Some(history) = self.replay.pop() else {

@@ -10,6 +10,7 @@ mod hypercall;
 mod large_tables;
 mod outside;
 mod profiling;
+mod region;
 mod saving;
 mod scouting;
 mod shapes;
@@ -22,6 +23,7 @@ mod witness;
 
 use self::budgets::Budgets;
 use self::edges::Coverage;
+use self::region::Merging;
 use self::unpacking::Guide;
 use crate::assumptions::Assumptions;
 use crate::checkpoint::{Checkpoint, Checkpoints};
@@ -33,7 +35,7 @@ use crate::search::Variation;
 use crate::source_map::SourceMap;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{Cause, Error, Launch, Optimization, Options, Outcome, Statistics, Stop, Watch};
-use chef_expr::{Expr, Width};
+use chef_expr::{Expr, Model, Width};
 use chef_linux::Notice;
 use chef_solver::{Answer, Solver};
 use chef_vm::{Access, Grain, Need, Slot};
@@ -41,6 +43,7 @@ use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
+pub(crate) use self::region::Junction;
 pub(crate) use self::unpacking::Unpacked;
 pub(crate) use self::witness::{Trail, Witness};
 
@@ -90,6 +93,7 @@ pub(crate) struct Runner {
     variation: Option<Variation>,
     /// Whether the running path's model has just come from the solver.
     may_vary: bool,
+    merging: Merging,
     grain: Grain,
     tables: Option<tables::KeptTables>,
     large_tables: Option<large_tables::LargeTables>,
@@ -149,6 +153,7 @@ impl Runner {
             new_from: 0,
             variation: Variation::for_run(options),
             may_vary: false,
+            merging: Merging::new(options),
             checkpoint_interval: match options.uses(Optimization::Checkpoints) && !options.concolic
             {
                 true => options.checkpoint_interval,
@@ -183,6 +188,7 @@ impl Runner {
         self.path.follow(model);
         self.new_from = new_from;
         self.latest_branch = None;
+        self.merging.replay_work = 0;
         self.begin_turn(checkpoint.root_instructions());
         self.anchor = Some((checkpoint, saved.instructions));
         if self.can_scout() && self.path.state.inputs.bytes() >= ticket.input_bytes {
@@ -221,7 +227,22 @@ impl Runner {
         verdict.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
+    /// Runs an input from `root` to its end, without merging, and leaves no ticket.
+    pub fn follow_alone(&mut self, root: &Ticket, model: Rc<Model>) -> Result<Verdict, Error> {
+        let was_concolic = std::mem::replace(&mut self.is_concolic, true);
+        let verdict = self.explore_aside(
+            Ticket {
+                model,
+                ..root.clone()
+            },
+            false,
+        );
+        self.is_concolic = was_concolic;
+        verdict
+    }
+
     fn run(&mut self) -> Result<Infallible, End> {
+        self.leave_junction()?;
         loop {
             let next_tick = self.next_tick();
             let event = match self.witness {
@@ -235,6 +256,10 @@ impl Runner {
             };
             match event {
                 Event::Symbolic(expr, need) => self.meet(expr, need)?,
+                Event::KernelNeeds(_)
+                    if self.has_merged_natively()
+                        && self.process.is_in_syscall()
+                        && self.swallow_output() => {}
                 Event::KernelNeeds(expr) => {
                     let value = self.resolve(expr)?;
                     self.process
@@ -267,6 +292,7 @@ impl Runner {
 
     fn meet(&mut self, expr: Expr, need: Need) -> Result<(), End> {
         match need {
+            Need::Value | Need::Jump if self.try_region(expr, need)? => Ok(()),
             Need::Value => self.supply_value(expr),
             Need::UpperBound => self.supply_upper_bound(expr),
             Need::Jump => self.supply_address(expr, 0, Width::W8, Access::Execute),
@@ -371,6 +397,7 @@ impl Runner {
             relations: u16::try_from(relations).unwrap_or(u16::MAX),
             instructions: self.instructions(),
             visit: self.path.state.visits.to(self.process.tracked(Slot::HLPC)),
+            merged_at: self.path.state.merged_at,
             ..Place::default()
         }
     }

@@ -23,6 +23,7 @@ impl Runner {
         // The first of a test is where the code that every path shares ends.
         let is_first = parent.as_ref().is_some_and(|parent| parent.is_bare_root());
         let state = self.save(if is_first { Grain::Pages } else { self.grain });
+        self.merging.replay_work = 0;
         self.anchor = Some((self.checkpoints.add(parent, state), self.instructions()));
     }
 
@@ -32,7 +33,8 @@ impl Runner {
         let is_of_use = !self.is_aside && self.replay.len() <= 1;
         let is_due = self.anchor.as_ref().is_some_and(|(latest, instructions)| {
             let intervals = (latest.bytes() / USUAL_BYTES).clamp(1, MOST_INTERVALS);
-            (self.instructions() - instructions) / intervals as u64 >= self.checkpoint_interval
+            let replay_work = self.instructions() - instructions + self.merging.replay_work;
+            replay_work / intervals as u64 >= self.checkpoint_interval
         });
         if std::mem::take(&mut self.can_save) && is_of_use && is_due {
             self.take_checkpoint();

@@ -41,6 +41,7 @@ impl Runner {
     /// Comes right after the restore, and takes the place of the replay.
     pub(super) fn begin_scouting(&mut self) {
         self.is_aside = true;
+        self.path.state.junction = None;
         while let Some(history) = self.replay.pop() {
             self.path.advance(history);
         }

@@ -11,7 +11,10 @@ use rustc_hash::FxHashSet;
 fn tried(history: &History) -> impl Iterator<Item = u64> {
     let subject = history.last().map(|last| last.subject);
     history.decisions().map_while(move |decision| {
-        let (Choice::Is(value) | Choice::IsNot(value) | Choice::AtMost(value)) = decision.choice();
+        let (Choice::Is(value)
+        | Choice::IsNot(value)
+        | Choice::AtMost(value)
+        | Choice::Region(value)) = decision.choice();
         (Some(decision.subject) == subject).then_some(value)
     })
 }

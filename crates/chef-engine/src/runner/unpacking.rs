@@ -16,6 +16,15 @@ pub(super) struct Guide {
     marks: Vec<(u32, Mark)>,
 }
 
+impl Guide {
+    pub fn pin_at(&self, depth: u32) -> Option<Choice> {
+        self.pins
+            .last()
+            .filter(|pin| pin.0 == depth)
+            .map(|pin| pin.1)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unpacked {
     /// They are the runner's new tickets.

@@ -52,7 +52,7 @@ impl Team {
     }
 }
 
-fn explore_with(guest: &Guest, jobs: usize) -> Run {
+pub fn explore_with(guest: &Guest, jobs: usize) -> Run {
     Team::new(guest, jobs, jobs).finish().unwrap()
 }
 

@@ -19,15 +19,28 @@ pub struct Run {
 }
 
 pub fn guest(source: &str, test: &str) -> Guest {
+    let file = format!(
+        "{}/tests/explore/guests/{source}.c",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    compile(
+        Path::new(&file),
+        test,
+        &["-O1", "-Wall", "-Wextra", "-Werror"],
+    )
+}
+
+pub fn compile(source: &Path, test: &str, flags: &[&str]) -> Guest {
     let (root, folder) = (
         Path::new(env!("CARGO_MANIFEST_DIR")),
         TempDir::new().unwrap(),
     );
-    let program = folder.path().join(source);
+    let program = folder.path().join(source.file_stem().unwrap());
     let compiled = Command::new("cc")
-        .args(["-O1", "-Wall", "-Wextra", "-Werror", "-I"])
+        .args(flags)
+        .arg("-I")
         .arg(root.join("../../guest"))
-        .arg(root.join(format!("tests/explore/guests/{source}.c")))
+        .arg(source)
         .arg("-o")
         .arg(&program)
         .status();

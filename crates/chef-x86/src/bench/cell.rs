@@ -120,6 +120,7 @@ impl Job<'_> {
         (command.args(["--jobs=1", "--no-confirm"]))
             .arg(format!("--interp={}", self.prepared.interp))
             .arg(format!("--strategy={}", configuration.strategy))
+            .arg(format!("--merge={}", configuration.merge))
             .arg(format!("--seed={seed}"))
             .arg(format!("--time={}", self.portfolio.time.0.as_secs_f64()))
             .arg(format!("--max-memory={}", self.portfolio.max_memory.0))

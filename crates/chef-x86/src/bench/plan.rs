@@ -34,9 +34,8 @@ impl<'a> Plan<'a> {
             let mut configurations = portfolio.configurations();
             configurations.retain(|configuration| portfolio.runs(target, configuration));
             for configuration in configurations {
-                let Configuration { build, strategy } = &configuration;
                 let settings = json!({
-                    "interp": target.interp(build),
+                    "interp": target.interp(&configuration.build),
                     "time_s": portfolio.time.0.as_secs_f64(),
                     "max_memory": portfolio.max_memory.0,
                     "script_sha256": script,
@@ -48,8 +47,7 @@ impl<'a> Plan<'a> {
                 let folder = out
                     .join("cells")
                     .join(&target.name)
-                    .join(build)
-                    .join(strategy);
+                    .join(configuration.folder());
                 cells.extend((1..=portfolio.seeds).map(|seed| Cell {
                     target,
                     configuration: configuration.clone(),

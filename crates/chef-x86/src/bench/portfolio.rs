@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fmt, fs};
 
 const FORMAT: i64 = 1;
+const DEFAULT_MERGE: &str = "auto";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,6 +26,8 @@ pub struct Portfolio {
     /// From the least optimized to the most.
     pub builds: Vec<String>,
     pub strategies: Vec<String>,
+    #[serde(default = "default_merges")]
+    pub merges: Vec<String>,
     baseline: Option<Configuration>,
     full: Option<Configuration>,
     #[serde(default)]
@@ -48,6 +51,9 @@ struct Included {
 pub struct Configuration {
     pub build: String,
     pub strategy: String,
+    /// Empty where the file leaves it to the portfolio's list.
+    #[serde(default)]
+    pub merge: String,
 }
 
 /// A part of the product. A missing list leaves nothing out.
@@ -58,6 +64,7 @@ pub struct Selection {
     pub targets: Option<Vec<String>>,
     pub builds: Option<Vec<String>>,
     pub strategies: Option<Vec<String>>,
+    pub merges: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +98,10 @@ pub struct Package {
     /// The folders in it that go on the module path.
     #[serde(default = "default_package_path")]
     pub path: Vec<PathBuf>,
+}
+
+fn default_merges() -> Vec<String> {
+    vec![DEFAULT_MERGE.into()]
 }
 
 fn default_group() -> String {
@@ -153,7 +164,32 @@ impl Default for Size {
 
 impl fmt::Display for Configuration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} × {}", self.build, self.strategy)
+        write!(f, "{} × {}", self.build, self.strategy)?;
+        (self.unusual_merge()).map_or(Ok(()), |merge| write!(f, " × merge {merge}"))
+    }
+}
+
+impl Configuration {
+    fn unusual_merge(&self) -> Option<&str> {
+        Some(&*self.merge).filter(|&merge| merge != DEFAULT_MERGE)
+    }
+
+    /// Where its cells go, below their target's folder.
+    pub fn folder(&self) -> PathBuf {
+        let merge = self.unusual_merge().map(|merge| format!("+merge-{merge}"));
+        Path::new(&self.build).join(self.strategy.clone() + &merge.unwrap_or_default())
+    }
+
+    /// Whether the two differ at most in their builds.
+    pub fn searches_like(&self, other: &Configuration) -> bool {
+        (&self.strategy, &self.merge) == (&other.strategy, &other.merge)
+    }
+
+    fn or_merging(mut self, merge: Option<&String>) -> Configuration {
+        if self.merge.is_empty() {
+            self.merge = merge.cloned().unwrap_or_default();
+        }
+        self
     }
 }
 
@@ -191,22 +227,28 @@ fn parse<T: DeserializeOwned>(file: &Path) -> Result<(T, PathBuf)> {
 impl Portfolio {
     /// The whole product, build by build.
     pub fn configurations(&self) -> Vec<Configuration> {
-        let of_build = |build: &String| {
-            Vec::from_iter(self.strategies.iter().map(|strategy| Configuration {
-                build: build.clone(),
-                strategy: strategy.clone(),
-            }))
-        };
-        self.builds.iter().flat_map(of_build).collect()
+        let mut configurations = Vec::new();
+        for build in &self.builds {
+            for strategy in &self.strategies {
+                configurations.extend(self.merges.iter().map(|merge| Configuration {
+                    build: build.clone(),
+                    strategy: strategy.clone(),
+                    merge: merge.clone(),
+                }));
+            }
+        }
+        configurations
     }
 
     pub fn baseline(&self) -> Configuration {
-        (self.baseline.clone()).unwrap_or_else(|| self.configurations().swap_remove(0))
+        let first = || self.configurations().swap_remove(0);
+        (self.baseline.clone().unwrap_or_else(first)).or_merging(self.merges.first())
     }
 
     pub fn full(&self) -> Configuration {
         let last = || self.configurations().pop();
-        (self.full.clone().or_else(last)).expect("there is a build and a strategy")
+        let full = (self.full.clone().or_else(last)).expect("there is a configuration");
+        full.or_merging(self.merges.last())
     }
 
     pub fn groups(&self) -> Vec<&str> {
@@ -227,6 +269,7 @@ impl Portfolio {
                     && has(&only.targets, &target.name)
                     && has(&only.builds, &configuration.build)
                     && has(&only.strategies, &configuration.strategy)
+                    && has(&only.merges, &configuration.merge)
             })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::portfolio::{Portfolio, Target};
 use crate::arguments::Strategy;
+use crate::merging::Merge;
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
 
@@ -13,16 +14,17 @@ pub fn check(portfolio: &Portfolio) -> Result<()> {
     check_names("targets", &targets)?;
     check_names("builds", builds)?;
     check_names("strategies", strategies)?;
+    check_names("merges", &portfolio.merges)?;
 
-    let known = Strategy::value_variants().iter();
-    let known = known.filter_map(|strategy| Some(strategy.to_possible_value()?.get_name().into()));
-    check_among("strategies", strategies, &known.collect::<Vec<_>>())?;
+    check_among("strategies", strategies, &names_of::<Strategy>())?;
+    check_among("merges", &portfolio.merges, &names_of::<Merge>())?;
     for (key, pair) in [
         ("baseline", portfolio.baseline()),
         ("full", portfolio.full()),
     ] {
         check_among(&format!("{key}.build"), &[pair.build], builds)?;
         check_among(&format!("{key}.strategy"), &[pair.strategy], strategies)?;
+        check_among(&format!("{key}.merge"), &[pair.merge], &portfolio.merges)?;
     }
     for only in &portfolio.only {
         for (key, names, known) in [
@@ -30,6 +32,7 @@ pub fn check(portfolio: &Portfolio) -> Result<()> {
             ("only.targets", &only.targets, &targets),
             ("only.builds", &only.builds, builds),
             ("only.strategies", &only.strategies, strategies),
+            ("only.merges", &only.merges, &portfolio.merges),
         ] {
             check_among(key, names.as_deref().unwrap_or_default(), known)?;
         }
@@ -38,6 +41,11 @@ pub fn check(portfolio: &Portfolio) -> Result<()> {
         check_target(target, builds.len()).with_context(|| format!("target {}", target.name))?;
     }
     Ok(())
+}
+
+fn names_of<T: ValueEnum>() -> Vec<String> {
+    let values = T::value_variants().iter().filter_map(T::to_possible_value);
+    values.map(|value| value.get_name().into()).collect()
 }
 
 /// These become the names of folders.

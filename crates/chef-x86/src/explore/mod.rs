@@ -69,6 +69,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
         test: options.test.clone(),
         concolic: arguments.concolic,
         strategy: arguments.strategy,
+        merging: arguments.merging,
         seed: options.seed,
         jobs,
         jit: options.jit,
@@ -148,7 +149,7 @@ fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
         frontier_bytes: defaults.frontier_bytes.min(memory / 8),
         expression_bytes: defaults.expression_bytes.min(memory / 5),
         watch: killer(arguments.kill_worker_at.clone()),
-        ..defaults
+        ..arguments.merging.applied_to(defaults)
     })
 }
 

@@ -44,6 +44,12 @@ pub fn closing(ledger: &Ledger) -> String {
     }
     describe_divergences(&ledger.findings.divergences, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
+    if summary.merged.native_paths > 0 {
+        lines.push(format!(
+            "Merged: the tests stand for up to {:.3e} paths; `--merge off` writes one for each.",
+            summary.merged.multiplicity
+        ));
+    }
     for member in summary.portfolio {
         let (tests, paths) = (counted(member.tests, "test"), member.ll_paths);
         let paths = counted(paths, "low-level path");
@@ -136,6 +142,9 @@ fn verdict(summary: &Summary) -> String {
         Some(Ending::NothingPending) => {
             let mut unmet = summary.unmet_assumptions.iter();
             return match (summary.exhausted, unmet.any(|unmet| unmet.blocks_test)) {
+                (true, _) if summary.merged.native_paths > 0 => {
+                    "Exhausted: every outcome within the input bounds has a test."
+                }
                 (true, _) => "Exhausted: every behaviour within the input bounds has a test.",
                 (false, true) => "Not exhausted: nothing is pending, but a test has no input.",
                 (false, _) if summary.narrowed_at.is_empty() => {

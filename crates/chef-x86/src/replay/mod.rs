@@ -132,13 +132,19 @@ pub fn run(arguments: &Replay) -> Result<Status> {
             coverage = measurement.map(Measurement::keep).transpose()?;
             (results, format!("on {}", twin.name()))
         }
-        Target::Binary { binary, args, .. } => {
+        Target::Binary {
+            binary,
+            args,
+            heap_check,
+            ..
+        } => {
             ensure!(
                 !arguments.coverage,
                 "--coverage measures the lines of a script, and this run explored a --binary"
             );
+            let command = heap_check.apply(target::native(binary, args))?;
             let session = Session::begin(&tests, arguments.timeout)?.around(&target);
-            let results = tracer::replay(&session, &target::native(binary, args))?;
+            let results = tracer::replay(&session, &command)?;
             (results, "natively".to_owned())
         }
     };

@@ -2,8 +2,9 @@
 
 use super::{FORMAT, Workers};
 use crate::arguments::Strategy;
+use crate::merging::Merging;
 use crate::target::Target;
-use chef_engine::{Cause, Statistics, UnmetAssumption};
+use chef_engine::{Cause, MergeCounts, Statistics, UnmetAssumption};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -15,6 +16,8 @@ pub struct Settings {
     pub test: Option<String>,
     pub concolic: bool,
     pub strategy: Strategy,
+    #[serde(flatten)]
+    pub merging: Merging,
     pub seed: u64,
     pub jobs: usize,
     pub jit: bool,
@@ -79,6 +82,7 @@ pub struct Summary<'a> {
     pub unmet_assumptions: Vec<UnmetAssumption<'a>>,
     pub denied_calls: &'a BTreeMap<String, u64>,
     branches: BTreeMap<&'static str, u64>,
+    pub merged: MergeCounts,
     solver: BTreeMap<String, SolverLayer>,
     pub instructions: Instructions,
     path_lengths: u64,
@@ -171,6 +175,7 @@ impl<'a> Summary<'a> {
                 ("intervals", statistics.branches.intervals),
                 ("forked", statistics.branches.forked),
             ]),
+            merged: statistics.merging,
             solver: solver.collect(),
             instructions: Instructions::of(statistics),
             path_lengths: statistics.path_lengths,

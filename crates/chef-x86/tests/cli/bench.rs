@@ -249,3 +249,20 @@ fn files_that_end_alike_are_all_counted_and_a_sifted_run_is_not_exhaustive() {
         false
     );
 }
+
+#[test]
+fn the_merge_mode_is_one_more_axis() {
+    let sandbox = sandbox();
+    let head = HEAD.replace(r#""random", "#, "");
+    let portfolio = |merges| format!("{head}merges = {merges}\n{}", target("good", "test.py"));
+    (bench(&sandbox, &portfolio("['off', 'often']"), &[]).expect(2))
+        .complains("`merges` has \"often\"");
+    bench(&sandbox, &portfolio("['static', 'auto']"), &[]).expect(0);
+    assert_eq!(column(&sandbox, "merge"), ["static", "auto"]);
+    assert_eq!(column(&sandbox, "hl_paths"), ["4"; 2]);
+    for (folder, merge) in [("cupa-path+merge-static", "static"), ("cupa-path", "auto")] {
+        let run = format!("out/cells/good/symbex/{folder}/1/run");
+        assert_eq!(sandbox.summary(&run)["merge"], merge);
+    }
+    assert!((sandbox.read("out/report.html")).contains("symbex × cupa-path × merge static"));
+}

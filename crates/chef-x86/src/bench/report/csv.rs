@@ -17,6 +17,7 @@ struct Key<'a> {
     build: &'a str,
     strategy: &'a str,
     seed: u16,
+    merge: &'a str,
 }
 
 #[derive(Serialize)]
@@ -51,7 +52,11 @@ struct Sample {
 }
 
 fn key<'a>(cell: &'a Cell) -> Key<'a> {
-    let Configuration { build, strategy } = &cell.configuration;
+    let Configuration {
+        build,
+        strategy,
+        merge,
+    } = &cell.configuration;
     let (target, group) = (&cell.target.name, &cell.target.group);
     Key {
         format: FORMAT,
@@ -59,6 +64,7 @@ fn key<'a>(cell: &'a Cell) -> Key<'a> {
         group,
         build,
         strategy,
+        merge,
         seed: cell.seed,
     }
 }

@@ -77,7 +77,7 @@ pub fn efficiency(data: &Data) -> String {
 pub fn optimizations(data: &Data) -> String {
     let full = data.portfolio.full();
     let mut steps = data.portfolio.configurations();
-    steps.retain(|configuration| configuration.strategy == full.strategy);
+    steps.retain(|configuration| configuration.searches_like(&full));
     let percent = |target: &Target, configuration: &Configuration| {
         Some(scaled(
             data.relative_paths(target, configuration, &full)?,
@@ -110,7 +110,7 @@ fn compared(data: &Data) -> Vec<Configuration> {
 fn color(data: &Data, configuration: &Configuration) -> Rgb {
     let (portfolio, compared) = (data.portfolio, compared(data));
     let mut all = portfolio.configurations();
-    all.retain(|c| compared.contains(c) || c.strategy == portfolio.full().strategy);
+    all.retain(|c| compared.contains(c) || c.searches_like(&portfolio.full()));
     all.sort_by_key(|c| (*c != portfolio.baseline(), *c != portfolio.full()));
     let index = all.iter().position(|c| c == configuration);
     PALETTE[index.unwrap_or_default() % PALETTE.len()]

@@ -1,0 +1,163 @@
+//! What forking and merging have each cost at a branch, and so whether to merge there.
+
+use rustc_hash::FxHashMap;
+
+/// Merging is tried at a branch once its tickets have given so many repeats.
+const LEAST_REPEATS: u64 = 4;
+/// A branch where merging fails may cost this part of the work that its tickets waste.
+const TRIAL_SHARE: f64 = 1.0 / 16.0;
+/// Repeats and tests are counted over about this many picks.
+const PICKS_REMEMBERED: f64 = 256.0;
+/// A repeat leaves tickets that repeat too, which counts for up to this many.
+const MOST_ECHOES: f64 = 64.0;
+/// All merging together gets this share of the work, and more as repeats outnumber tests.
+const LEAST_SHARE: f64 = 0.02;
+/// With so many repeats for each test, it gets as much as all else.
+const EVEN_ODDS: f64 = 16.0;
+/// After failures in a row, up to two to this power forks pass without a try.
+const LONGEST_PAUSE: u32 = 10;
+
+/// Zero is no account.
+pub(crate) type AccountId = u32;
+
+#[derive(Default)]
+struct Account {
+    tickets: u64,
+    repeats: u64,
+    /// The work of the picks that gave repeats.
+    wasted: u64,
+    joins: u64,
+    /// The work of its regions, and of the solver on the paths that they lead to.
+    spent: u64,
+    failures: u32,
+    /// The number of tickets at which the next try is due.
+    pause_until: u64,
+}
+
+pub(crate) struct Accounts {
+    /// By HLPC and machine instruction.
+    ids: FxHashMap<(u64, u64), AccountId>,
+    accounts: Vec<Account>,
+    recent_repeats: f64,
+    recent_tests: f64,
+    /// The work that merging may still take.
+    credit: f64,
+}
+
+impl Default for Accounts {
+    fn default() -> Accounts {
+        Accounts {
+            ids: FxHashMap::default(),
+            accounts: vec![Account::default()],
+            recent_repeats: 0.0,
+            recent_tests: 0.0,
+            credit: 0.0,
+        }
+    }
+}
+
+impl Accounts {
+    pub fn id(&mut self, hlpc: u64, pc: u64) -> AccountId {
+        *self.ids.entry((hlpc, pc)).or_insert_with(|| {
+            self.accounts.push(Account::default());
+            self.accounts.len() as AccountId - 1
+        })
+    }
+
+    fn of(&mut self, id: AccountId) -> &mut Account {
+        &mut self.accounts[id as usize]
+    }
+
+    fn odds(&self) -> f64 {
+        (self.recent_repeats / (self.recent_tests + 1.0)).min(MOST_ECHOES)
+    }
+
+    pub fn note_ticket(&mut self, id: AccountId) {
+        self.of(id).tickets += 1;
+    }
+
+    pub fn note_pick(&mut self, id: AccountId, is_repeat: bool, work: u64) {
+        self.recent_repeats += f64::from(is_repeat) - self.recent_repeats / PICKS_REMEMBERED;
+        self.recent_tests += f64::from(!is_repeat) - self.recent_tests / PICKS_REMEMBERED;
+        self.credit += work as f64 * (LEAST_SHARE + (self.odds() / EVEN_ODDS).powi(2));
+        if is_repeat {
+            self.of(id).repeats += 1;
+            self.of(id).wasted += work;
+        }
+    }
+
+    /// For a region that has run for the first time.
+    pub fn note_try(&mut self, id: AccountId, joins: u64) {
+        let account = self.of(id);
+        account.joins += joins;
+        account.failures = if joins == 0 { account.failures + 1 } else { 0 };
+        account.pause_until = account.tickets + (1 << account.failures.min(LONGEST_PAUSE)) - 1;
+    }
+
+    /// For work that no one branch is to blame for.
+    pub fn charge_all(&mut self, work: u64) {
+        self.credit -= work as f64;
+    }
+
+    pub fn charge(&mut self, id: AccountId, work: u64) {
+        if id == 0 {
+            return;
+        }
+        self.of(id).spent += work;
+        self.credit -= work as f64;
+    }
+
+    /// Whether tries have lately failed there.
+    pub fn is_paused(&self, id: AccountId) -> bool {
+        let account = &self.accounts[id as usize];
+        account.tickets < account.pause_until
+    }
+
+    /// Each join saves a ticket, which is worth what the average one there has wasted.
+    pub fn pays(&self, id: AccountId) -> bool {
+        let account = &self.accounts[id as usize];
+        account.repeats >= LEAST_REPEATS && self.credit > 0.0 && {
+            let share = account.joins as f64 * (1.0 + self.odds()) / account.tickets.max(1) as f64;
+            account.spent as f64 <= account.wasted as f64 * (share + TRIAL_SHARE)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wasteful() -> (Accounts, AccountId) {
+        let mut accounts = Accounts::default();
+        let id = accounts.id(1, 2);
+        for _ in 0..LEAST_REPEATS {
+            assert!(!accounts.pays(id));
+            accounts.note_ticket(id);
+            accounts.note_pick(id, true, 1000);
+        }
+        (accounts, id)
+    }
+
+    #[test]
+    fn merging_goes_on_until_it_has_cost_more_than_it_has_saved() {
+        let (mut accounts, id) = wasteful();
+        for _ in 0..100 {
+            assert!(accounts.pays(id));
+            accounts.note_try(id, 1);
+            accounts.charge(id, 500);
+        }
+        accounts.charge(id, 100_000);
+        assert!(!accounts.pays(id));
+    }
+
+    #[test]
+    fn a_branch_that_never_joins_gets_a_small_share() {
+        let (mut accounts, id) = wasteful();
+        accounts.note_try(id, 0);
+        accounts.charge(id, 500);
+        assert!(!accounts.pays(id) && accounts.is_paused(id));
+        accounts.note_ticket(id);
+        accounts.note_pick(id, true, 5000);
+        assert!(accounts.pays(id) && !accounts.is_paused(id));
+    }
+}
