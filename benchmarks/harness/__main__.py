@@ -6,6 +6,9 @@ from harness import (
     concrete,
     growth,
     mac_learning,
+    merge_coreutils,
+    merge_echo,
+    merge_interpreters,
     patch_size,
     paths,
     scaling,
@@ -31,10 +34,15 @@ BENCHMARKS: Checks = {
     "growth": growth.growth,
     "mac-learning": mac_learning.mac_learning,
     "concolic": concolic.concolic,
+    "merge-echo": merge_echo.merge_echo,
+    "merge-coreutils": merge_coreutils.merge_coreutils,
+    "merge-operations": merge_interpreters.merge_operations,
+    "merge-targets": merge_interpreters.merge_targets,
     "jobs": scaling.jobs,
     "pending": scaling.pending,
     "long-run": scaling.long_run,
     "soundness": search.soundness,
 }
 
-run("bench", BENCHMARKS, [*search.case_names(), *mac_learning.case_names(), *concolic.case_names()])
+cases = [*search.case_names(), *mac_learning.case_names(), *concolic.case_names()]
+run("bench", BENCHMARKS, [*cases, *merge_coreutils.PROGRAMS])

@@ -33,6 +33,8 @@ class Bench:
     only: list[str]
     # Those on which timed runs go side by side.
     cores: list[int]
+    # For every run that names no other.
+    merge: str = "auto"
     # The run folders so far, by benchmark.
     runs: dict[str, list[Path]] = field(default_factory=dict)
 

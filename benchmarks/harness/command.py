@@ -28,6 +28,7 @@ def parse_arguments(verb: str, checks: Checks, cases: list[str]) -> argparse.Nam
     add("--cores", type=int, metavar="N", help="most timed runs at once; default: one on each core")
     add("--case", action="append", default=[], help="only this case; repeatable")
     add("--interp", default="python-symbex", help="default: %(default)s")
+    add("--merge", default="auto", metavar="M", help="as for chef-x86; default: %(default)s")
     for supplied in ("--chef", "--peer-python", "--work"):
         add(supplied, type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -58,6 +59,7 @@ def print_tables(arguments: argparse.Namespace, checks: Checks) -> int:
         quick=arguments.quick,
         only=arguments.case,
         cores=sorted(os.sched_getaffinity(0))[: arguments.cores],
+        merge=arguments.merge,
     )
     bench.executable(bench.interp)
     print(machine(), flush=True)

@@ -79,6 +79,12 @@ def launch(
     command += ["--out", folder / "run", *options]
     if not default_jobs and "--jobs" not in options:
         command += ["--jobs", "1"]
+    if bench.merge != "auto" and not {"--merge", "--concolic", "--profile"} & set(options):
+        command += ["--merge", bench.merge]
+    return _start(command, folder)
+
+
+def _start(command: list[str | Path], folder: Path) -> subprocess.Popen[bytes]:
     with open(folder / "chef-x86.log", "wb") as log:
         return subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
 
@@ -112,3 +118,9 @@ def explore_script(
     run = finish(launch(bench, script, folder, *budget, *options), folder)
     bench.runs.setdefault(folder.parent.name, []).append(run.folder)
     return run
+
+
+def explore_binary(bench: Bench, binary: Path, folder: Path, seconds: float, *options: str) -> Run:
+    command: list[str | Path] = [bench.chef, "--binary", binary, "--out", folder / "run"]
+    command += ["--jobs", "1", "--time", str(seconds), *options]
+    return finish(_start(command, folder), folder)
