@@ -38,8 +38,10 @@ class Bench:
     # The run folders so far, by benchmark.
     runs: dict[str, list[Path]] = field(default_factory=dict)
 
-    def on(self, interp: str) -> "Bench":
-        return replace(self, interp=interp)
+    def on(self, build: str) -> "Bench":
+        """`build` is an interpreter, or one of its `merged` forms."""
+        interp, _, merge = build.partition(" --merge ")
+        return replace(self, interp=interp, merge=merge or self.merge)
 
     def seconds(self, full: float) -> float:
         return max(1, full * QUICK_SCALE) if self.quick else full
@@ -68,6 +70,11 @@ class Bench:
             len(free), initializer=lambda: os.sched_setaffinity(0, [free.pop()])
         ) as pool:
             return list(pool.map(work, items))
+
+
+def merged(interp: str) -> tuple[str, ...]:
+    """The interpreter under each mode that merges wherever it can."""
+    return tuple(f"{interp} --merge {mode}" for mode in ("static", "dynamic", "everything"))
 
 
 def output_of(command: list[str | Path], stdin: str = "", cwd: Path | None = None) -> str:

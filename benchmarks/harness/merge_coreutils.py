@@ -19,8 +19,8 @@ NATIVE_SECONDS = 1
 # Dynamic merging keeps a program's coverage if it has this share of the lines of `off`.
 KEPT_SHARE = 0.98
 
-# The longest length of each argument, and the length of standard input. None of these programs writes
-# a file, so their tests are safe to run natively.
+# The longest length of each argument, and the length of standard input. None of these programs
+# writes a file, so their tests are safe to run natively.
 FILTER = ((2,), 16)
 WORDS = ((2, 16), 0)
 PROGRAMS = {
@@ -118,7 +118,9 @@ def merge_coreutils(bench: Bench) -> list[Table]:
         rows.append([f"`{name}`", *paths, max(each.lines for each in own), *lines])
 
     def over_off(mode: str, figure: str) -> list[float]:
-        return [getattr(results[n, mode], figure) / getattr(results[n, "off"], figure) for n in names]
+        return [
+            getattr(results[n, mode], figure) / getattr(results[n, "off"], figure) for n in names
+        ]
 
     paths = [f"{statistics.median(over_off(mode, 'paths')):.3g}" for mode in MODES]
     means = {mode: statistics.geometric_mean(over_off(mode, "covered")) for mode in MODES}
@@ -131,7 +133,7 @@ def merge_coreutils(bench: Bench) -> list[Table]:
         f"`dynamic` covers {KEPT_SHARE:.0%} of what `off` does",
         bench.judge(means["dynamic"] >= KEPT_SHARE),
         [
-            "Merged paths are multiplicities, which are upper bounds. `*` had nothing left pending.",
+            "Merged paths are multiplicities, which are upper bounds. `*` had nothing pending.",
             "The last row has the median for paths, and the geometric mean for lines.",
         ],
     )

@@ -17,7 +17,7 @@ LEAST_SPEED_UP = 100
 
 
 def _paths(count: int) -> int:
-    """An argument ends after 0 to LENGTH bytes, and a first one that begins with `n` is not read."""
+    """An argument ends after 0 to LENGTH bytes, and a first one that begins with `n` is skipped."""
     return int((LENGTH + 2) * (LENGTH + 1) ** (count - 1))
 
 
@@ -63,7 +63,7 @@ def merge_echo(bench: Bench) -> Table:
     gains = ", ".join(f"{mode} {times:,.0f} times" for mode, times in speed_ups.items())
     notes = [
         f"At {largest * LENGTH} bytes, the most that `off` finishes, merging is faster: {gains}.",
-        f"`off` is not tried at a size whose paths would take it past {SECONDS} s at its last pace.",
+        f"`off` is not tried at a size that would take it past {SECONDS} s at its last pace.",
     ]
     if bench.peer_python:
         data, plot = folder / "times.json", bench.work / "merge-echo/merging.svg"

@@ -1,4 +1,4 @@
-"""What merging does within an interpreter: on single operations, and on the evaluation's targets."""
+"""What merging does within an interpreter: on single operations, and on whole packages."""
 
 import csv
 import statistics

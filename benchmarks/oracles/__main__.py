@@ -9,6 +9,7 @@ from oracles import completeness, crates, lua_completeness, regression, runs, va
 ORACLES = {
     "instructions": crates.instructions,
     "expressions": crates.expressions,
+    "merging": crates.merging,
     "regression": regression.regression,
     "completeness": completeness.completeness,
     "value-completeness": values.completeness,

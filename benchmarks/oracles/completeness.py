@@ -6,12 +6,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from harness import explorer
-from harness.bench import TARGETS, Bench, in_parallel, listing, output_of
+from harness.bench import TARGETS, Bench, in_parallel, listing, merged, output_of
 from harness.table import Table
 from oracles import missed
 from oracles.missed import Case
 
 BUILDS = ("python-base", "python-ptr", "python-hash", "python-symbex")
+# This build leaves merging the most to do in the least time.
+MERGED = merged("python-hash")
 SECONDS = 3600
 # The builds that fork on each character take seconds for each function, so the quick form gives
 # them one function in so many.
@@ -36,14 +38,15 @@ def completeness(bench: Bench) -> Table:
     cases = [(name, 2) for name in bench.select(listing("short_inputs", "FUNCTIONS"))]
     if not bench.quick:
         cases += [(name, 3) for name in bench.select(listing("short_inputs", "LONGER"))]
-    builds: tuple[str, ...] = BUILDS
+    builds: tuple[str, ...] = (*BUILDS, *MERGED)
     python = sys.executable
     if bench.interp not in BUILDS:
         # Paths differ between versions of Python, so brute force runs on that build, natively.
         builds, python = (bench.interp,), bench.executable(bench.interp)
     plans = dict.fromkeys(builds, cases)
     if bench.quick:
-        plans |= {build: cases[at::QUICK_STRIDE] for at, build in enumerate(builds[:-1])}
+        slow = [build for build in builds if build not in ("python-symbex", bench.interp)]
+        plans |= {build: cases[at::QUICK_STRIDE] or cases for at, build in enumerate(slow)}
 
     def explore(build: str) -> explorer.Run:
         folder = bench.folder("completeness", Path(build).name)

@@ -18,13 +18,21 @@ def expressions(bench: Bench) -> Table:
     return _cargo_test(bench, "expressions", ["chef-expr", "chef-solver"], CHEF_TEST_SCALE="20")
 
 
-def _cargo_test(bench: Bench, name: str, crates: list[str], **settings: str) -> Table:
+def merging(bench: Bench) -> Table:
+    """every way of merging against brute force, on random C programs"""
+    only = "random_programs"
+    return _cargo_test(bench, "merging", ["chef-engine"], only, CHEF_RANDOM_PROGRAMS="600")
+
+
+def _cargo_test(
+    bench: Bench, name: str, crates: list[str], only: str = "", **settings: str
+) -> Table:
     log = bench.folder(name, "cargo") / "log"
     command = [os.environ.get("CARGO", "cargo"), "test", "--release", "--locked"]
     command += [f"--package={crate}" for crate in crates]
     with open(log, "wb") as stream:
         status = subprocess.run(
-            [*command, "--no-fail-fast", "--", "--show-output"],
+            [*command, "--no-fail-fast", "--", "--show-output", only],
             cwd=ROOT,
             env=os.environ | settings,
             stdout=stream,

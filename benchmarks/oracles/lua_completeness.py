@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from harness import explorer
-from harness.bench import TARGETS, Bench, in_parallel, output_of
+from harness.bench import TARGETS, Bench, in_parallel, merged, output_of
 from harness.table import Table
 from oracles import missed
 from oracles.missed import Case
@@ -20,6 +20,7 @@ BUILDS = {
     "lua-hash": ("lua-vanilla", (1, 2)),
     "lua-symbex": ("lua-vanilla", (1, 2)),
     "lua5.2-symbex": ("lua5.2-vanilla", (1, 2)),
+    **dict.fromkeys(merged("lua-ptr"), ("lua-vanilla", (1, 2))),
 }
 
 SCRIPT = """\
@@ -44,6 +45,10 @@ def _name(case: Case) -> str:
     return f"{case[0]}_{case[1]}"
 
 
+def _word(build: str) -> str:
+    return build.replace(" ", "")
+
+
 def completeness(bench: Bench) -> Table:
     """exhausted runs of Lua against all inputs of one or two bytes"""
     plans = {build: plan for build in BUILDS if (plan := _plan(bench, build))}
@@ -60,7 +65,7 @@ def completeness(bench: Bench) -> Table:
         tests = run.tests()
         for case in plans[build]:
             found = [test["inputs"]["s"]["bytes"] for test in tests if test["test"] == _name(case)]
-            inputs[BUILDS[build][0], case] += [f"{build} {digits}\n" for digits in found]
+            inputs[BUILDS[build][0], case] += [f"{_word(build)} {digits}\n" for digits in found]
     twins = {twin: bench.executable(twin) for twin in {twin for twin, _ in inputs}}
 
     def compare(key: tuple[str, Case]) -> list[str]:
@@ -72,7 +77,7 @@ def completeness(bench: Bench) -> Table:
 
     def answer(build: str, case: Case) -> tuple[int, list[bytes]]:
         count, *lacks = answers[BUILDS[build][0], case]
-        missing = [digits for name, digits in map(str.split, lacks) if name == build]
+        missing = [digits for name, digits in map(str.split, lacks) if name == _word(build)]
         return int(count), list(map(bytes.fromhex, missing))
 
     return missed.table("Completeness of Lua against brute force", runs, plans, answer)

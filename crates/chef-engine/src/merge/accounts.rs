@@ -141,6 +141,7 @@ mod tests {
     #[test]
     fn merging_goes_on_until_it_has_cost_more_than_it_has_saved() {
         let (mut accounts, id) = wasteful();
+        accounts.credit = f64::MAX;
         for _ in 0..100 {
             assert!(accounts.pays(id));
             accounts.note_try(id, 1);
@@ -151,8 +152,20 @@ mod tests {
     }
 
     #[test]
+    fn all_merging_stops_when_its_share_is_spent_until_picks_have_earned_more() {
+        let (mut accounts, id) = wasteful();
+        assert!(accounts.pays(id));
+        accounts.charge_all(1000);
+        assert!(!accounts.pays(id));
+        let other = accounts.id(3, 4);
+        accounts.note_pick(other, false, 100_000);
+        assert!(accounts.pays(id));
+    }
+
+    #[test]
     fn a_branch_that_never_joins_gets_a_small_share() {
         let (mut accounts, id) = wasteful();
+        accounts.credit = f64::MAX;
         accounts.note_try(id, 0);
         accounts.charge(id, 500);
         assert!(!accounts.pays(id) && accounts.is_paused(id));
