@@ -121,7 +121,8 @@ CHEF_INLINE int chef_begin_test(const char *name) {
 }
 
 /* Says that the code under test is done. From here the path is concrete and its high-level path
- * is final, so that describing the outcome adds no paths. */
+ * is final, so that describing the outcome adds no paths. Whatever tells outcomes apart must be
+ * decided before it: a merged path goes on as just one of the paths that it stands for. */
 CHEF_INLINE void chef_finish_path(void) {
     uint64_t result = 0;
     CHEF_CALL(11, result, 0, 0, 0, 0);

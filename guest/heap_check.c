@@ -79,6 +79,11 @@ static char placement(void) {
     return first_letter;
 }
 
+/* The program may clear its environment. A library may allocate even earlier than this. */
+__attribute__((constructor)) static void read_placement(void) {
+    placement();
+}
+
 /* Sets the canaries of a block, or says whether they are whole. */
 static int tend_canaries(const struct block *block, int is_new) {
     unsigned char *end = block->start + block->size, *limit = block->pages + block->page_bytes;

@@ -70,7 +70,6 @@ static void report_location(PyObject *error) {
 }
 
 static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
-    chef_finish_path();
     if (count != 2) {
         return PyErr_Format(PyExc_TypeError, "finish() takes 2 arguments");
     }
@@ -81,6 +80,7 @@ static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
         if (PyErr_GivenExceptionMatches(error, expected)) {
             chef_report(CHEF_EXCEPTION_EXPECTED, "", 0);
         }
+        chef_finish_path();
         report(CHEF_EXCEPTION_MESSAGE, PyObject_Str(error));
     }
     chef_end_symbolic();

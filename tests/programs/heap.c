@@ -25,6 +25,7 @@ static int churn(void) {
 
 int main(int argc, char **argv) {
     const char *misuse = argc > 1 ? argv[1] : "";
+    clearenv();
     int *volatile items = calloc(ITEMS, sizeof(int));
     signed char index = 0;
     chef_make_symbolic(&index, 1, "index");

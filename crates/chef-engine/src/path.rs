@@ -206,6 +206,8 @@ pub(crate) struct PathState {
     pub unclaimed_edges: Rc<Vec<u64>>,
     /// The arms of the region that has just run, until the path has chosen its own.
     pub junction: Option<Rc<Junction>>,
+    /// Whether it has been through a region, whose branches `native_hash` lacks.
+    pub has_region: bool,
     /// The account of the latest region that joined arms, or zero.
     pub merged_at: AccountId,
     /// The binary logarithm of its multiplicity: how many paths it stands for.

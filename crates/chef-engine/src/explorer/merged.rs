@@ -19,13 +19,12 @@ impl Explorer {
         let Verdict::Finished { outcome, .. } = &verdict else {
             return Ok(verdict);
         };
-        let is_merged = runner.has_merged_natively();
         runner.statistics.merging += MergeCounts {
-            native_paths: is_merged.into(),
+            native_paths: runner.has_merged_natively().into(),
             multiplicity: runner.path.state.doublings.exp2(),
             ..MergeCounts::default()
         };
-        if !is_merged {
+        if !runner.has_native_region() {
             return Ok(verdict);
         }
         let own = runner.follow_alone(&self.tests[number].root, runner.path.model().clone())?;

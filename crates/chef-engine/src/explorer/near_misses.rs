@@ -58,10 +58,16 @@ impl Explorer {
         aim: Place,
     ) -> Result<u64, Error> {
         let before = self.runner.work();
-        let verdict = self.runner.explore(Ticket {
-            model: Rc::new(model),
-            ..self.tests[number].root.clone()
+        let (model, root) = (Rc::new(model), &self.tests[number].root);
+        let mut verdict = self.runner.explore(Ticket {
+            model: model.clone(),
+            ..root.clone()
         })?;
+        // Each of its tickets would repeat many paths.
+        if self.runner.has_native_region() {
+            self.runner.new_tickets.clear();
+            verdict = self.runner.follow_alone(root, model)?;
+        }
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.finish_path(number, hl_path, outcome);
         }

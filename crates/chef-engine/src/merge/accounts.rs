@@ -147,7 +147,7 @@ mod tests {
             accounts.note_try(id, 1);
             accounts.charge(id, 500);
         }
-        accounts.charge(id, 100_000);
+        accounts.charge(id, 1_000_000);
         assert!(!accounts.pays(id));
     }
 

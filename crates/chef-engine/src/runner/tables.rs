@@ -43,6 +43,13 @@ pub(super) fn table_over(
     pool.table(width, values, index)
 }
 
+fn number_of(entry: &(u64, Value)) -> u64 {
+    match entry.1 {
+        Value::Concrete(number) => number,
+        Value::Symbolic(_) => unreachable!("a table is made of concrete entries"),
+    }
+}
+
 impl Runner {
     /// `None` if the read must fork on its address instead.
     pub(super) fn read_table(&mut self, base: Expr, offset: i32, width: Width) -> Option<Value> {
@@ -89,21 +96,30 @@ impl Runner {
         }
         let answer = self.without_table(base, &feasible, width);
         answer.unwrap_or_else(|| {
-            let table = self.make_table(var, read, &groups);
+            let table = self.make_table(var, read, &groups, &feasible);
             Some(Value::of(&self.path.pool, table))
         })
     }
 
-    fn make_table(&mut self, var: Var, read: ByteRead, groups: &[(u64, ByteSet)]) -> Expr {
+    /// `feasible` is in the order of `groups`. Within a region, it has numbers that memory lacks.
+    fn make_table(
+        &mut self,
+        var: Var,
+        read: ByteRead,
+        groups: &[(u64, ByteSet)],
+        feasible: &[(u64, Value)],
+    ) -> Expr {
+        let mut feasible = feasible.iter().peekable();
         // What lies past a table for ASCII would differ from path to path.
         let covered = ByteSet::from_fn(|byte| byte.is_ascii() || !read.is_ascii);
         let (mut values, mut entries) = ([0; 256], Vec::new());
-        for &(base, bytes) in groups
-            .iter()
-            .filter(|group| !(group.1 & covered).is_empty())
-        {
+        for &(base, bytes) in groups {
             let address = base.wrapping_add(read.offset as u64);
-            let value = self.process.machine.memory.peek(address, read.width);
+            let value = match feasible.next_if(|entry| entry.0 == base) {
+                Some(entry) => number_of(entry),
+                None if (bytes & covered).is_empty() => continue,
+                None => self.process.machine.memory.peek(address, read.width),
+            };
             (bytes.iter()).for_each(|byte| values[usize::from(byte)] = value);
             entries.push((address, value));
         }
@@ -142,11 +158,7 @@ impl Runner {
         if let Some(result) = self.without_table(base, &entries, width) {
             return result;
         }
-        let memory = &self.process.machine.memory;
-        let values: Vec<_> = entries
-            .iter()
-            .map(|entry| memory.peek(entry.0.wrapping_add(offset as u64), width))
-            .collect();
+        let values = Vec::from_iter(entries.iter().map(number_of));
         let pool = &mut self.path.pool;
         let table = table_over(pool, base, range, width, &values);
         Some(Value::of(pool, table))

@@ -108,3 +108,12 @@ fn auto_gives_a_small_native_program_a_test_for_each_path_and_finishes_a_large_o
     let run = merged("eighteen_letters", Merge::Auto);
     assert!(run.statistics.ll_paths < 1 << 16, "{:?}", run.statistics);
 }
+
+#[test]
+fn a_table_within_a_region_has_the_values_of_bytes_that_the_path_has_pinned() {
+    for mode in MERGING {
+        let mut statuses = merged("table_of_pinned_bytes", mode).statuses();
+        statuses.dedup();
+        assert_eq!(statuses, [0, 1, 2], "{mode:?}");
+    }
+}

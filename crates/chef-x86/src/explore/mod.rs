@@ -92,7 +92,8 @@ pub fn run(arguments: &Explore) -> Result<Status> {
                 stop,
                 ..options.clone()
             };
-            let confirmer = confirm::spawn(launch, options, ledger.clone())?;
+            let is_native = arguments.binary.is_some();
+            let confirmer = confirm::spawn(launch, is_native, options, ledger.clone())?;
             ledger.lock().confirmer = Some(confirmer);
         }
         let job = Job {

@@ -11,6 +11,24 @@ const MOST_PLACES: usize = 5;
 const MOST_LOG_LINES: usize = 5;
 const MOST_FRAMES: usize = 8;
 
+/// How the summary speaks of what findings are confirmed on.
+struct Reference {
+    unconfirmed: &'static str,
+    differs: &'static str,
+    label: &'static str,
+}
+
+const UNPATCHED: Reference = Reference {
+    unconfirmed: "on the unpatched interpreter; check it with `replay`",
+    differs: "the unpatched interpreter does something else",
+    label: "unpatched:",
+};
+const ALIGNED: Reference = Reference {
+    unconfirmed: "with aligned heap blocks; check it with `--heap-check aligned`",
+    differs: "the program needs aligned heap blocks; use `--heap-check aligned`",
+    label: "aligned:  ",
+};
+
 pub fn progress(ledger: &Ledger) -> String {
     let summary = ledger.summary();
     if !ledger.has_begun() {
@@ -39,10 +57,11 @@ pub fn closing(ledger: &Ledger) -> String {
         0 => "No findings.".to_owned(),
         count => counted(count, "finding") + ":",
     }];
+    let reference = (summary.settings.target.interp()).map_or(&ALIGNED, |_| &UNPATCHED);
     for group in ledger.findings.groups() {
-        describe_finding(group, &mut lines);
+        describe_finding(group, reference, &mut lines);
     }
-    describe_divergences(&ledger.findings.divergences, &mut lines);
+    describe_divergences(&ledger.findings.divergences, reference, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
     if summary.merged.native_paths > 0 {
         lines.push(format!(
@@ -80,7 +99,7 @@ pub fn closing(ledger: &Ledger) -> String {
     lines.join("\n")
 }
 
-fn describe_finding(group: &Group, lines: &mut Vec<String>) {
+fn describe_finding(group: &Group, reference: &Reference, lines: &mut Vec<String>) {
     let first = group.first();
     lines.push(format!("\n  {}", first.outcome));
     lines.push(format!("    {}", escape(&first.inputs.to_string())));
@@ -101,23 +120,25 @@ fn describe_finding(group: &Group, lines: &mut Vec<String>) {
     if let Some(call) = &first.refused_call {
         lines.push(format!("    the sandbox refused `{}` on this path, which may be the cause; check it with `replay`", escape(call)));
     } else if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
-        lines.push("    not confirmed on the unpatched interpreter; check it with `replay`".into());
+        lines.push(format!("    not confirmed {}", reference.unconfirmed));
     }
 }
 
-fn describe_divergences(divergences: &[Divergence], lines: &mut Vec<String>) {
+fn describe_divergences(
+    divergences: &[Divergence],
+    reference: &Reference,
+    lines: &mut Vec<String>,
+) {
     if divergences.is_empty() {
         return;
     }
     let count = counted(divergences.len() as u64, "divergence");
-    lines.push(format!(
-        "\n{count}, where the unpatched interpreter does something else:"
-    ));
+    lines.push(format!("\n{count}, where {}:", reference.differs));
     for Divergence { test, unpatched } in divergences.iter().take(MOST_PLACES) {
         let (name, inputs) = (escape(&test.test), escape(&test.inputs.to_string()));
         lines.push(format!("\n  test {} of {name}: {inputs}", test.id));
         lines.push(format!("    explored:  {}", test.outcome));
-        lines.push(format!("    unpatched: {unpatched}"));
+        lines.push(format!("    {} {unpatched}", reference.label));
         if test.outcome.kind == Kind::Hang {
             lines.push("    raise --path-instructions to follow this path to its end".into());
         }

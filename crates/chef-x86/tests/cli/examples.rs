@@ -120,6 +120,7 @@ fn no_example_is_left_out() {
         let tests = [
             include_str!("examples.rs"),
             include_str!("lua.rs"),
+            include_str!("merging.rs"),
             include_str!("outside.rs"),
         ];
         assert!(tests.iter().any(|test| test.contains(&name)), "{name}");

@@ -78,3 +78,18 @@ fn a_static_program_cannot_be_checked() {
     sandbox.explore("run", &["--binary", "heap"]).expect(0);
     assert_eq!(sandbox.summary("run")["heap_check"], "off");
 }
+
+#[test]
+fn a_crash_that_only_a_misaligned_block_causes_is_no_finding() {
+    let sandbox = Sandbox::new();
+    let guest = ["--binary", sandbox.compile("tests/programs/header.c")];
+    let ran = sandbox.explore("end", &guest);
+    ran.expect(0)
+        .says("use `--heap-check aligned`")
+        .says("Not exhausted");
+    let aligned = [&guest[..], &["--heap-check", "aligned"]].concat();
+    sandbox
+        .explore("aligned", &aligned)
+        .expect(0)
+        .says("Exhausted");
+}

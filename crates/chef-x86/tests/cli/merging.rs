@@ -94,3 +94,18 @@ fn a_bad_setting_is_named() {
         ran.expect(2).complains(complaint);
     }
 }
+
+#[test]
+fn each_native_test_has_the_path_of_its_own_input() {
+    let sandbox = Sandbox::new();
+    let parting = ["--binary", sandbox.compile("tests/programs/parting.c")];
+    let counting = ["--binary", "/usr/bin/wc", "--sym-stdin", "3"];
+    for (mode, guest) in [("static", &parting[..]), ("dynamic", &counting[..])] {
+        let ran = sandbox.explore(mode, &[guest, &["--merge", mode]].concat());
+        ran.expect(0).says("Exhausted");
+        let tests = format!("{mode}/tests.jsonl");
+        sandbox
+            .run(&["compare", mode, "--inputs", &tests])
+            .expect(0);
+    }
+}

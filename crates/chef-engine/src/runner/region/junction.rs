@@ -31,6 +31,7 @@ impl Runner {
         merged_at: Option<AccountId>,
     ) -> Result<(), End> {
         let state = &mut self.path.state;
+        state.has_region = true;
         state.merged_at = merged_at.unwrap_or(state.merged_at);
         self.can_save = junction.len() > 1;
         state.junction = Some(Rc::new(junction));

@@ -13,6 +13,11 @@ impl Runner {
         self.path.state.merged_at != 0 && self.is_native()
     }
 
+    /// Whether only a run of its input alone can name the path.
+    pub fn has_native_region(&self) -> bool {
+        self.path.state.has_region && self.is_native()
+    }
+
     /// Makes the store that waits a choice at each address that it may go to. Returns whether it has.
     pub(in crate::runner) fn store_anywhere(
         &mut self,

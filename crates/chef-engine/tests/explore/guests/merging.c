@@ -78,3 +78,18 @@ TEST(upper) {
     chef_log_pc(5, 4);
     return 0;
 }
+
+/* The first two bytes have one value each, but stay symbolic in memory. */
+TEST(table_of_pinned_bytes) {
+    INPUT(uint8_t, input, [5]);
+    const volatile uint8_t *bytes = input;
+    if (bytes[0] != 'a' || bytes[1] != 'b') {
+        return 0;
+    }
+    volatile int by_one = 1, by_two = 1;
+    if (bytes[2] == 7) {
+        by_one = bytes[bytes[3] & 1];
+        by_two = bytes[(bytes[3] ^ bytes[4]) & 1];
+    }
+    return by_one == 'b' && by_two == 'a' ? 2 : by_one == 0 || by_two == 0 ? 3 : 1;
+}
