@@ -73,8 +73,13 @@ class Bench:
 
 
 def merged(interp: str) -> tuple[str, ...]:
-    """The interpreter under each mode that merges wherever it can."""
-    return tuple(f"{interp} --merge {mode}" for mode in ("static", "dynamic", "everything"))
+    """The interpreter under each mode that merges wherever its estimates allow."""
+    return tuple(f"{interp} --merge {mode}" for mode in ("static", "dynamic"))
+
+
+def blindly_merged(interp: str) -> str:
+    """This joins pointers too, so each value of the input can become a path. Keep that short."""
+    return f"{interp} --merge everything"
 
 
 def output_of(command: list[str | Path], stdin: str = "", cwd: Path | None = None) -> str:

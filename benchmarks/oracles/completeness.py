@@ -6,14 +6,14 @@ from collections import defaultdict
 from pathlib import Path
 
 from harness import explorer
-from harness.bench import TARGETS, Bench, in_parallel, listing, merged, output_of
+from harness.bench import TARGETS, Bench, blindly_merged, in_parallel, listing, merged, output_of
 from harness.table import Table
 from oracles import missed
 from oracles.missed import Case
 
 BUILDS = ("python-base", "python-ptr", "python-hash", "python-symbex")
 # This build leaves merging the most to do in the least time.
-MERGED = merged("python-hash")
+MERGED, BLINDLY_MERGED = merged("python-hash"), blindly_merged("python-hash")
 SECONDS = 3600
 # The builds that fork on each character take seconds for each function, so the quick form gives
 # them one function in so many.
@@ -35,18 +35,21 @@ for name, length in {cases!r}:
 
 def completeness(bench: Bench) -> Table:
     """exhausted runs against all inputs of two or three characters"""
-    cases = [(name, 2) for name in bench.select(listing("short_inputs", "FUNCTIONS"))]
+    functions = bench.select(listing("short_inputs", "FUNCTIONS"))
+    cases = [(name, 2) for name in functions]
     if not bench.quick:
         cases += [(name, 3) for name in bench.select(listing("short_inputs", "LONGER"))]
-    builds: tuple[str, ...] = (*BUILDS, *MERGED)
+    builds: tuple[str, ...] = (*BUILDS, *MERGED, BLINDLY_MERGED)
     python = sys.executable
     if bench.interp not in BUILDS:
         # Paths differ between versions of Python, so brute force runs on that build, natively.
         builds, python = (bench.interp,), bench.executable(bench.interp)
-    plans = dict.fromkeys(builds, cases)
+    shortest = [(name, 1) for name in functions]
+    plans = {build: shortest if build == BLINDLY_MERGED else cases for build in builds}
     if bench.quick:
         slow = [build for build in builds if build not in ("python-symbex", bench.interp)]
-        plans |= {build: cases[at::QUICK_STRIDE] or cases for at, build in enumerate(slow)}
+        for at, build in enumerate(slow):
+            plans[build] = plans[build][at::QUICK_STRIDE] or plans[build]
 
     def explore(build: str) -> explorer.Run:
         folder = bench.folder("completeness", Path(build).name)
@@ -69,7 +72,8 @@ def completeness(bench: Bench) -> Table:
         found = json.loads(output_of([*command, function, str(length)], lists))
         return found["behaviours"], found["missing"]
 
-    answers = dict(zip(cases, in_parallel(compare, cases), strict=True))
+    planned = sorted({case for plan in plans.values() for case in plan})
+    answers = dict(zip(planned, in_parallel(compare, planned), strict=True))
 
     def answer(build: str, case: Case) -> tuple[int, list[str]]:
         behaviours, missing = answers[case]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from harness import explorer
-from harness.bench import TARGETS, Bench, in_parallel, merged, output_of
+from harness.bench import TARGETS, Bench, blindly_merged, in_parallel, merged, output_of
 from harness.table import Table
 from oracles import missed
 from oracles.missed import Case
@@ -21,6 +21,7 @@ BUILDS = {
     "lua-symbex": ("lua-vanilla", (1, 2)),
     "lua5.2-symbex": ("lua5.2-vanilla", (1, 2)),
     **dict.fromkeys(merged("lua-ptr"), ("lua-vanilla", (1, 2))),
+    blindly_merged("lua-ptr"): ("lua-vanilla", (1,)),
 }
 
 SCRIPT = """\

@@ -8,7 +8,7 @@ from harness import explorer
 from harness.bench import TARGETS, Bench, in_parallel, listing, output_of
 from harness.table import Table
 from oracles import missed
-from oracles.completeness import BUILDS, MERGED, SECONDS
+from oracles.completeness import BLINDLY_MERGED, BUILDS, MERGED, SECONDS
 from oracles.missed import Case
 
 QUICK = ("two_ints", "sixth_digit_negative", "booleans", "utf8", "two_lengths", "nested")
@@ -35,7 +35,7 @@ def completeness(bench: Bench) -> Table:
     names = bench.select(QUICK if bench.quick and not bench.only else known)
     cases = [(name, len(known[name][2])) for name in names]
     builds = [bench.interp] if bench.quick or bench.interp not in BUILDS else list(BUILDS)
-    builds += MERGED if bench.interp in BUILDS else ()
+    builds += (*MERGED, BLINDLY_MERGED) if bench.interp in BUILDS else ()
     # Paths differ between versions of Python, so brute force runs on the same one.
     python = sys.executable if bench.interp in BUILDS else bench.executable(bench.interp)
 
