@@ -55,7 +55,9 @@ enum chef_input_kind {
 };
 
 /* Makes `buf` an input whose first value is its present content. An input with a null name is
- * left out of tests. A name that the path has used already gets "#2", "#3" and so on. */
+ * left out of tests, and under `chef_log_pc` stays symbolic until the path's condition fixes it, so
+ * it can mark a stand-in. Any other value can turn concrete at any time. A name that the path has
+ * used already gets "#2", "#3" and so on. */
 CHEF_INLINE void chef_make_input(void *buf, size_t len, const char *name,
                                  enum chef_input_kind kind) {
     uint64_t result = 0;

@@ -51,7 +51,7 @@ pub(crate) struct Inputs {
     pub shapes: Shapes,
     bytes: usize,
     is_latest_named: bool,
-    latest_unnamed: Option<Range<usize>>,
+    unnamed: Vec<Range<usize>>,
 }
 
 impl Inputs {
@@ -65,7 +65,7 @@ impl Inputs {
         self.bytes = vars.end;
         self.is_latest_named = name.is_some();
         if name.is_none() {
-            self.latest_unnamed = Some(vars.clone());
+            self.unnamed.push(vars.clone());
         }
         if let Some(name) = name {
             self.named.push(Input {
@@ -92,12 +92,17 @@ impl Inputs {
 
     /// How many bytes there were once the latest input without a name was made.
     pub fn bytes_to_latest_unnamed(&self) -> Option<usize> {
-        self.latest_unnamed.as_ref().map(|vars| vars.end)
+        self.unnamed.last().map(|vars| vars.end)
+    }
+
+    /// The numbers of the bytes that tests do not show, in rising order.
+    pub fn unnamed_bytes(&self) -> impl Iterator<Item = usize> {
+        self.unnamed.iter().cloned().flatten()
     }
 
     /// The bytes of the latest input, if it has no name.
     pub fn size_choice(&self) -> Option<Range<usize>> {
-        (self.latest_unnamed.clone()).filter(|_| !self.is_latest_named)
+        (self.unnamed.last().cloned()).filter(|_| !self.is_latest_named)
     }
 
     /// The names of the leaves that have a byte for which `is_wanted` holds.

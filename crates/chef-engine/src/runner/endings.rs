@@ -41,7 +41,8 @@ impl Runner {
     }
 
     pub(super) fn crash(&mut self, signal: Signal, fault: Option<Fault>) -> Outcome {
-        self.make_concrete();
+        self.finish();
+        self.concretize_all();
         Outcome::Crash {
             signal: signal.name().to_string(),
             message: self.process.describe_crash(fault),
@@ -69,13 +70,6 @@ impl Runner {
     pub(super) fn make_concrete(&mut self) {
         self.finish();
         self.concretize_machine();
-    }
-
-    pub(super) fn concretize_machine(&mut self) {
-        let path = &mut self.path;
-        self.process
-            .machine
-            .concretize(|expr| Some(path.evaluate(expr)));
     }
 
     /// Runs on, a block at a time, to find the head of the outermost loop: the target of the rarest

@@ -3,6 +3,7 @@
 mod addresses;
 mod assuming;
 mod budgets;
+mod concretizing;
 mod edges;
 mod endings;
 mod forking;
@@ -310,6 +311,10 @@ impl Runner {
     fn leave_ticket(&mut self, history: History, errand: Errand, side: bool) {
         if self.is_concolic {
             self.statistics.pending += 1;
+            return;
+        }
+        // Its history lacks the branches on all that has been made concrete.
+        if self.is_aside && self.can_scout() {
             return;
         }
         if matches!(errand, Errand::Turn) {

@@ -45,17 +45,25 @@ TEST(many_shapes) {
     return (int)count;
 }
 
-/* A path for each way to mark up to three of 48 bytes. The first paths leave many tickets each. */
+/* A path for each way to mark up to three of 48 bytes. The first paths leave many tickets each.
+ * What comes of an input without a name is symbolic to the end of every path. */
 TEST(few_marks) {
     INPUT(uint8_t, bytes, [48]);
+    uint8_t unnamed = 0;
     int marks = 0;
     chef_log_pc(1, 0);
+    chef_make_symbolic(&unnamed, sizeof unnamed, NULL);
+    const volatile uint64_t stand_ins[] = {unnamed + 1000, unnamed * 256 + bytes[0] + bytes[1]};
     for (size_t i = 0; i < sizeof bytes && marks < 3; i++) {
         IF(bytes[i] == 'x') {
             chef_log_pc(2, 0);
             marks++;
         }
         chef_log_pc(3, 0);
+    }
+    if (!chef_is_symbolic_value(stand_ins[0]) || !chef_is_symbolic_value(stand_ins[1])) {
+        chef_log_pc(4, 0);
+        return -1;
     }
     return marks;
 }
