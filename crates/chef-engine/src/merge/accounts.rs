@@ -2,6 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+/// A run with fewer tickets is over before the analysis of its code would have paid.
+const FEWEST_TICKETS: u64 = 10_000;
+/// A branch that forks so often within one high-level instruction shows that there will be more.
+const LONG_STREAK: u32 = 8;
 /// Merging is tried at a branch once its tickets have given so many repeats.
 const LEAST_REPEATS: u64 = 4;
 /// A branch where merging fails may cost this part of the work that its tickets waste.
@@ -12,8 +16,9 @@ const PICKS_REMEMBERED: f64 = 256.0;
 const MOST_ECHOES: f64 = 64.0;
 /// All merging together gets this share of the work, and more as repeats outnumber tests.
 const LEAST_SHARE: f64 = 0.02;
-/// With so many repeats for each test, it gets as much as all else.
-const EVEN_ODDS: f64 = 16.0;
+/// With so many repeats for each test, it gets as much as all else. The share falls steeply below
+/// that, since while tests still come the search would pass over most tickets that a join spares.
+const EVEN_ODDS: f64 = 32.0;
 /// After failures in a row, up to two to this power forks pass without a try.
 const LONGEST_PAUSE: u32 = 10;
 
@@ -23,6 +28,8 @@ pub(crate) type AccountId = u32;
 #[derive(Default)]
 struct Account {
     tickets: u64,
+    /// The pick and the high-level node of its latest ticket, and how many it has left there.
+    streak: ((u64, u64), u32),
     repeats: u64,
     /// The work of the picks that gave repeats.
     wasted: u64,
@@ -38,6 +45,9 @@ pub(crate) struct Accounts {
     /// By HLPC and machine instruction.
     ids: FxHashMap<(u64, u64), AccountId>,
     accounts: Vec<Account>,
+    picks: u64,
+    tickets: u64,
+    is_large_run: bool,
     recent_repeats: f64,
     recent_tests: f64,
     /// The work that merging may still take.
@@ -49,6 +59,9 @@ impl Default for Accounts {
         Accounts {
             ids: FxHashMap::default(),
             accounts: vec![Account::default()],
+            picks: 0,
+            tickets: 0,
+            is_large_run: false,
             recent_repeats: 0.0,
             recent_tests: 0.0,
             credit: 0.0,
@@ -72,14 +85,20 @@ impl Accounts {
         (self.recent_repeats / (self.recent_tests + 1.0)).min(MOST_ECHOES)
     }
 
-    pub fn note_ticket(&mut self, id: AccountId) {
-        self.of(id).tickets += 1;
+    pub fn note_ticket(&mut self, id: AccountId, hl_node: u64) {
+        let (now, account) = ((self.picks, hl_node), &mut self.accounts[id as usize]);
+        let (then, streak) = account.streak;
+        account.streak = (now, if then == now { streak + 1 } else { 1 });
+        account.tickets += 1;
+        self.tickets += 1;
+        self.is_large_run |= self.tickets >= FEWEST_TICKETS || account.streak.1 >= LONG_STREAK;
     }
 
     pub fn note_pick(&mut self, id: AccountId, is_repeat: bool, work: u64) {
+        self.picks += 1;
         self.recent_repeats += f64::from(is_repeat) - self.recent_repeats / PICKS_REMEMBERED;
         self.recent_tests += f64::from(!is_repeat) - self.recent_tests / PICKS_REMEMBERED;
-        self.credit += work as f64 * (LEAST_SHARE + (self.odds() / EVEN_ODDS).powi(2));
+        self.credit += work as f64 * (LEAST_SHARE + (self.odds() / EVEN_ODDS).powi(4));
         if is_repeat {
             self.of(id).repeats += 1;
             self.of(id).wasted += work;
@@ -116,7 +135,7 @@ impl Accounts {
     /// Each join saves a ticket, which is worth what the average one there has wasted.
     pub fn pays(&self, id: AccountId) -> bool {
         let account = &self.accounts[id as usize];
-        account.repeats >= LEAST_REPEATS && self.credit > 0.0 && {
+        self.is_large_run && account.repeats >= LEAST_REPEATS && self.credit > 0.0 && {
             let share = account.joins as f64 * (1.0 + self.odds()) / account.tickets.max(1) as f64;
             account.spent as f64 <= account.wasted as f64 * (share + TRIAL_SHARE)
         }
@@ -129,10 +148,11 @@ mod tests {
 
     fn wasteful() -> (Accounts, AccountId) {
         let mut accounts = Accounts::default();
-        let id = accounts.id(1, 2);
+        let (id, elsewhere) = (accounts.id(1, 2), accounts.id(5, 6));
+        (0..LONG_STREAK).for_each(|_| accounts.note_ticket(elsewhere, 7));
         for _ in 0..LEAST_REPEATS {
             assert!(!accounts.pays(id));
-            accounts.note_ticket(id);
+            accounts.note_ticket(id, 7);
             accounts.note_pick(id, true, 1000);
         }
         (accounts, id)
@@ -163,13 +183,25 @@ mod tests {
     }
 
     #[test]
+    fn a_small_run_never_merges() {
+        let mut accounts = Accounts::default();
+        let id = accounts.id(1, 2);
+        for _ in 0..FEWEST_TICKETS {
+            assert!(!accounts.pays(id));
+            accounts.note_ticket(id, 7);
+            accounts.note_pick(id, true, 1000);
+        }
+        assert!(accounts.pays(id));
+    }
+
+    #[test]
     fn a_branch_that_never_joins_gets_a_small_share() {
         let (mut accounts, id) = wasteful();
         accounts.credit = f64::MAX;
         accounts.note_try(id, 0);
         accounts.charge(id, 500);
         assert!(!accounts.pays(id) && accounts.is_paused(id));
-        accounts.note_ticket(id);
+        accounts.note_ticket(id, 7);
         accounts.note_pick(id, true, 5000);
         assert!(accounts.pays(id) && !accounts.is_paused(id));
     }

@@ -14,9 +14,7 @@ struct Marks {
 impl Marks {
     fn quick_answer(&self, pool: &Pool, expr: Expr) -> Option<bool> {
         match pool.support(expr) {
-            Support::Many if pool.last_var(expr) >= self.bytes[0] => {
-                self.known.get(&expr).copied()
-            }
+            Support::Many if pool.last_var(expr) >= self.bytes[0] => self.known.get(&expr).copied(),
             Support::One(byte) => Some(self.bytes.binary_search(&byte).is_ok()),
             _ => Some(false),
         }

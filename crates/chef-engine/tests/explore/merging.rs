@@ -92,7 +92,8 @@ fn an_interpreter_keeps_its_high_level_paths_with_few_low_level_ones() {
                 Vec::from_iter(run.tests.iter().map(|test| b"qQ".contains(&input(test)[3])));
             sides.sort();
             assert_eq!(sides, [false, true], "{mode:?}");
-            let most = if mode == Merge::Auto { 32 * 32 } else { 2 };
+            // Unmerged, it has two to the power of 32.
+            let most = if mode == Merge::Auto { 1 << 12 } else { 2 };
             assert!(
                 run.statistics.ll_paths <= most,
                 "{mode:?}: {:?}",

@@ -126,7 +126,8 @@ impl Runner {
         let is_merged =
             is_wanted && self.process.kernel.is_sequential() && self.open_region(subject, id)?;
         if !is_merged {
-            self.merging.accounts.note_ticket(id);
+            let hl_node = self.process.tracked(Slot::PATH_HASH);
+            self.merging.accounts.note_ticket(id, hl_node);
         }
         Ok(is_merged)
     }
