@@ -16,9 +16,10 @@ const PICKS_REMEMBERED: f64 = 256.0;
 const MOST_ECHOES: f64 = 64.0;
 /// All merging together gets this share of the work, and more as repeats outnumber tests.
 const LEAST_SHARE: f64 = 0.02;
-/// With so many repeats for each test, it gets as much as all else. The share falls steeply below
-/// that, since while tests still come the search would pass over most tickets that a join spares.
-const EVEN_ODDS: f64 = 32.0;
+/// With so many repeats for each other pick so far, it gets as much as all else. The share falls
+/// steeply below that, since while tests come the search passes over most tickets that a join spares.
+const EVEN_ODDS: f64 = 64.0;
+const MOST_SHARE: f64 = 16.0;
 /// After failures in a row, up to two to this power forks pass without a try.
 const LONGEST_PAUSE: u32 = 10;
 
@@ -46,6 +47,7 @@ pub(crate) struct Accounts {
     ids: FxHashMap<(u64, u64), AccountId>,
     accounts: Vec<Account>,
     picks: u64,
+    repeats: u64,
     tickets: u64,
     is_large_run: bool,
     recent_repeats: f64,
@@ -60,6 +62,7 @@ impl Default for Accounts {
             ids: FxHashMap::default(),
             accounts: vec![Account::default()],
             picks: 0,
+            repeats: 0,
             tickets: 0,
             is_large_run: false,
             recent_repeats: 0.0,
@@ -98,7 +101,9 @@ impl Accounts {
         self.picks += 1;
         self.recent_repeats += f64::from(is_repeat) - self.recent_repeats / PICKS_REMEMBERED;
         self.recent_tests += f64::from(!is_repeat) - self.recent_tests / PICKS_REMEMBERED;
-        self.credit += work as f64 * (LEAST_SHARE + (self.odds() / EVEN_ODDS).powi(4));
+        self.repeats += u64::from(is_repeat);
+        let odds = self.repeats as f64 / (self.picks - self.repeats + 1) as f64;
+        self.credit += work as f64 * (LEAST_SHARE + (odds / EVEN_ODDS).powi(4)).min(MOST_SHARE);
         if is_repeat {
             self.of(id).repeats += 1;
             self.of(id).wasted += work;

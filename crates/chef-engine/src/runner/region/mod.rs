@@ -82,11 +82,13 @@ impl Runner {
             return;
         }
         let merging = &mut self.merging;
-        merging.native_picks += u64::from(place.hl_node == 0);
-        let is_repeat =
-            is_repeat || place.hl_node == 0 && merging.native_picks > PLAIN_NATIVE_PICKS;
+        let is_native = place.hl_node == 0;
+        merging.native_picks += u64::from(is_native);
+        if is_native && merging.native_picks <= PLAIN_NATIVE_PICKS {
+            return;
+        }
         let id = merging.accounts.id(place.hlpc, place.pc);
-        merging.accounts.note_pick(id, is_repeat, work);
+        merging.accounts.note_pick(id, is_repeat || is_native, work);
         merging.accounts.charge(place.merged_at, solving);
     }
 
