@@ -23,7 +23,7 @@ const MOST_SHARE: f64 = 16.0;
 /// After failures in a row, up to two to this power forks pass without a try.
 const LONGEST_PAUSE: u32 = 10;
 
-/// Zero is no account.
+/// They count up in the order that the branches first fork. Zero is no account.
 pub(crate) type AccountId = u32;
 
 #[derive(Default)]

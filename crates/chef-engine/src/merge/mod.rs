@@ -6,12 +6,14 @@ mod estimate;
 mod flows;
 mod function;
 mod guard;
+mod head_start;
 mod heat;
 
 pub(crate) use accounts::{AccountId, Accounts};
 pub(crate) use estimate::Estimate;
 pub(crate) use function::{Function, logs_pc};
 pub(crate) use guard::Guard;
+pub(crate) use head_start::HeadStart;
 pub(crate) use heat::Heat;
 
 use crate::process::Process;

@@ -18,7 +18,7 @@ pub(crate) use junction::Junction;
 use self::samples::Samples;
 use self::schedule::{Limits, Order};
 use super::{End, Runner};
-use crate::merge::{AccountId, Accounts, Program};
+use crate::merge::{AccountId, Accounts, HeadStart, Program};
 use crate::path::Choice;
 use crate::ticket::Place;
 use crate::{Merge, Optimization, Options};
@@ -36,6 +36,7 @@ pub(super) struct Merging {
     has_small_regions: bool,
     program: Program,
     accounts: Accounts,
+    head_start: HeadStart,
     native_picks: u64,
     /// The work of the regions since the running path's latest checkpoint, which a replay repeats.
     pub replay_work: u64,
@@ -55,6 +56,7 @@ impl Merging {
             has_small_regions: options.uses(Optimization::SmallRegions),
             program: Program::new(options.estimation),
             accounts: Accounts::default(),
+            head_start: HeadStart::new(options.strategy),
             native_picks: 0,
             replay_work: 0,
             samples: Samples::default(),
@@ -122,7 +124,10 @@ impl Runner {
                     && !(self.keeps_to_one_byte()
                         && self.path.pool.support(subject) == Support::Many)
             }
-            Merge::Dynamic => !self.merging.accounts.is_paused(id),
+            Merge::Dynamic => {
+                let work = self.work();
+                !self.merging.head_start.lasts(id, work) && !self.merging.accounts.is_paused(id)
+            }
             _ => true,
         };
         let is_merged =
