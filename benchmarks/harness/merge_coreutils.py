@@ -122,8 +122,8 @@ def merge_coreutils(bench: Bench) -> list[Table]:
             getattr(results[n, mode], figure) / getattr(results[n, "off"], figure) for n in names
         ]
 
-    # A run can end before its first test, so the mean is not a geometric one.
     paths = [f"{statistics.median(over_off(mode, 'paths')):.3g}" for mode in MODES]
+    # A run can end before its first test, so the mean is not a geometric one.
     means = {mode: statistics.mean(over_off(mode, "covered")) for mode in MODES}
     rows.append(["Over `off`", *paths, "", *(f"{mean:.3f}" for mean in means.values())])
     modes = [f"`{mode}`" for mode in MODES]

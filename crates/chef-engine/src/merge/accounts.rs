@@ -29,8 +29,10 @@ pub(crate) type AccountId = u32;
 #[derive(Default)]
 struct Account {
     tickets: u64,
-    /// The pick and the high-level node of its latest ticket, and how many it has left there.
-    streak: ((u64, u64), u32),
+    /// The pick and the high-level node of its latest ticket.
+    latest: (u64, u64),
+    /// How many tickets it has left there.
+    streak: u32,
     repeats: u64,
     /// The work of the picks that gave repeats.
     wasted: u64,
@@ -90,11 +92,13 @@ impl Accounts {
 
     pub fn note_ticket(&mut self, id: AccountId, hl_node: u64) {
         let (now, account) = ((self.picks, hl_node), &mut self.accounts[id as usize]);
-        let (then, streak) = account.streak;
-        account.streak = (now, if then == now { streak + 1 } else { 1 });
+        if account.latest != now {
+            (account.latest, account.streak) = (now, 0);
+        }
+        account.streak += 1;
         account.tickets += 1;
         self.tickets += 1;
-        self.is_large_run |= self.tickets >= FEWEST_TICKETS || account.streak.1 >= LONG_STREAK;
+        self.is_large_run |= self.tickets >= FEWEST_TICKETS || account.streak >= LONG_STREAK;
     }
 
     pub fn note_pick(&mut self, id: AccountId, is_repeat: bool, work: u64) {

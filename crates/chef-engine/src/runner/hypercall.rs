@@ -154,7 +154,7 @@ impl Runner {
             .write_bytes(address, &content)
             .map_err(|_| bad_buffer(address, len))?;
         self.keep_to_kind(kind, &bytes)?;
-        if self.is_aside && self.can_scout() {
+        if self.runs_concretely() {
             self.concretize_machine();
         }
         Ok(())

@@ -314,7 +314,7 @@ impl Runner {
             return;
         }
         // Its history lacks the branches on all that has been made concrete.
-        if self.is_aside && self.can_scout() {
+        if self.runs_concretely() {
             return;
         }
         if matches!(errand, Errand::Turn) {

@@ -33,7 +33,7 @@ impl Runner {
             concrete: vec![0; bytes.len()],
             symbolic: symbolic.enumerate().collect(),
         };
-        if self.is_aside && self.can_scout() {
+        if self.runs_concretely() {
             content.concrete = self.path.evaluate_bytes(&content);
             content.symbolic.clear();
         }

@@ -38,6 +38,11 @@ impl Runner {
         self.is_scouting && self.process.tracked(Slot::PATH_HASH) != 0
     }
 
+    /// Whether the running path is a scout, or a mutant that runs as one.
+    pub(super) fn runs_concretely(&self) -> bool {
+        self.is_aside && self.can_scout()
+    }
+
     /// Comes right after the restore, and takes the place of the replay.
     pub(super) fn begin_scouting(&mut self) {
         self.is_aside = true;
