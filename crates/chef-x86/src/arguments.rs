@@ -1,9 +1,12 @@
 //! The command line's grammar and help.
 
 use crate::heap_check::HeapCheck;
+use crate::interp::Interp;
 use crate::merging::Merging;
 use crate::outside::Choices;
+use crate::replay::Replay;
 use crate::units::{parse_duration, parse_size};
+use crate::{completions, doctor, environment, export, report, resume};
 use chef_engine::Optimization;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -41,6 +44,12 @@ pub enum Command {
     Replay(Replay),
     /// Show the source lines at which a test's path depends on its input, with their conditions
     Explain(Explain),
+    /// Write a run's findings, coverage and paths as one page, DIR/report.html
+    Report(report::Arguments),
+    /// Write a run's tests for pytest or busted, as a fuzzer's corpus, or as JUnit XML
+    Export(export::Arguments),
+    /// Go on with a run that was stopped or killed
+    Resume(resume::Arguments),
     /// List the paths of a run that another tool's inputs miss, and the inputs that are redundant
     Compare(Compare),
     /// Explore targets × builds × strategies × merge modes × seeds, and report on them
@@ -48,14 +57,18 @@ pub enum Command {
     /// List, build, check and locate interpreters
     #[command(subcommand)]
     Interp(Interp),
+    /// Check the compiler, the headers, Z3 and the cache, and say how to mend each
+    Doctor(doctor::Arguments),
+    /// Print a shell's completions
+    Completions(completions::Arguments),
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("guest").required(true).args(["interp", "binary"])))]
+#[command(group(ArgGroup::new("guest").required(true).args(["script", "binary"])))]
 pub struct Explore {
     /// A built-in interpreter (see `interp list`) or a descriptor file; several, with commas
-    /// between them, share the budget
-    #[arg(long, value_name = "NAME", requires = "script")]
+    /// between them, share the budget [default: by the script and the virtual environment]
+    #[arg(long, value_name = "NAME", conflicts_with = "binary")]
     pub interp: Option<String>,
     /// The symbolic test to explore, or with outside inputs any script
     #[arg(long, value_name = "FILE", conflicts_with = "binary")]
@@ -64,7 +77,7 @@ pub struct Explore {
     #[arg(long, value_name = "ELF")]
     pub binary: Option<PathBuf>,
     /// Make an access outside a heap block a crash [default: end, or off with outside inputs]
-    #[arg(long, value_name = "SIDE", value_enum, conflicts_with = "interp")]
+    #[arg(long, value_name = "SIDE", value_enum, conflicts_with = "script")]
     pub heap_check: Option<HeapCheck>,
     /// The run folder [default: chef-out/<script name>-<n>]
     #[arg(long, value_name = "DIR")]
@@ -90,6 +103,11 @@ pub struct Explore {
     /// Add a folder to the guest's module path; repeatable
     #[arg(long = "path", value_name = "DIR", conflicts_with = "binary")]
     pub module_paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub environment: environment::Choice,
+    /// Start from the inputs in a run folder or a fuzzer's corpus; repeatable
+    #[arg(long, value_name = "DIR")]
+    pub seeds: Vec<PathBuf>,
     /// Which pending branch is explored next
     #[arg(long, value_name = "S", value_enum, default_value_t)]
     pub strategy: Strategy,
@@ -188,28 +206,6 @@ pub struct Exec {
 }
 
 #[derive(Args)]
-pub struct Replay {
-    /// A run folder
-    #[arg(value_name = "DIR")]
-    pub folder: PathBuf,
-    /// Call a test a hang after this long
-    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = parse_duration)]
-    pub timeout: Duration,
-    /// Replay a script's tests in this many processes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u8).range(1..))]
-    pub jobs: u8,
-    /// Measure line coverage, and leave the data in the run folder
-    #[arg(long, conflicts_with = "jobs")]
-    pub coverage: bool,
-    /// Replay only the tests that were the first to reach some code
-    #[arg(long)]
-    pub new_code: bool,
-    /// Write the number of tests, and the ids of those that diverge, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub json: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct Bench {
     /// The TOML file that lists the cells
     #[arg(value_name = "PORTFOLIO.toml")]
@@ -261,22 +257,4 @@ pub struct Compare {
     /// Print everything, as JSON
     #[arg(long)]
     pub json: bool,
-}
-
-#[derive(Subcommand)]
-pub enum Interp {
-    /// Show the built-in interpreters
-    List,
-    /// Download, patch and build an interpreter into the cache
-    Build { name: String },
-    /// Say what an interpreter lacks for exploring, and how to mend it
-    #[command(
-        after_help = "Exit status: 0 every point passes; 1 it can explore, but some point \
-                            fails or is unchecked; 2 wrong call; 3 a required point fails."
-    )]
-    Check { name: String },
-    /// Print the path of an interpreter's executable, building it if need be
-    Path { name: String },
-    /// Print the path of an interpreter's source archive, downloading it if need be
-    Source { name: String },
 }

@@ -1,11 +1,29 @@
 //! `chef-x86 interp`, and building an interpreter with progress for the other commands.
 
-use crate::arguments::Interp;
 use crate::status::Status;
 use crate::{check, terminal};
 use anyhow::Result;
 use chef_setup::{Descriptor, Interpreter};
+use clap::Subcommand;
 use std::os::unix::ffi::OsStrExt;
+
+#[derive(Subcommand)]
+pub enum Interp {
+    /// Show the built-in interpreters
+    List,
+    /// Download, patch and build an interpreter into the cache
+    Build { name: String },
+    /// Say what an interpreter lacks for exploring, and how to mend it
+    #[command(
+        after_help = "Exit status: 0 every point passes; 1 it can explore, but some point \
+                            fails or is unchecked; 2 wrong call; 3 a required point fails."
+    )]
+    Check { name: String },
+    /// Print the path of an interpreter's executable, building it if need be
+    Path { name: String },
+    /// Print the path of an interpreter's source archive, downloading it if need be
+    Source { name: String },
+}
 
 pub fn run(command: &Interp) -> Result<Status> {
     match command {

@@ -4,15 +4,21 @@ mod arguments;
 mod bench;
 mod check;
 mod compare;
+mod completions;
+mod doctor;
+mod environment;
 mod exec;
 mod explain;
 mod explore;
+mod export;
 mod heap_check;
 mod interp;
 mod interrupt;
 mod merging;
 mod outside;
 mod replay;
+mod report;
+mod resume;
 mod run_folder;
 mod status;
 mod target;
@@ -28,9 +34,16 @@ use status::Status;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    let arguments = Arguments::parse();
+    let mut arguments = Arguments::parse();
     let result = match arguments.command {
-        None => explore::run(&arguments.explore),
+        None => environment::apply(&mut arguments.explore)
+            .and_then(|()| explore::run(&arguments.explore)),
+        Some(Command::Report(arguments)) => report::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Resume(arguments)) => resume::run(&arguments),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments),
+        Some(Command::Completions(arguments)) => completions::run(&arguments),
+
         Some(Command::Exec(arguments)) => exec::run(&arguments),
         Some(Command::Replay(arguments)) => replay::run(&arguments),
         Some(Command::Explain(arguments)) => explain::run(&arguments),

@@ -1,12 +1,14 @@
 //! `chef-x86 replay`: runs a run folder's tests on the host, and compares the outcomes.
 
+mod arguments;
 mod coverage;
 mod hypercalls;
 mod sandbox;
 mod script;
 mod tracer;
 
-use crate::arguments::Replay;
+pub use arguments::Replay;
+
 use crate::interp;
 use crate::interrupt::Interrupt;
 use crate::run_folder::{Kind, Outcome, Record, RecordedRun};
