@@ -1,7 +1,7 @@
 //! `chef-x86 replay`: runs a run folder's tests on the host, and compares the outcomes.
 
 mod arguments;
-mod coverage;
+pub mod coverage;
 mod hypercalls;
 mod sandbox;
 mod script;
