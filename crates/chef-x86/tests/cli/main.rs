@@ -42,3 +42,4 @@ mod seeds;
 mod settings;
 mod support;
 mod values;
+mod venvs;
