@@ -65,7 +65,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     // The folder for temporary files is often in memory.
     options.spill_folder = folder.path().to_owned();
     let settings = Settings {
-        target,
+        target: folder.recorded(target),
         test: options.test.clone(),
         concolic: arguments.concolic,
         strategy: arguments.strategy,

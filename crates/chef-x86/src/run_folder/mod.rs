@@ -13,7 +13,7 @@ pub use reader::RecordedRun;
 pub use record::{Kind, Outcome, Record};
 pub use summary::{Ending, Instructions, Member, Progress, Settings, Summary};
 pub use workers::{Delivery, Workers};
-pub use writer::{RunFolder, Unnumbered};
+pub use writer::{RunFolder, Unnumbered, reserve_folder};
 
 pub const FORMAT: u32 = 1;
 

@@ -1,12 +1,13 @@
 //! Creates a run folder and writes to it, so that it can be read whenever the run is killed.
 
 use super::{Record, SUMMARY, Summary, TESTS};
+use crate::target::Target;
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 const DEFAULT_PARENT: &str = "chef-out";
 
@@ -45,26 +46,18 @@ pub struct RunFolder {
 impl RunFolder {
     /// Takes `out`, or else the next free `chef-out/<stem>-<n>`.
     pub fn create(out: Option<&Path>, stem: &str) -> Result<RunFolder> {
-        if let Some(path) = out {
-            return RunFolder::claim(path)?.ok_or_else(|| {
-                anyhow!("{} holds a run already; give another --out", path.display())
-            });
-        }
-        for number in last_number(stem).saturating_add(1).. {
-            let path = Path::new(DEFAULT_PARENT).join(format!("{stem}-{number}"));
-            if let Some(folder) = RunFolder::claim(&path)? {
-                return Ok(folder);
-            }
-        }
-        unreachable!("numbers do not run out")
+        let made = missing_folders(out.unwrap_or(DEFAULT_PARENT.as_ref()));
+        let (path, made) = match out {
+            Some(path) => (path.to_owned(), made),
+            None => reserve_folder(stem).map(|path| (path.clone(), [vec![path], made].concat()))?,
+        };
+        RunFolder::claim(&path, made)?
+            .ok_or_else(|| anyhow!("{} holds a run already; give another --out", path.display()))
     }
 
     /// `None` if another run has the folder. Whoever creates the tests' file owns it.
-    fn claim(path: &Path) -> Result<Option<RunFolder>> {
-        let context = || format!("cannot create the run folder {}", path.display());
-        let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
-        let made = path.ancestors().take_while(is_missing);
-        let made = made.map(Path::to_owned).collect();
+    fn claim(path: &Path, made: Vec<PathBuf>) -> Result<Option<RunFolder>> {
+        let context = || cannot_create(path);
         fs::create_dir_all(path).with_context(context)?;
         if path.join(SUMMARY).exists() {
             return Ok(None);
@@ -84,6 +77,19 @@ impl RunFolder {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The target as the summary has it. A script in the folder is named from there, so that the
+    /// folder can be moved.
+    pub fn recorded(&self, mut target: Target) -> Target {
+        if let Target::Script { script, .. } = &mut target
+            && let Ok(folder) = std::path::absolute(&self.path)
+            && let Ok(inner) = script.strip_prefix(folder)
+            && inner.components().all(|part| part != Component::ParentDir)
+        {
+            *script = inner.to_owned();
+        }
+        target
     }
 
     /// Takes the bytes of an [`Unnumbered`].
@@ -167,6 +173,30 @@ impl RunFolder {
     fn cannot_write(&self, file: &str, error: io::Error) -> anyhow::Error {
         anyhow!(error).context(format!("cannot write {}", self.path.join(file).display()))
     }
+}
+
+/// Creates the next free `chef-out/<stem>-<n>`, empty. No two callers get the same.
+pub fn reserve_folder(stem: &str) -> Result<PathBuf> {
+    for number in last_number(stem).saturating_add(1).. {
+        let path = Path::new(DEFAULT_PARENT).join(format!("{stem}-{number}"));
+        fs::create_dir_all(DEFAULT_PARENT).with_context(|| cannot_create(&path))?;
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            created => return created.with_context(|| cannot_create(&path)).map(|()| path),
+        }
+    }
+    unreachable!("numbers do not run out")
+}
+
+fn cannot_create(folder: &Path) -> String {
+    format!("cannot create the run folder {}", folder.display())
+}
+
+/// The innermost first.
+fn missing_folders(path: &Path) -> Vec<PathBuf> {
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let missing = path.ancestors().take_while(is_missing);
+    missing.map(Path::to_owned).collect()
 }
 
 /// The highest, so that the newest run sorts last even after older ones were deleted.
