@@ -6,6 +6,8 @@ local native = require "chef.native"
 
 local concat, format, open, sort = table.concat, string.format, io.open, table.sort
 
+local EACH_TEST = "/each-test.jsonl" -- If the folder has this file, it is to be filled.
+
 local function sorted_keys(set)
   local keys = {}
   for key in pairs(set) do
@@ -44,12 +46,28 @@ local function json_entry(path, covered, executable)
     concat(sorted_keys(executable), ","))
 end
 
-local function save(folder)
-  local files, statistics, entries = native.stop_counting(), {}, {}
+-- A line for start-up, and then one for each test.
+local function each_test(is_kept)
+  local rows = {}
+  for number, files in ipairs(native.lines_of_each_test()) do
+    local entries = {}
+    for path, lines in pairs(files) do
+      if is_kept[path] then
+        entries[#entries + 1] = format("%s:[%s]", json.quote(path), concat(lines, ","))
+      end
+    end
+    rows[number] = format("{%s}\n", concat(entries, ","))
+  end
+  return concat(rows)
+end
+
+local function save(folder, keeps_each_test)
+  local files, statistics, entries, is_kept = native.stop_counting(), {}, {}, {}
   for _, path in ipairs(sorted_keys(files)) do
     -- A file that a test wrote and ran is gone by now.
     local chunk = loadfile(path)
     if chunk then
+      is_kept[path] = true
       local covered = sorted_keys(files[path])
       statistics[#statistics + 1] = luacov_entry(path, files[path], covered[#covered])
       entries[#entries + 1] = json_entry(path, covered, bytecode.lines_with_code(chunk))
@@ -57,13 +75,24 @@ local function save(folder)
   end
   write(folder .. "/luacov.stats.out", concat(statistics))
   write(folder .. "/coverage.json", format('{"format":1,"files":{%s}}\n', concat(entries, ",")))
+  if keeps_each_test then
+    write(folder .. EACH_TEST, each_test(is_kept))
+  end
 end
 
--- Starts to count, and returns the function that writes the files.
-return function(folder)
+-- Starts to count, and returns a driver from `make_replay` that writes the files as it closes.
+return function(folder, make_replay)
   folder = native.real_path(folder) or folder
-  native.start_counting()
-  return function()
-    save(folder)
+  local request = open(folder .. EACH_TEST)
+  local keeps_each_test = request and request:close()
+  native.start_counting(keeps_each_test)
+  local driver = make_replay(function()
+    save(folder, keeps_each_test)
+  end)
+  local start = driver.start
+  function driver.start()
+    start()
+    native.count_new_test()
   end
+  return driver
 end

@@ -50,7 +50,7 @@ function drivers.replay(on_close)
 end
 
 function drivers.coverage()
-  return drivers.replay(require "chef.coverage"(take()))
+  return require "chef.coverage"(take(), drivers.replay)
 end
 
 local driver = drivers[take()]()

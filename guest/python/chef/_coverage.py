@@ -17,6 +17,7 @@ from chef._replay import Replay
 from chef._tracing import Lines, Tracing
 
 _MAX_HANDOVER = 256 << 20  # Only what is written takes memory.
+_EACH_TEST = "each-test.jsonl"  # If the folder has this file, it is to be filled.
 
 
 class MeasuredReplay(Replay):
@@ -29,6 +30,9 @@ class MeasuredReplay(Replay):
             )
         self.tracing = Tracing(tool)
         self.lines: Lines = {}
+        self.keeps_each_test = os.path.exists(os.path.join(folder, _EACH_TEST))
+        # Whether it is a test or a part of start-up, and its marshalled lines or None.
+        self.parts_run: list[tuple[bool, bytes]] = []
         self.inherited: object = None
         self.pid, self.unmeasured = os.getpid(), 0
         # Its first byte says whether the rest is whole.
@@ -43,7 +47,7 @@ class MeasuredReplay(Replay):
         self.tracing.start()
 
     def begin_test(self, name: str, /) -> bool:
-        self._add(self.tracing.take())
+        self._add_start_up()
         is_copy = super().begin_test(name)
         if is_copy:
             self._begin_copy()
@@ -53,7 +57,7 @@ class MeasuredReplay(Replay):
         return is_copy
 
     def start(self) -> None:
-        self._add(self.tracing.take())
+        self._add_start_up()
         super().start()
         self._begin_copy()
         self.tracing.take()
@@ -61,12 +65,15 @@ class MeasuredReplay(Replay):
     def _begin_copy(self) -> None:
         self.pid, self.unmeasured = os.getpid(), 0
         # A new dict would free the old one, and so copy all its pages.
-        self.inherited, self.lines = (self.inherited, self.lines), {}
+        self.inherited = (self.inherited, self.lines, self.parts_run)
+        self.lines, self.parts_run = {}, []
 
     def _await_outcome(self, child: int) -> tuple[Outcome, bool]:
         result = super()._await_outcome(child)
-        if not self._receive():
+        lines = self._receive()
+        if lines is None:
             self.unmeasured += 1
+        self._keep_apart(lines, is_test=True)
         return result
 
     def _leave(self) -> NoReturn:
@@ -74,7 +81,7 @@ class MeasuredReplay(Replay):
             self._exit_with_lines(0)
         sys.settrace(None)
         with open(self.raw_data, "wb") as stream:
-            marshal.dump((self.lines, self.unmeasured), stream)
+            marshal.dump((self.lines, self.unmeasured, self.parts_run), stream)
         os.dup2(self.stderr, 2)
         os.chdir(self.scratch)
         os.execve(self.writer[0], self.writer, self.environment)
@@ -84,19 +91,30 @@ class MeasuredReplay(Replay):
         if self.recorded is not None:
             self._add(self.tracing.take())
         if os.getpid() == self.pid:
-            data = marshal.dumps((self.lines, self.unmeasured))
+            data = marshal.dumps((self.lines, self.unmeasured, self.parts_run))
             self.handover[1 : 1 + len(data)] = data
             self.handover[0] = True
         self.exit(status)
 
-    def _receive(self) -> bool:
+    def _receive(self) -> Lines | None:
         if not self.handover[0]:
-            return False
+            return None
         self.handover[0] = False
-        lines, unmeasured = marshal.loads(memoryview(self.handover)[1:])
+        lines: Lines
+        lines, unmeasured, parts_run = marshal.loads(memoryview(self.handover)[1:])
         self._add(lines)
         self.unmeasured += unmeasured
-        return True
+        self.parts_run += parts_run
+        return lines
+
+    def _add_start_up(self) -> None:
+        lines = self.tracing.take()
+        self._add(lines)
+        self._keep_apart(lines, is_test=False)
+
+    def _keep_apart(self, lines: Lines | None, is_test: bool) -> None:
+        if self.keeps_each_test:
+            self.parts_run.append((is_test, marshal.dumps(lines)))
 
     def _add(self, lines: Lines) -> None:
         for file, numbers in lines.items():

@@ -1,5 +1,11 @@
 //! `replay --coverage`: collects what a descriptor's `run.coverage` leaves, and sums it up.
 
+#[allow(dead_code)]
+mod each_test;
+
+#[allow(unused_imports)]
+pub use each_test::{LinesByFile, TestLines, lines_of_tests};
+
 use crate::interp;
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
