@@ -86,5 +86,5 @@ def explain(doing: str, error: BaseException) -> str:
     if len(trail) > 1:
         text += f" (raised at {trail[-1]})"
     if isinstance(error, ModuleNotFoundError):
-        text += "; add the folder that holds the module with --path"
+        text += "; add the folder that holds the module with --path, or its environment with --venv"
     return text

@@ -50,9 +50,31 @@ def _imitate_python(driver: Driver, path: str, module_paths: list[str]) -> None:
     for folder in module_paths:
         if not os.path.exists(folder):
             driver.fail(f"the module path {folder} does not exist")
-    sys.path[:0] = [os.path.dirname(path), *map(os.path.realpath, module_paths)]
     sys.argv = [path]
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
+    # Installed packages, and all that follows them, come after the standard library.
+    early = next((i for i, it in enumerate(module_paths) if _is_site(it)), len(module_paths))
+    for folder in module_paths[early:]:
+        if _is_site(folder):
+            _add_site(os.path.realpath(folder))
+        elif os.path.realpath(folder) not in sys.path:
+            sys.path.append(os.path.realpath(folder))
+    sys.path[:0] = [os.path.dirname(path), *map(os.path.realpath, module_paths[:early])]
+
+
+def _is_site(folder: str) -> bool:
+    return os.path.basename(folder.rstrip("/")) in ("site-packages", "dist-packages")
+
+
+def _add_site(folder: str) -> None:
+    """Add the folder and obey its `.pth` files. Under `-S`, importing `site` does nothing else."""
+    import site
+
+    prefix = folder.rsplit("/", 3)[0]
+    if sys.prefix == sys.base_prefix and os.path.exists(f"{prefix}/pyvenv.cfg"):
+        sys.prefix = sys.exec_prefix = prefix
+        site.PREFIXES[:] = [prefix]
+    site.addsitedir(folder)
 
 
 def _set_up(
