@@ -61,6 +61,7 @@ impl Sandbox {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chef-x86"));
         command.args(args).current_dir(self.0.path());
+        command.env_remove("VIRTUAL_ENV").env_remove("CONDA_PREFIX");
         command
     }
 
