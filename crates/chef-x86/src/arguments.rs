@@ -6,7 +6,7 @@ use crate::merging::Merging;
 use crate::outside::Choices;
 use crate::replay::Replay;
 use crate::units::{parse_duration, parse_size};
-use crate::{completions, doctor, environment, export, report, resume};
+use crate::{completions, doctor, environment, export, report, resume, subject};
 use chef_engine::Optimization;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -14,6 +14,20 @@ use serde::Serialize;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
+
+const EXAMPLES: &str = "\
+Examples:
+  chef-x86 --function mylib:parse --expect ValueError     inputs from the type hints
+  chef-x86 --function yaml:safe_load --hints str          the same, where there are none
+  chef-x86 --script fuzz_parser.py --seeds corpus         a symbolic test or an Atheris harness
+  chef-x86 --script json_test.lua --time 10m              a test in Lua
+  chef-x86 report chef-out/parse-1                        read the results
+  chef-x86 export chef-out/parse-1 --format pytest --minimal --to tests/test_parse.py
+
+Options can also stand in [tool.chef-x86] of pyproject.toml.
+
+Exit status: 0 no finding; 1 findings; 2 wrong call or failed set-up; 3 no finding, but the engine \
+could not run the guest.";
 
 /// Finds the inputs that break a program, by running its real interpreter symbolically.
 #[derive(Parser)]
@@ -23,11 +37,11 @@ use std::time::Duration;
     arg_required_else_help = true,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
-    override_usage = "chef-x86 --interp <NAME> --script <FILE> [OPTIONS] [-- <ARGS>...]\n       \
+    override_usage = "chef-x86 --function <MODULE:FUNC> [OPTIONS]\n       \
+                      chef-x86 --script <FILE> [OPTIONS] [-- <ARGS>...]\n       \
                       chef-x86 --binary <ELF> [OPTIONS] [-- <ARGS>...]\n       \
                       chef-x86 <COMMAND>",
-    after_help = "Exit status: 0 no finding; 1 findings; 2 wrong call or failed set-up; \
-                  3 no finding, but the engine could not run the guest."
+    after_help = EXAMPLES
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -38,6 +52,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find inputs on which two Python functions differ
+    Diff(Box<subject::Diff>),
     /// Run a program concretely in the engine; its output and exit status pass through
     Exec(Exec),
     /// Run every test of a run folder natively, and compare the outcomes
@@ -64,7 +80,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("guest").required(true).args(["script", "binary"])))]
+#[command(group(ArgGroup::new("guest").required(true).args(["script", "binary", "function"])))]
 pub struct Explore {
     /// A built-in interpreter (see `interp list`) or a descriptor file; several, with commas
     /// between them, share the budget [default: by the script and the virtual environment]
@@ -73,11 +89,15 @@ pub struct Explore {
     /// The symbolic test to explore, or with outside inputs any script
     #[arg(long, value_name = "FILE", conflicts_with = "binary")]
     pub script: Option<PathBuf>,
+    /// Explore a Python function, with inputs from its type hints
+    #[arg(long, value_name = "MODULE:FUNC", value_parser = subject::parse_reference)]
+    #[arg(conflicts_with_all = ["test", "args"])]
+    pub function: Option<String>,
     /// Explore a native program that uses chef.h, or with outside inputs any
     #[arg(long, value_name = "ELF")]
     pub binary: Option<PathBuf>,
     /// Make an access outside a heap block a crash [default: end, or off with outside inputs]
-    #[arg(long, value_name = "SIDE", value_enum, conflicts_with = "script")]
+    #[arg(long, value_name = "SIDE", value_enum, conflicts_with_all = ["script", "function"])]
     pub heap_check: Option<HeapCheck>,
     /// The run folder [default: chef-out/<script name>-<n>]
     #[arg(long, value_name = "DIR")]
@@ -149,8 +169,13 @@ pub struct Explore {
     /// The arguments of the --binary program, or of a script with outside inputs
     #[arg(last = true)]
     pub args: Vec<OsString>,
+    /// Leave out the settings of pyproject.toml
+    #[arg(long)]
+    pub no_config: bool,
     #[command(flatten)]
     pub outside: Choices,
+    #[command(flatten)]
+    pub subject: subject::Options,
 }
 
 fn optimization() -> impl TypedValueParser<Value = Optimization> {
@@ -187,6 +212,7 @@ impl From<Strategy> for chef_engine::Strategy {
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("guest").required(true).args(["interp", "binary"])))]
+#[command(after_help = "Example:\n  chef-x86 exec --interp python-symbex -- -c 'print(6 * 7)'")]
 pub struct Exec {
     /// A built-in interpreter or a descriptor file
     #[arg(long, value_name = "NAME")]
@@ -206,6 +232,7 @@ pub struct Exec {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  chef-x86 bench portfolio.toml --out results")]
 pub struct Bench {
     /// The TOML file that lists the cells
     #[arg(value_name = "PORTFOLIO.toml")]
@@ -225,6 +252,9 @@ pub struct Bench {
 }
 
 #[derive(Args, Default)]
+#[command(
+    after_help = "Examples:\n  chef-x86 explain chef-out/parse-1 7\n  chef-x86 explain chef-out/parse-1 7 --smtlib"
+)]
 pub struct Explain {
     /// The run folder
     #[arg(value_name = "DIR")]
@@ -244,6 +274,7 @@ pub struct Explain {
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  chef-x86 compare chef-out/parse-1 --inputs fuzzer.jsonl")]
 pub struct Compare {
     /// The run folder to take as the reference
     #[arg(value_name = "DIR")]

@@ -20,13 +20,14 @@ mod replay;
 mod report;
 mod resume;
 mod run_folder;
+mod settings;
 mod status;
+mod subject;
 mod target;
 mod terminal;
 mod units;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
 use status::Status;
 
 /// Its heap is on huge pages, which spares a path many misses of the host's TLB.
@@ -34,10 +35,20 @@ use status::Status;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    let mut arguments = Arguments::parse();
-    let result = match arguments.command {
-        None => environment::apply(&mut arguments.explore)
-            .and_then(|()| explore::run(&arguments.explore)),
+    let status = settings::parse(std::env::args_os().collect()).and_then(run);
+    let status = status.unwrap_or_else(|error| {
+        terminal::error(&error);
+        Status::of_error(&error)
+    });
+    // SAFETY: all output is flushed. Exit handlers are skipped on purpose: a worker that has not
+    // stopped in time may still be inside the solver, whose globals they would destroy.
+    unsafe { libc::_exit(status.code()) }
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<Status> {
+    match arguments.command {
+        None => subject::explore(arguments.explore),
+        Some(Command::Diff(arguments)) => subject::diff(*arguments),
         Some(Command::Report(arguments)) => report::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::Resume(arguments)) => resume::run(&arguments),
@@ -50,12 +61,5 @@ fn main() {
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Interp(command)) => interp::run(&command),
-    };
-    let status = result.unwrap_or_else(|error| {
-        terminal::error(&error);
-        Status::of_error(&error)
-    });
-    // SAFETY: all output is flushed. Exit handlers are skipped on purpose: a worker that has not
-    // stopped in time may still be inside the solver, whose globals they would destroy.
-    unsafe { libc::_exit(status.code()) }
+    }
 }

@@ -19,6 +19,9 @@ pub enum Target {
         interp: String,
         script: PathBuf,
         module_paths: Vec<PathBuf>,
+        /// Of a fuzzing harness's input.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        max_size: Option<u32>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         outside: Option<Outside>,
     },
@@ -57,6 +60,7 @@ impl Target {
                     interp: build.reference().to_owned(),
                     script: script.clone(),
                     module_paths: arguments.module_paths.clone(),
+                    max_size: arguments.subject.max_size,
                     outside: outside.clone(),
                 };
                 portfolio(interp)?.into_iter().map(target).collect()
@@ -178,11 +182,30 @@ impl Target {
         command.map(launch).transpose()
     }
 
-    /// Tells the test library if it is to run the script as a program.
+    /// Tells the test library if it is to run the script as a program, and a harness's bound.
     pub fn in_mode(&self, mut command: Command, mode: &str) -> Command {
         let variable = self.outside().map(|_| (MODE_VARIABLE.into(), mode.into()));
         command.env.extend(variable);
+        if let Target::Script {
+            max_size: Some(size),
+            ..
+        } = self
+        {
+            command
+                .env
+                .push(("CHEF_MAX_SIZE".into(), size.to_string().into()));
+        }
         command
+    }
+
+    /// Installed packages, whose files are no inputs of a program.
+    fn site_folders(&self) -> impl Iterator<Item = &Path> {
+        let folders = match self {
+            Target::Script { module_paths, .. } => &module_paths[..],
+            Target::Binary { .. } => &[],
+        };
+        let folders = folders.iter().map(PathBuf::as_path);
+        folders.filter(|folder| crate::environment::is_site_folder(folder))
     }
 
     fn surround(&self, command: Command, interpreter: Option<&Interpreter>) -> Result<Launch> {
@@ -194,6 +217,7 @@ impl Target {
                     prefix
                         .into_iter()
                         .chain([interpreter.library()])
+                        .chain(self.site_folders())
                         .map(Path::to_owned),
                 )
             });

@@ -11,6 +11,8 @@ from chef._values import assume, concretize, is_symbolic, upper_bound
 
 __all__ = [
     "AssumptionError",
+    "DifferenceTest",
+    "FunctionTest",
     "SymbolicTest",
     "UsageError",
     "assume",
@@ -24,10 +26,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chef import light as light
     from chef import symbex as symbex
+    from chef._difference import DifferenceTest
+    from chef._functions import FunctionTest
 else:
 
     def __getattr__(name: str) -> object:
-        """The original Chef's modules are loaded only for the scripts that use them."""
+        """These are loaded only for the scripts that use them."""
+        if name in ("FunctionTest", "DifferenceTest"):
+            module = "chef._functions" if name == "FunctionTest" else "chef._difference"
+            return getattr(__import__(module, fromlist=[name]), name)
         if name not in ("light", "symbex"):
             raise AttributeError(f"module 'chef' has no attribute {name!r}")
         return __import__(f"chef.{name}", fromlist=[name])

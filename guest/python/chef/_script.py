@@ -49,6 +49,11 @@ class Script:
         return tests
 
     def _finish_as_one_test(self) -> NoReturn:
+        entry = vars(self.module).get("TestOneInput")
+        if callable(entry) and not self.is_test:
+            from chef import _atheris
+
+            _atheris.run(entry)
         if not self.is_test:
             self._become_test()
             self.driver.log(f"{self.file} defines no SymbolicTest and makes no input")
@@ -62,7 +67,12 @@ class Script:
     def _compile(self) -> CodeType:
         try:
             with open(self.path, "rb") as stream:
-                return compile(stream.read(), self.path, "exec", dont_inherit=True)
+                source = stream.read()
+            if b"atheris" in source:
+                from chef import _atheris
+
+                _atheris.install()
+            return compile(source, self.path, "exec", dont_inherit=True)
         except OSError as error:
             self.driver.fail(f"cannot read the script {self.path}: {error.strerror}")
         except Exception as error:
@@ -97,7 +107,9 @@ def _find_tests(driver: Driver, module: ModuleType) -> list[type[SymbolicTest]]:
     classes = {
         value: None
         for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, SymbolicTest) and value is not SymbolicTest
+        if isinstance(value, type)
+        and issubclass(value, SymbolicTest)
+        and not value.__module__.startswith("chef.")
     }
     own = [found for found in classes if found.__module__ == module.__name__]
     tests: dict[str, type[SymbolicTest]] = {}

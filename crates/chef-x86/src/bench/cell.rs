@@ -117,7 +117,7 @@ impl Job<'_> {
         } = self.cell;
         let mut command = child::command();
         // Confirming in the engine would take a second core. Replay does it afterwards.
-        (command.args(["--jobs=1", "--no-confirm", "--no-venv"]))
+        (command.args(["--jobs=1", "--no-confirm", "--no-config", "--no-venv"]))
             .arg(format!("--interp={}", self.prepared.interp))
             .arg(format!("--strategy={}", configuration.strategy))
             .arg(format!("--merge={}", configuration.merge))
