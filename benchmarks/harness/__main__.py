@@ -9,6 +9,7 @@ from harness import (
     merge_coreutils,
     merge_echo,
     merge_interpreters,
+    packages,
     patch_size,
     paths,
     scaling,
@@ -38,6 +39,7 @@ BENCHMARKS: Checks = {
     "merge-coreutils": merge_coreutils.merge_coreutils,
     "merge-operations": merge_interpreters.merge_operations,
     "merge-targets": merge_interpreters.merge_targets,
+    "packages": packages.packages,
     "jobs": scaling.jobs,
     "pending": scaling.pending,
     "long-run": scaling.long_run,
@@ -45,4 +47,4 @@ BENCHMARKS: Checks = {
 }
 
 cases = [*search.case_names(), *mac_learning.case_names(), *concolic.case_names()]
-run("bench", BENCHMARKS, [*cases, *merge_coreutils.PROGRAMS])
+run("bench", BENCHMARKS, [*cases, *merge_coreutils.PROGRAMS, *packages.PARSERS])

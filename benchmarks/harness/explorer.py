@@ -52,6 +52,8 @@ def value_of(recorded: Any) -> Any:
             return bytes.fromhex(digits)
         case {"float": text}:
             return float.fromhex(text)
+        case {"code_points": points}:
+            return "".join(map(chr, points))
         case {"int": digits}:
             return int(digits, 0)
     return recorded
@@ -81,10 +83,10 @@ def launch(
         command += ["--jobs", "1"]
     if bench.merge != "auto" and not {"--merge", "--concolic", "--profile"} & set(options):
         command += ["--merge", bench.merge]
-    return _start(command, folder)
+    return start(command, folder)
 
 
-def _start(command: list[str | Path], folder: Path) -> subprocess.Popen[bytes]:
+def start(command: list[str | Path], folder: Path) -> subprocess.Popen[bytes]:
     with open(folder / "chef-x86.log", "wb") as log:
         return subprocess.Popen(command, stdout=log, stderr=log, cwd=folder)
 
@@ -123,4 +125,4 @@ def explore_script(
 def explore_binary(bench: Bench, binary: Path, folder: Path, seconds: float, *options: str) -> Run:
     command: list[str | Path] = [bench.chef, "--binary", binary, "--out", folder / "run"]
     command += ["--jobs", "1", "--time", str(seconds), *options]
-    return finish(_start(command, folder), folder)
+    return finish(start(command, folder), folder)
