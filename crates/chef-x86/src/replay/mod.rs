@@ -39,10 +39,10 @@ pub struct Verdict {
 
 /// What one test did natively.
 #[derive(Debug, Deserialize)]
-struct Replayed {
-    id: u64,
-    outcome: Outcome,
-    finding: bool,
+pub struct Replayed {
+    pub id: u64,
+    pub outcome: Outcome,
+    pub finding: bool,
 }
 
 /// What both ways to replay work with.
@@ -187,6 +187,15 @@ pub fn divergences(twin: &Interpreter, script: &Path, tests: &[Record]) -> Resul
     })?;
     let divergences = describe_divergences(tests, &results).into_iter();
     Ok(divergences.map(|(_, text)| text).collect())
+}
+
+/// What tests do under a runner, whose command is made from the files of its tests and results.
+pub fn under_runner(
+    tests: &[Record],
+    timeout: Duration,
+    command: &dyn Fn(&Path, &Path) -> Command,
+) -> Result<Vec<Replayed>> {
+    script::replay(&Session::begin(tests, timeout)?, 1, command)
 }
 
 /// The id and the description of each test that diverges.
