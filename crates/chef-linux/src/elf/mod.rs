@@ -144,6 +144,9 @@ impl Kernel {
         let stack_pointer = self.build_stack(memory, &program, loader.as_ref())?;
 
         let first = loader.as_ref().unwrap_or(&program);
+        // glibc asks `cpuid` here, once. Its SSE2 string functions give the plainest conditions.
+        let span = &first.image.span;
+        machine.baseline_code = first.address(span.start)..first.address(span.end);
         machine.cpu = Cpu::new();
         machine.cpu.rip = first.address(first.image.entry);
         machine.cpu.set_concrete(Slot::RSP, stack_pointer);

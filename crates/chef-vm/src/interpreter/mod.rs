@@ -12,6 +12,7 @@ use crate::cpuid::cpuid;
 use crate::{Access, Context, Cpu, EdgeLog, Exit, Fault, Memory, Need, ReadError, Value, x87};
 use chef_expr::Expr;
 use chef_lift::{Block, Escape, MAX_INSTRUCTION_BYTES, Service, Slot, Temp, Terminator};
+use std::ops::Range;
 use std::rc::Rc;
 
 pub(crate) struct Interpreter<'a> {
@@ -22,6 +23,7 @@ pub(crate) struct Interpreter<'a> {
     pub context: &'a mut dyn Context,
     /// Instructions done before the block.
     pub clock: u64,
+    pub baseline_code: &'a Range<u64>,
 }
 
 pub(crate) struct Outcome {
@@ -172,7 +174,8 @@ impl Interpreter<'_> {
             Service::Syscall => return Ok(Some(Exit::Syscall)),
             Service::Hypercall(number) => return Ok(Some(Exit::Hypercall(number))),
             Service::Cpuid => {
-                let answer = cpuid(self.cpu.concrete(Slot::RAX).map_err(symbolic)? as u32);
+                let leaf = self.cpu.concrete(Slot::RAX).map_err(symbolic)? as u32;
+                let answer = cpuid(leaf, self.baseline_code.contains(&block.end));
                 for (slot, value) in [Slot::RAX, Slot::RBX, Slot::RCX, Slot::RDX]
                     .into_iter()
                     .zip(answer)

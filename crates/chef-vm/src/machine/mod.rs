@@ -14,12 +14,15 @@ use chef_expr::Expr;
 use chef_jit::{Entry, Reason};
 use chef_lift::{MAX_INSTRUCTION_BYTES, disassemble};
 use std::io;
+use std::ops::Range;
 
 pub struct Machine {
     pub cpu: Cpu,
     pub memory: Memory,
     /// Over all paths; a snapshot leaves it out.
     pub edges: Box<EdgeLog>,
+    /// `cpuid` reports baseline x86-64 to the code here, and x86-64-v2 to all other code.
+    pub baseline_code: Range<u64>,
     code: CodeCache,
     frame: Frame,
     /// On this path, not counting a suspended block.
@@ -61,6 +64,7 @@ impl Machine {
             cpu: Cpu::new(),
             memory: Memory::new()?,
             edges: EdgeLog::new(),
+            baseline_code: 0..0,
             code: CodeCache::new(tiering, features)?,
             frame: Frame::new(),
             instructions: 0,
@@ -136,6 +140,7 @@ impl Machine {
             edges,
             frame,
             instructions,
+            baseline_code,
             ..
         } = self;
         Interpreter {
@@ -145,6 +150,7 @@ impl Machine {
             frame,
             context,
             clock: *instructions,
+            baseline_code,
         }
     }
 

@@ -14,7 +14,7 @@ use std::process::Command;
 const INTERPRETERS: [&str; 2] = ["python-vanilla", "python-symbex"];
 const LIBRARIES: [&str; 4] = ["libc.so", "libm.so", "libz.so", "ld-linux-x86-64.so"];
 
-/// What every x86-64 has. `specials.rs` checks that `cpuid` reports no more.
+/// What every x86-64 has. `specials.rs` checks that `cpuid` reports no more to the loader.
 fn is_baseline(feature: &CpuidFeature) -> bool {
     use CpuidFeature::*;
     matches!(

@@ -30,12 +30,17 @@ fn guest(code: &[u8], stack: &[u8], prepare: impl FnOnce(&mut State)) -> Guest {
 }
 
 #[test]
-fn cpuid_reports_the_baseline() {
-    let cpuid = |leaf| {
-        guest(&[0x0f, 0xa2], &[], |start| start.general[RAX] = leaf)
-            .finish()
-            .general
+fn cpuid_reports_the_baseline_or_the_next_level() {
+    let ask = |leaf, baseline_code| {
+        let mut guest = guest(&[0x0f, 0xa2], &[], |start| start.general[RAX] = leaf);
+        guest.machine.baseline_code = baseline_code;
+        guest.finish().general
     };
+    assert_eq!(ask(1, 0..CODE)[RCX..=RDX], [0x0098_2201, 0x0780_8111]);
+    assert_eq!(ask(7, 0..CODE)[..4], [0; 4]);
+    assert_eq!(ask(0x8000_0001, 0..CODE)[RCX..=RDX], [1, 0x2010_0800]);
+
+    let cpuid = |leaf| ask(leaf, CODE..CODE + 16);
     assert_eq!(cpuid(0)[RAX], 1);
     assert_eq!(cpuid(1)[RCX..=RDX], [0, 0x0780_8111]);
     assert_eq!(cpuid(7)[..4], [0; 4]);
