@@ -5,7 +5,6 @@ import math
 from typing import Any
 
 from chef._functions import FunctionTest, Subject, refuse
-from chef._hints import Draws
 
 _MOST_SHOWN = 200
 
@@ -57,7 +56,7 @@ def is_same(old: Any, new: Any, open_pairs: frozenset[tuple[int, int]] = frozens
 
     Classes count as one if they have one name, as in two versions of a module.
     """
-    kind: Any = type(old)
+    kind = type(old)
     if kind is not type(new) and kind.__name__ != type(new).__name__:
         return False
     if isinstance(old, float):
@@ -80,13 +79,14 @@ def is_same(old: Any, new: Any, open_pairs: frozenset[tuple[int, int]] = frozens
         )
     if isinstance(old, enum.Enum):
         return is_same(old.value, new.value, inner)
-    if kind is type(new) and kind.__eq__ is not object.__eq__ and not _is_dataclass(kind):
+    if kind is type(new) and _has_own_equality(kind):
         return bool(old == new)
     return is_same(_state_of(old), _state_of(new), inner)
 
 
-def _is_dataclass(kind: type) -> bool:
-    return hasattr(kind, "__dataclass_fields__")
+def _has_own_equality(kind: Any) -> bool:
+    """That of a dataclass would take 1 for 1.0."""
+    return kind.__eq__ is not object.__eq__ and not hasattr(kind, "__dataclass_fields__")
 
 
 class DifferenceTest(FunctionTest):
@@ -107,7 +107,7 @@ class DifferenceTest(FunctionTest):
         self._plan(min(sides, key=lambda side: (not side.is_hinted(), side.parameters is None)))
 
     def runTest(self) -> None:
-        draws = Draws()
+        draws = self._begin()
         old_arguments, new_arguments = self._build(draws), self._build(draws)
         old, old_error = _attempt(self._subject, *old_arguments)
         new, new_error = _attempt(self._other, *new_arguments)

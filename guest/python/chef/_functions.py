@@ -116,7 +116,7 @@ class FunctionTest(SymbolicTest):
 
     def arguments(self) -> tuple[list[Any], dict[str, Any]]:
         """Asks for the inputs, and builds the positional and the keyword arguments from them."""
-        return self._build(Draws())
+        return self._build(self._begin())
 
     def call(self, args: list[Any], kwargs: dict[str, Any]) -> object:
         """The function's result. A coroutine is awaited, and a generator gives a list."""
@@ -148,6 +148,11 @@ class FunctionTest(SymbolicTest):
             refuse(f'{type(self).__name__} needs `{attribute} = "MODULE:FUNC"`')
         return reference
 
+    def _begin(self) -> Draws:
+        for note in self._notes:
+            self.log(note)
+        return Draws()
+
     def _build(self, draws: Draws) -> tuple[list[Any], dict[str, Any]]:
         args = [maker(draws, name) for name, maker in self._positional]
         args += [item for name, maker in self._rest for item in maker(draws, name)]
@@ -157,6 +162,7 @@ class FunctionTest(SymbolicTest):
         self._positional: list[tuple[str, Maker]] = []
         self._rest: list[tuple[str, Maker]] = []
         self._keywords: list[tuple[str, Maker]] = []
+        self._notes: list[str] = []
         makers = Makers(self._bounds())
         if self.hints is not None:
             self._plan_given_hints(subject, makers, self.hints)
@@ -203,7 +209,7 @@ class FunctionTest(SymbolicTest):
                 if each.default is each.empty and not is_rest:
                     refuse(f"{problem}; give other types with --hints, or write a script")
                 if each.annotation is not each.empty:
-                    self.log(f"note: {problem}, so it keeps its default")
+                    self._notes.append(f"note: {problem}, so it keeps its default")
                 has_gap = True
                 continue
             by_name = has_gap or each.kind is each.KEYWORD_ONLY

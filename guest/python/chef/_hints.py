@@ -88,7 +88,9 @@ class _Endless(HintError):
 
 
 def describe(hint: object) -> str:
-    return hint.__qualname__ if type(hint) is type else repr(hint).replace("typing.", "")
+    if isinstance(hint, type):
+        return hint.__qualname__
+    return repr(hint).replace("typing.", "").replace("collections.abc.", "")
 
 
 def hints_of(owner: object) -> dict[str, Any]:

@@ -80,7 +80,7 @@ fn wrong_calls() {
         ),
         ("--interp python-vanilla --script t.py", "not instrumented"),
         ("--interp python-symbex", "--script"),
-        ("--script t.py", "--interp"),
+        ("--script t.py --function m:f", "cannot be used with"),
         ("--binary t.py --script t.py", "cannot be used with"),
         ("--binary absent", "program absent: No such file"),
         ("--binary t.py --time soon", "such as 90, 90s, 30m"),
