@@ -3,14 +3,21 @@
 local json = require "chef.json"
 local native = require "chef.native"
 local recorded = require "chef.recorded"
+local traceback = require "chef.traceback"
+
+local pcall = pcall
 
 -- The engine serves this descriptor itself; docs/interpreters.md has the protocol.
 local CHANNEL = 0x0c4ef000
 
 local test
 
-local function deliver(result)
+local function deliver(result, text)
   native.write(CHANNEL, "{" .. result .. "}")
+  if text and test.wanted == "traceback" then
+    local ok, members = pcall(traceback, text)
+    native.write(CHANNEL, ok and "{" .. members .. "}" or "{}")
+  end
   native.exit(0)
 end
 
@@ -26,6 +33,9 @@ end
 
 function driver.start()
   native.write(CHANNEL, "\n")
+  if test.wanted == "call" then
+    native.exit(0)
+  end
 end
 
 function driver.close()

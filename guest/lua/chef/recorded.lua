@@ -4,6 +4,7 @@ local json = require "chef.json"
 local native = require "chef.native"
 
 local char, format, gsub, sub = string.char, string.format, string.gsub, string.sub
+local byte, concat = string.byte, table.concat
 local tonumber, tostring, type = tonumber, tostring, type
 
 local MAX_MESSAGE = 4096 -- In bytes, as in the engine.
@@ -48,9 +49,31 @@ function decoders.boolean(value)
   end
 end
 
--- The part of a driver that runs `current()`, a parsed test, and hands `deliver` its result.
+local function to_hex(character)
+  return format("%02x", byte(character))
+end
+
+local function encode(kind, value)
+  if kind == "string" then
+    return format('{"bytes":"%s"}', (gsub(value, ".", to_hex)))
+  elseif kind == "float" then
+    return format('{"float":"%.17g"}', value)
+  end
+  return kind == "integer" and format("%d", value) or tostring(value)
+end
+
+-- The part of a driver that runs `current()`, a parsed test, and hands `deliver` its result and
+-- the text of its error. If the test's `wanted` is "inputs", the result says which it has used.
 function recorded.driver(current, deliver)
-  local driver, used_names = {}, {}
+  local driver, used_names, asked, defaults = {}, {}, {}, {}
+
+  local function conclude(result, text)
+    if current().wanted == "inputs" then
+      result = format('%s,"used":[%s],"defaults":{%s}', result, concat(asked, ","),
+        concat(defaults, ","))
+    end
+    deliver(result, text)
+  end
 
   function driver.assume(condition)
     if not condition then
@@ -68,7 +91,10 @@ function recorded.driver(current, deliver)
     used_names[key] = true
     -- A path that a signal or the instruction budget ended may lack its later inputs.
     local ending = test.outcome and test.outcome.kind
-    if test.inputs[key] == nil and (ending == "crash" or ending == "hang") then
+    local is_told = test.wanted == "inputs"
+    asked[#asked + 1] = is_told and json.quote(key) or nil
+    if test.inputs[key] == nil and (is_told or ending == "crash" or ending == "hang") then
+      defaults[#defaults + 1] = json.quote(key) .. ":" .. encode(kind, default)
       return default
     end
     local value = decoders[kind](test.inputs[key])
@@ -98,11 +124,11 @@ function recorded.driver(current, deliver)
 
   function driver.finish(type_name, text, start, location, is_expected)
     if not type_name then
-      deliver(recorded.result("ok", false))
+      conclude(recorded.result("ok", false))
     end
     local details = format('"type":%s,"message":%s,"location":%s', json.quote(type_name),
       json.quote(sub(text, start, start + MAX_MESSAGE - 1)), json.quote(location))
-    deliver(recorded.result("exception", not is_expected, details))
+    conclude(recorded.result("exception", not is_expected, details), text)
   end
 
   return driver

@@ -75,7 +75,9 @@ end
 
 -- `on_close` is optional, and runs in the first process after the last test.
 return function(tests_path, results_path, timeout, on_close)
-  errors = native.isolate()
+  local is_shown
+  errors, is_shown = native.isolate()
+  local traceback = is_shown and require "chef.traceback"
   local pending, scratch = read_tests(tests_path), native.real_path(".")
   local results, problem = native.open_to_append(results_path)
   if not results then
@@ -85,8 +87,12 @@ return function(tests_path, results_path, timeout, on_close)
   local lines, test
   local driver = recorded.driver(function()
     return test
-  end, function(result)
-    end_child("result", result)
+  end, function(result, text)
+    local ok, members = false, nil
+    if traceback and text then
+      ok, members = pcall(traceback, text)
+    end
+    end_child("result", ok and result .. "," .. members or result)
   end)
   driver.fail = fail
 
@@ -107,6 +113,8 @@ return function(tests_path, results_path, timeout, on_close)
     local from_set_up = native.list_folder(scratch)
     for _, line in ipairs(lines) do
       test = recorded.parse(line)
+      -- Mended code may get as far as inputs that the test does not have.
+      test.wanted = is_shown and "inputs"
       local ending, detail, reported = run_child(timeout)
       if not ending then
         return

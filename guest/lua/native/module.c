@@ -88,6 +88,7 @@ __attribute__((visibility("default"))) int luaopen_chef_native(lua_State *L) {
     luaL_setfuncs(L, chef_coverage_functions, 0);
     luaL_setfuncs(L, chef_hook_functions, 0);
     luaL_setfuncs(L, chef_program_functions, 0);
+    luaL_setfuncs(L, chef_traceback_functions, 0);
     lua_newtable(L);
     luaL_setfuncs(L, chef_engine_functions, 0);
     lua_setfield(L, -2, "engine");

@@ -12,6 +12,7 @@ extern const luaL_Reg chef_file_functions[];
 extern const luaL_Reg chef_coverage_functions[];
 extern const luaL_Reg chef_hook_functions[];
 extern const luaL_Reg chef_program_functions[];
+extern const luaL_Reg chef_traceback_functions[];
 
 /* The hook that counts lines, or null if none are counted. */
 lua_Hook chef_coverage_hook(void);
@@ -22,5 +23,12 @@ int chef_resume_hook(lua_State *L);
 
 /* Whether a chunk's source names a file of the program, and not one of this library. */
 int chef_is_program_file(const char *source);
+int chef_is_library(const char *source);
+
+/* The file's name from the folder of the module path that holds it. */
+const char *chef_short_name(const char *file);
+
+/* For a message handler. It does nothing unless a driver wants tracebacks. */
+void chef_capture_traceback(lua_State *L);
 
 #endif

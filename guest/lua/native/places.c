@@ -52,7 +52,7 @@ int chef_is_program_file(const char *source) {
     return source[0] == '@' && strncmp(source, hidden_source, hidden_len) != 0;
 }
 
-static int is_library(const char *source) {
+int chef_is_library(const char *source) {
     for (size_t i = 0; i < strlen(LIBRARY); i++) {
         if (!chef_is_surely(source[i] == LIBRARY[i])) {
             return 0;
@@ -102,6 +102,7 @@ static void keep_chunk(const lua_Debug *info, int is_file) {
  * nothing, and so works on a stack that has overflowed. */
 static int capture_frames(lua_State *L) {
     lua_Debug info;
+    chef_capture_traceback(L);
     frame_count = chunk_count = 0;
     for (int level = 1; frame_count < KEPT_FRAMES && level < DEEPEST_LEVEL; level++) {
         if (!lua_getstack(L, level, &info)) {
@@ -115,7 +116,7 @@ static int capture_frames(lua_State *L) {
         keep_chunk(&info, is_file);
         if (is_file) {
             keep_frame(&info);
-        } else if (frame_count > 0 && is_library(info.source)) {
+        } else if (frame_count > 0 && chef_is_library(info.source)) {
             break; /* The library has called the program. */
         }
     }
@@ -178,7 +179,7 @@ static int find_chunk_name(lua_State *L) {
 }
 
 /* Strips the longest root that holds `file`. If `file` has lost its start, so may the root. */
-static const char *short_name(const char *file) {
+const char *chef_short_name(const char *file) {
     const int is_cut = strncmp(file, DOTS, strlen(DOTS)) == 0;
     const char *tail = is_cut ? file + strlen(DOTS) : file;
     size_t longest = 0;
@@ -222,7 +223,7 @@ static int place_of_error(lua_State *L) {
     *--first = ':';
     luaL_Buffer place;
     luaL_buffinit(L, &place);
-    luaL_addstring(&place, short_name(file));
+    luaL_addstring(&place, chef_short_name(file));
     luaL_addstring(&place, first);
     luaL_pushresult(&place);
     return 1;

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -22,7 +24,8 @@ static struct mailbox {
     char text[1 << 20];
 } *mailbox;
 
-/* Readies the first process of a replay. Returns a descriptor for what was its error stream. */
+/* Readies the first process of a replay. Returns a descriptor for what was its error stream, and
+ * whether the output of tests is to be shown. */
 static int isolate(lua_State *L) {
     mailbox =
         mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -30,9 +33,15 @@ static int isolate(lua_State *L) {
     if (mailbox == MAP_FAILED || errors < 0 || null < 0) {
         return luaL_error(L, "cannot prepare to replay: %s", strerror(errno));
     }
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-        dup2(null, stream);
+    const int is_shown = getenv("CHEF_SHOW") != NULL;
+    unsetenv("CHEF_SHOW");
+    if (is_shown) {
+        setvbuf(stdout, NULL, _IONBF, 0); /* A test ends without flushing. */
+    } else {
+        dup2(null, STDOUT_FILENO);
     }
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    dup2(null, STDIN_FILENO);
     close(null);
     /* Ctrl-C must end replay, not pass for a test's error. */
     signal(SIGINT, SIG_DFL);
@@ -43,7 +52,8 @@ static int isolate(lua_State *L) {
         setrlimit(RLIMIT_DATA, &limit);
     }
     lua_pushinteger(L, errors);
-    return 1;
+    lua_pushboolean(L, is_shown);
+    return 2;
 }
 
 static int post(lua_State *L) {

@@ -60,6 +60,9 @@ class Backend:
 class Driver(Backend):
     """A backend that also runs tests, by copying the process: once a test, then once an input."""
 
+    # The test that this copy has set up, if it is a class's.
+    test: object = None
+
     def begin_script(self) -> None:
         """Comes before the first line of the script runs."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from chef import _runner
@@ -23,8 +24,13 @@ def replay() -> None:
     loaded = set(sys.modules)
     from chef._replay import Replay
 
+    kind = Replay
+    if os.environ.pop("CHEF_SHOW", None):
+        from chef._shown import ShownReplay
+
+        kind = ShownReplay
     tests, results, timeout, script, *module_paths = sys.argv[1:]
-    driver = Replay(tests, results, float(timeout))
+    driver = kind(tests, results, float(timeout))
     _forget_all_but(loaded)
     _runner.run(driver, script, module_paths)
 

@@ -21,6 +21,8 @@ class RecordedTest(NamedTuple):
     inputs: dict[str, object]
     # A path that a signal or the instruction budget ended may lack its later inputs.
     cut_short: bool
+    # What the engine wants to know besides the outcome; see docs/interpreters.md.
+    wanted: str = ""
 
 
 class RecordedInputs(Driver):
@@ -31,12 +33,17 @@ class RecordedInputs(Driver):
         self.used_names: set[str] = set()
         # What is left of the open containers, the next part last.
         self.parts: list[object] = []
+        # The names in order, and the defaults of those that the recorded test lacks.
+        self.asked: list[str] = []
+        self.defaults: dict[str, object] = {}
+        self.error: BaseException | None = None
 
     def finish(
         self, error: BaseException | None, expected: tuple[type[BaseException], ...], /
     ) -> NoReturn:
         if error is None:
             self._end({"kind": "ok"}, finding=False)
+        self.error = error
         outcome: Outcome = {
             "kind": "exception",
             "type": type(error).__name__,
@@ -87,8 +94,11 @@ class RecordedInputs(Driver):
             self._reject()
 
     def _input(self, name: str, default: Value, kind: type[Value]) -> Value:
+        is_part = bool(self.parts)
         value = self._next(name)
         if value is _ABSENT:
+            if not is_part:
+                self.defaults[self.asked[-1]] = default
             return default
         if not isinstance(value, kind) or isinstance(value, bool) != (kind is bool):
             self._reject()
@@ -103,6 +113,7 @@ class RecordedInputs(Driver):
             number += 1
             key = f"{name}#{number}"
         self.used_names.add(key)
+        self.asked.append(key)
         return self.recorded.inputs.get(key, _ABSENT if self.recorded.cut_short else None)
 
     def _reject(self) -> NoReturn:
@@ -130,8 +141,21 @@ def read_tests(path: str) -> Iterator[RecordedTest]:
 def parse_test(line: bytes) -> RecordedTest:
     record = json.loads(line)
     inputs = {name: _decode(value) for name, value in record["inputs"].items()}
-    cut_short = record.get("outcome", {}).get("kind") in ("crash", "hang")
-    return RecordedTest(record["id"], str(record["test"]), inputs, cut_short)
+    wanted = record.get("wanted", "")
+    cut_short = wanted == "inputs" or record.get("outcome", {}).get("kind") in ("crash", "hang")
+    return RecordedTest(record["id"], str(record["test"]), inputs, cut_short, wanted)
+
+
+def encode(value: object) -> object:
+    """An input that is no container, for JSON."""
+    match value:
+        case bytes():
+            return {"bytes": value.hex()}
+        case float():
+            return {"float": value.hex()}
+        case str():
+            return {"code_points": [*map(ord, value)]}
+    return value
 
 
 def _decode(value: object) -> object:

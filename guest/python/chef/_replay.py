@@ -26,7 +26,7 @@ _ALL_DONE = ""  # In place of an error message.
 _MAX_MEMORY = 1 << 30  # As in the engine, so that the same inputs raise MemoryError.
 
 
-class _Mailbox:
+class Mailbox:
     """Carries one value from a child to its parent. Unlike a pipe, a test cannot close it."""
 
     def __init__(self) -> None:
@@ -48,13 +48,14 @@ class Replay(RecordedInputs):
         self.timeout = timeout
         self.scratch = os.getcwd()
         self.first_pid = os.getpid()
-        self.mailbox = _Mailbox()
+        self.mailbox = Mailbox()
         self.name, self.count = "", 0
 
         self.stderr = os.dup(2)
         null = os.open(os.devnull, os.O_RDWR)
-        for descriptor in range(3):
-            os.dup2(null, descriptor)
+        output = self._output(null)
+        for descriptor, source in enumerate((null, output, output)):
+            os.dup2(source, descriptor)
         os.close(null)
         # Ctrl-C must end replay, not pass for a test's KeyboardInterrupt.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -127,6 +128,17 @@ class Replay(RecordedInputs):
         """End a process that has done its work."""
         os._exit(0)
 
+    def _output(self, null: int) -> int:
+        """The descriptor that tests write to."""
+        return null
+
+    def _before_kill(self, child: int) -> None:
+        """Comes when a test has run out of time."""
+
+    def _details(self) -> dict[str, object]:
+        """Further members of the latest test's result."""
+        return {}
+
     def _tests(self) -> Iterator[RecordedTest]:
         try:
             yield from read_tests(self.tests_path)
@@ -136,6 +148,9 @@ class Replay(RecordedInputs):
     def _await_outcome(self, child: int) -> tuple[Outcome, bool]:
         status = _wait(child, self.timeout)
         if status is None:
+            self._before_kill(child)
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
             return {"kind": "hang"}, True
         if status < 0:
             return {"kind": "crash", "type": _signal_name(-status)}, True
@@ -145,7 +160,9 @@ class Replay(RecordedInputs):
         return word or ({"kind": "ok", "status": status}, False)
 
     def _write(self, test: RecordedTest, outcome: Outcome, finding: bool) -> None:
-        line = json.dumps({"id": test.id, "outcome": outcome, "finding": finding})
+        line = json.dumps(
+            {"id": test.id, "outcome": outcome, "finding": finding, **self._details()}
+        )
         data = f"{line}\n".encode()
         try:
             while data:
@@ -175,7 +192,7 @@ def _fork() -> int:
 
 
 def _wait(child: int, timeout: float) -> int | None:
-    """The exit status, negative for a signal, or None if the child had to be killed."""
+    """The exit status, negative for a signal, or None if the child is still running."""
     deadline = time.monotonic() + timeout
     while True:
         ended, status = os.waitpid(child, os.WNOHANG)
@@ -183,8 +200,6 @@ def _wait(child: int, timeout: float) -> int | None:
             return os.waitstatus_to_exitcode(status)
         left = deadline - time.monotonic()
         if left <= 0:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
             return None
         # A thread from setUp may take the signal, so look again before long.
         signal.sigtimedwait({signal.SIGCHLD}, min(left, 0.05))

@@ -1,23 +1,35 @@
 //! Confirms findings on the unpatched interpreter, so that a patch's side effect or a merely slow
-//! path is not taken for a bug. A native program's are confirmed with aligned heap blocks, since the
-//! heap check misaligns some. It runs in the engine, and so cannot touch the host.
+//! path is not taken for a bug, and then shrinks their inputs. A native program's are confirmed with
+//! aligned heap blocks, since the heap check misaligns some. All runs are in the engine, and so
+//! cannot touch the host.
 
+mod guests;
+mod numbers;
+pub(super) mod plainness;
+mod shrink;
+mod strings;
+mod twin;
+
+use super::findings::Example;
 use super::ledger::SharedLedger;
-use crate::run_folder::{Kind, Outcome, Record};
+use crate::run_folder::{Inputs, Kind, Outcome, Record};
 use anyhow::{Context, Result};
-use chef_engine::{Ending, Explorer, Launch, Options, Rerun, Rerunner};
-use serde::Deserialize;
+use chef_engine::{Launch, Options, Rerunner, Stop};
+use guests::Guests;
+use shrink::Trial;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{self, Thread};
+use std::time::Duration;
 
-/// A hang must outlast this many times the budget that it used up.
-const HANG_FACTOR: u64 = 10;
-
-#[derive(Deserialize)]
-struct Reply {
-    outcome: Outcome,
-    finding: bool,
-}
+/// What the runs that shrink one input may take together.
+const SHRINKING_INSTRUCTIONS: u64 = 2_000_000_000;
+/// Each of them is charged at least this, which bounds their number.
+const LEAST_CHARGE: u64 = SHRINKING_INSTRUCTIONS / 2000;
+/// An input may take this many times as long as the one that it would replace, and some more.
+const SLOWDOWN: u64 = 4;
+const LEEWAY_INSTRUCTIONS: u64 = 20_000_000;
+/// A shorter test of a settled group wakes nobody.
+const LONGEST_SLEEP: Duration = Duration::from_millis(25);
 
 pub enum Verdict {
     Confirmed,
@@ -26,7 +38,12 @@ pub enum Verdict {
     Inconclusive,
 }
 
-/// The thread sleeps until it is unparked for a new finding, and only then starts the guest.
+struct Confirmer {
+    guests: Guests,
+    ledger: SharedLedger,
+}
+
+/// The thread sleeps until there is a finding, and only then starts a guest.
 pub(super) fn spawn(
     launch: Launch,
     is_native: bool,
@@ -34,37 +51,79 @@ pub(super) fn spawn(
     ledger: SharedLedger,
 ) -> Result<Thread> {
     let serve = move || {
-        let (mut rerunner, mut explorer) = (None, None);
+        let target = ledger.lock().summary().settings.target.clone();
+        let guests = Guests::new(launch, is_native, target, options);
+        let mut confirmer = Confirmer { guests, ledger };
         loop {
-            let Some(test) = ledger.lock().findings.next_to_confirm() else {
-                thread::park();
-                continue;
-            };
-            let attempt = || {
-                let verdict = if !is_native {
-                    let rerunner =
-                        rerunner.get_or_insert_with(|| Rerunner::boot(&launch, &options));
-                    (rerunner.as_mut()).map(|it| judge(it, &test, options.path_instructions))
-                } else if is_access_fault(&test.outcome) {
-                    Ok(Verdict::Confirmed)
-                } else {
-                    let explorer =
-                        explorer.get_or_insert_with(|| Explorer::boot(&launch, &options));
-                    explorer.as_mut().map(|it| judge_aligned(it, &test))
-                };
-                verdict.unwrap_or(Verdict::Inconclusive)
-            };
-            // The run waits for a verdict, so a fault in the engine must give one too.
-            let verdict = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
-                (rerunner, explorer) = (None, None);
-                Verdict::Inconclusive
-            });
-            ledger.lock().findings.settle(&test, verdict);
+            // Hangs, which are slow to confirm, come last.
+            if !(confirmer.confirm(false) || confirmer.shrink() || confirmer.confirm(true)) {
+                thread::park_timeout(LONGEST_SLEEP);
+            }
         }
     };
     let thread = thread::Builder::new().name("confirm".into());
     let thread = thread.stack_size(chef_engine::STACK_BYTES).spawn(serve);
     Ok(thread.context("cannot start a thread")?.thread().clone())
+}
+
+pub fn judge(rerunner: &mut Rerunner, test: &Record, path_instructions: u64) -> Verdict {
+    twin::judge(rerunner, test, path_instructions).0
+}
+
+impl Confirmer {
+    /// The run waits for each task, so a fault in the engine must end one too.
+    fn guarded<T>(&mut self, task: impl FnOnce(&mut Confirmer) -> T) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(|| task(self)));
+        result.inspect_err(|_| self.guests.forget()).ok()
+    }
+
+    /// Judges one test of a hang, or one of another finding. Returns false if none waits.
+    fn confirm(&mut self, is_hang: bool) -> bool {
+        let Some(test) = self.ledger.lock().findings.next_to_confirm(is_hang) else {
+            return false;
+        };
+        let stop = Stop::default();
+        self.ledger.lock().findings.hang_in_hand = is_hang.then(|| stop.clone());
+        let judged = self.guarded(|it| it.guests.judge(&test, &stop));
+        let (verdict, example) = judged.unwrap_or((Verdict::Inconclusive, None));
+        let findings = &mut self.ledger.lock().findings;
+        findings.hang_in_hand = None;
+        if !(stop.is_requested() && matches!(verdict, Verdict::Inconclusive)) {
+            findings.settle(&test, verdict, example);
+        }
+        true
+    }
+
+    /// Shrinks the input of one test. Returns false if none waits.
+    fn shrink(&mut self) -> bool {
+        let Some(test) = self.ledger.lock().findings.next_to_shrink() else {
+            return false;
+        };
+        let example = self.guarded(|it| it.shrunk(&test)).flatten();
+        self.ledger.lock().findings.take_shrunk(&test, example);
+        true
+    }
+
+    /// `None` if the test, or what it shrinks to, does not hold.
+    fn shrunk(&mut self, test: &Record) -> Option<Example> {
+        let (Trial::Holds(start), first) = self.guests.attempt(test, &test.inputs, None) else {
+            return None;
+        };
+        let limit = first.saturating_mul(SLOWDOWN) + LEEWAY_INSTRUCTIONS;
+        let mut spent = first;
+        let mut attempt = |inputs: &Inputs| {
+            while self.confirm(false) {}
+            if spent >= SHRINKING_INSTRUCTIONS || self.ledger.lock().findings.must_wrap_up() {
+                return Trial::Spent;
+            }
+            let (trial, instructions) = self.guests.attempt(test, inputs, Some(limit));
+            spent += instructions.max(LEAST_CHARGE);
+            trial
+        };
+        let inputs = shrink::shrink(start, &mut attempt);
+        let shrunk = self.guests.with_inputs(test, inputs)?;
+        self.guests.judge(&shrunk, &Stop::default()).1
+    }
 }
 
 /// An aligned block's padding would hide it.
@@ -74,58 +133,4 @@ fn is_access_fault(outcome: &Outcome) -> bool {
         && ["invalid read", "invalid write"]
             .iter()
             .any(|it| message.starts_with(it))
-}
-
-fn judge_aligned(explorer: &mut Explorer, test: &Record) -> Verdict {
-    let number = explorer.test_names().position(|name| name == test.test);
-    let Some(Ok(Ok((_, outcome)))) = number.map(|number| explorer.trace(number, &test.inputs.0))
-    else {
-        return Verdict::Inconclusive;
-    };
-    match Outcome::from(outcome) {
-        outcome if test.outcome.is_like(&outcome) => Verdict::Confirmed,
-        outcome => Verdict::Diverged(outcome),
-    }
-}
-
-pub fn judge(rerunner: &mut Rerunner, test: &Record, path_instructions: u64) -> Verdict {
-    let request = serde_json::to_vec(test).expect("a record is JSON");
-    rerunner.serve(&test.inputs.0);
-    let (outcome, is_finding) =
-        match rerunner.run(&request, path_instructions.saturating_mul(HANG_FACTOR)) {
-            Rerun::Inconclusive => return Verdict::Inconclusive,
-            Rerun::OutOfInstructions
-            | Rerun::Ended {
-                ending: Ending::Deadlock,
-                ..
-            } => (Outcome::bare(Kind::Hang), true),
-            Rerun::Ended {
-                ending: Ending::Killed { name, .. },
-                ..
-            } => (
-                Outcome {
-                    type_name: Some(name),
-                    ..Outcome::bare(Kind::Crash)
-                },
-                true,
-            ),
-            Rerun::Ended {
-                ending: Ending::Exited(status),
-                reply,
-            } if reply.is_empty() => (
-                Outcome {
-                    status: Some(status),
-                    ..Outcome::bare(Kind::Ok)
-                },
-                false,
-            ),
-            Rerun::Ended { reply, .. } => match serde_json::from_slice(&reply) {
-                Ok(Reply { outcome, finding }) => (outcome, finding),
-                Err(_) => return Verdict::Inconclusive,
-            },
-        };
-    match is_finding && test.outcome.is_like(&outcome) {
-        true => Verdict::Confirmed,
-        false => Verdict::Diverged(outcome),
-    }
 }

@@ -1,31 +1,23 @@
 //! Groups findings by kind, type and location. A group's tests are confirmed one by one until one
-//! holds; those that fail become divergences.
+//! holds; those that fail become divergences. Then the group's input is shrunk.
+
+mod group;
 
 use super::confirm::Verdict;
-use crate::run_folder::{Kind, Outcome, Record};
-use std::collections::{HashMap, VecDeque};
+use crate::replay::findings::{self as file, Finding, Listing};
+use crate::run_folder::{Ending, Kind, Outcome, Record, RunFolder};
+use anyhow::Result;
+use chef_engine::Stop;
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
-/// After this many divergences, the rest of a group stays unconfirmed, and takes no memory.
-const MOST_DIVERGENCES: u64 = 1000;
+pub use group::{Example, Group, Standing};
 
-pub struct Group {
-    /// The first stands for the group. The others are kept only while it is unsettled.
-    candidates: VecDeque<Record>,
-    pub tests: u64,
-    pub standing: Standing,
-    divergences: u64,
-    is_announced: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    Unsettled,
-    Confirmed,
-    /// The attempt to confirm it came to nothing.
-    Unconfirmed,
-    /// The run confirms nothing.
-    Unchecked,
-}
+/// How long the findings get after `--time`, on top of the start-up of their guests.
+const GRACE: Duration = Duration::from_secs(5);
+/// The end of the grace is for describing the input that shrinking has come to.
+const WRAP_UP: Duration = Duration::from_secs(1);
 
 pub struct Divergence {
     pub test: Record,
@@ -39,17 +31,14 @@ pub struct Findings {
     groups: Vec<Group>,
     index: HashMap<Key, usize>,
     is_confirming: bool,
+    pub is_shrinking: bool,
     pub divergences: Vec<Divergence>,
-}
-
-impl Group {
-    pub fn first(&self) -> &Record {
-        &self.candidates[0]
-    }
-
-    fn is_unsettled(&self) -> bool {
-        self.standing == Standing::Unsettled && self.tests > 0
-    }
+    /// Ends the attempt to confirm a hang, while there is one.
+    pub hang_in_hand: Option<Stop>,
+    /// Set once `--time` has run out.
+    deadline: Option<Instant>,
+    /// Since the file was written.
+    has_changed: Cell<bool>,
 }
 
 fn key(record: &Record) -> Key {
@@ -67,30 +56,24 @@ impl Findings {
             groups: Vec::new(),
             index: HashMap::new(),
             is_confirming,
+            is_shrinking: is_confirming,
             divergences: Vec::new(),
+            hang_in_hand: None,
+            deadline: None,
+            has_changed: Cell::new(false),
         }
     }
 
     pub fn add(&mut self, record: Record) {
         let index = *self.index.entry(key(&record)).or_insert(self.groups.len());
         if index == self.groups.len() {
-            self.groups.push(Group {
-                candidates: VecDeque::new(),
-                tests: 0,
-                standing: match self.is_confirming {
-                    true => Standing::Unsettled,
-                    false => Standing::Unchecked,
-                },
-                divergences: 0,
-                is_announced: false,
-            });
+            self.groups.push(Group::new(match self.is_confirming {
+                true => Standing::Unsettled,
+                false => Standing::Unchecked,
+            }));
         }
-        let group = &mut self.groups[index];
-        group.tests += 1;
-        let has_room = group.divergences + group.candidates.len() as u64 <= MOST_DIVERGENCES;
-        if group.tests == 1 || group.is_unsettled() && has_room {
-            group.candidates.push_back(record);
-        }
+        self.groups[index].add(record);
+        self.has_changed.set(true);
     }
 
     /// Those that have a test which has not diverged.
@@ -107,30 +90,61 @@ impl Findings {
         !self.groups.iter().any(Group::is_unsettled)
     }
 
-    /// Groups take turns, and hangs, which are slow to confirm, come last.
-    pub fn next_to_confirm(&self) -> Option<Record> {
-        let unsettled = self.groups.iter().filter(|group| group.is_unsettled());
-        let next = unsettled
-            .min_by_key(|group| (group.divergences, group.first().outcome.kind == Kind::Hang));
+    /// Whether nothing is left to confirm or to shrink.
+    pub fn is_finished(&self) -> bool {
+        self.is_settled() && self.groups().all(|group| !self.awaits_shrinking(group))
+    }
+
+    pub fn awaits_shrinking(&self, group: &Group) -> bool {
+        self.is_shrinking && group.next_to_shrink().is_some()
+    }
+
+    /// Whether a run whose search is over waits for the findings, given the budget that has run out.
+    pub fn may_go_on(&mut self, spent: Option<Ending>, boot_time: Duration) -> bool {
+        if spent != Some(Ending::Time) {
+            return spent.is_none();
+        }
+        let has_quicker_work =
+            self.next_to_confirm(false).is_some() || self.next_to_shrink().is_some();
+        if let Some(stop) = self.hang_in_hand.take_if(|_| has_quicker_work) {
+            stop.request();
+        }
+        let now = Instant::now();
+        now < *self.deadline.get_or_insert(now + GRACE + 2 * boot_time)
+    }
+
+    pub fn must_wrap_up(&self) -> bool {
+        (self.deadline).is_some_and(|deadline| Instant::now() + WRAP_UP >= deadline)
+    }
+
+    /// The groups of hangs take turns, and so do the others.
+    pub fn next_to_confirm(&self, is_hang: bool) -> Option<Record> {
+        let waiting = (self.groups()).filter(|it| it.is_unsettled() && it.is_hang() == is_hang);
+        let next = waiting.min_by_key(|group| group.divergences);
         next.map(|group| group.first().clone())
     }
 
-    pub fn settle(&mut self, test: &Record, verdict: Verdict) {
-        let group = &mut self.groups[self.index[&key(test)]];
-        group.standing = match verdict {
-            Verdict::Confirmed => Standing::Confirmed,
-            Verdict::Inconclusive => Standing::Unconfirmed,
-            Verdict::Diverged(unpatched) => {
-                let test = group.candidates.pop_front().expect("it was the first");
-                (group.tests, group.divergences) = (group.tests - 1, group.divergences + 1);
-                self.divergences.push(Divergence { test, unpatched });
-                if group.divergences < MOST_DIVERGENCES {
-                    return;
-                }
-                Standing::Unconfirmed
-            }
-        };
-        group.candidates.truncate(1);
+    pub fn settle(&mut self, test: &Record, verdict: Verdict, example: Option<Example>) {
+        let diverged = self.group_of(test).settle(verdict, example);
+        (self.divergences).extend(diverged.map(|(test, unpatched)| Divergence { test, unpatched }));
+    }
+
+    /// Groups take turns.
+    pub fn next_to_shrink(&self) -> Option<Record> {
+        let waiting = self.groups().filter(|group| self.awaits_shrinking(group));
+        let next = waiting.min_by_key(|group| group.shrunk.len())?;
+        next.next_to_shrink()
+            .filter(|_| !self.must_wrap_up())
+            .cloned()
+    }
+
+    pub fn take_shrunk(&mut self, test: &Record, example: Option<Example>) {
+        self.group_of(test).take_shrunk(test, example);
+    }
+
+    fn group_of(&mut self, test: &Record) -> &mut Group {
+        self.has_changed.set(true);
+        &mut self.groups[self.index[&key(test)]]
     }
 
     /// The outcomes of the groups that have been settled since the last call.
@@ -143,6 +157,33 @@ impl Findings {
                 is_new.then(|| group.first().outcome.clone())
             })
             .collect()
+    }
+
+    /// Replaces `findings.json` if it is out of date, or the run has ended.
+    pub fn write(&self, folder: &RunFolder, has_ended: bool) -> Result<()> {
+        if !self.has_changed.replace(false) && !has_ended {
+            return Ok(());
+        }
+        let describe = |(number, group): (u64, &Group)| {
+            let (first, example) = (group.first(), group.example());
+            Finding {
+                number,
+                id: first.id,
+                test: first.test.clone(),
+                tests: group.tests,
+                confirmed: group.standing == Standing::Confirmed,
+                shrunk: group.is_shrunk(),
+                traceback: (example.traceback)
+                    .unwrap_or_else(|| file::traceback_of(&example.outcome)),
+                outcome: example.outcome,
+                portable_inputs: example.inputs.portable(),
+                inputs: example.inputs,
+                call: example.call,
+                command: file::command(folder.path(), number),
+            }
+        };
+        let findings = (1..).zip(self.groups()).map(describe).collect();
+        folder.replace_json(file::FINDINGS, &Listing::new(findings))
     }
 }
 
@@ -164,8 +205,8 @@ mod tests {
             let mut findings = Findings::new(true);
             for id in 1..=3000 {
                 findings.add(hang(id));
-                while let Some(test) = findings.next_to_confirm().filter(|_| id % batch == 0) {
-                    findings.settle(&test, Verdict::Diverged(Outcome::bare(Kind::Ok)));
+                while let Some(test) = findings.next_to_confirm(true).filter(|_| id % batch == 0) {
+                    findings.settle(&test, Verdict::Diverged(Outcome::bare(Kind::Ok)), None);
                 }
                 findings.take_news();
             }

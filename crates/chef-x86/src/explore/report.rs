@@ -1,15 +1,16 @@
 //! Words a run for the terminal: the progress line and the closing summary.
 
-use super::findings::{Divergence, Group, Standing};
+mod finding;
+
+use super::findings::Divergence;
 use super::ledger::Ledger;
 use super::memory;
+use crate::replay::shell;
 use crate::run_folder::{Ending, Kind, Outcome, Summary};
 use crate::terminal::{counted, escape};
 use std::cmp::Reverse;
 
 const MOST_PLACES: usize = 5;
-const MOST_LOG_LINES: usize = 5;
-const MOST_FRAMES: usize = 8;
 
 /// How the summary speaks of what findings are confirmed on.
 struct Reference {
@@ -58,9 +59,7 @@ pub fn closing(ledger: &Ledger) -> String {
         count => counted(count, "finding") + ":",
     }];
     let reference = (summary.settings.target.interp()).map_or(&ALIGNED, |_| &UNPATCHED);
-    for group in ledger.findings.groups() {
-        describe_finding(group, reference, &mut lines);
-    }
+    finding::describe_all(ledger, reference, &mut lines);
     describe_divergences(&ledger.findings.divergences, reference, &mut lines);
     lines.extend([String::new(), counts(&summary), verdict(&summary)]);
     if summary.merged.native_paths > 0 {
@@ -95,33 +94,12 @@ pub fn closing(ledger: &Ledger) -> String {
         let calls = escape(&calls.join(", "));
         lines.push(format!("System calls that the sandbox denied: {calls}"));
     }
+    if summary.pending > 0 && !summary.settings.concolic {
+        let resume = shell::command("resume", ledger.folder().path());
+        lines.push(format!("To go on with what is pending: {resume}"));
+    }
     lines.push(format!("Run folder: {}", ledger.folder().path().display()));
     lines.join("\n")
-}
-
-fn describe_finding(group: &Group, reference: &Reference, lines: &mut Vec<String>) {
-    let first = group.first();
-    lines.push(format!("\n  {}", first.outcome));
-    lines.push(format!("    {}", escape(&first.inputs.to_string())));
-    for (depth, frame) in first.outcome.backtrace.iter().take(MOST_FRAMES).enumerate() {
-        lines.push(format!("    #{depth} {}", escape(frame)));
-    }
-    for line in &first.log[first.log.len().saturating_sub(MOST_LOG_LINES)..] {
-        lines.push(format!("    log: {}", escape(line)));
-    }
-    let others = match group.tests - 1 {
-        0 => String::new(),
-        count => format!(", and {count} more like it"),
-    };
-    let (id, name, time) = (first.id, escape(&first.test), first.time_s);
-    lines.push(format!(
-        "    test {id} of {name}, after {time:.2} s{others}"
-    ));
-    if let Some(call) = &first.refused_call {
-        lines.push(format!("    the sandbox refused `{}` on this path, which may be the cause; check it with `replay`", escape(call)));
-    } else if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
-        lines.push(format!("    not confirmed {}", reference.unconfirmed));
-    }
 }
 
 fn describe_divergences(

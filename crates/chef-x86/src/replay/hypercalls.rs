@@ -28,6 +28,10 @@ pub fn find(code: &[u8]) -> impl Iterator<Item = (usize, u8)> {
 
 pub struct Playback<'a> {
     test: &'a Record,
+    /// Whether an input that the test lacks keeps its default.
+    is_lenient: bool,
+    /// The names of the inputs so far.
+    pub asked: Vec<String>,
     unused: HashMap<&'a str, &'a InputValue>,
     /// What is left of the open containers, the next part last.
     parts: Vec<&'a InputValue>,
@@ -38,10 +42,13 @@ pub struct Playback<'a> {
 }
 
 impl<'a> Playback<'a> {
-    pub fn new(test: &'a Record) -> Playback<'a> {
+    pub fn new(test: &'a Record, is_lenient: bool) -> Playback<'a> {
         let inputs = test.inputs.0.iter();
         Playback {
             test,
+            // A path that a signal or the budget ended may lack its later inputs.
+            is_lenient: is_lenient || matches!(test.outcome.kind, Kind::Crash | Kind::Hang),
+            asked: Vec::new(),
             unused: inputs.map(|(name, value)| (&**name, value)).collect(),
             parts: Vec::new(),
             exception_type: None,
@@ -69,8 +76,7 @@ impl<'a> Playback<'a> {
                 let value = self.take_input(&c_string(memory, rdx));
                 is_accepted = match value.map(|value| value.encode(rcx as u32, rsi as usize)) {
                     Some(bytes) => bytes.is_some_and(|b| memory.write_all_at(&b, rdi).is_ok()),
-                    // A path that a signal or the budget ended may lack its later inputs.
-                    None => matches!(self.test.outcome.kind, Kind::Crash | Kind::Hang),
+                    None => self.is_lenient,
                 };
             }
             ADD_SHAPE => match self.take_input(&c_string(memory, rdx)) {
@@ -130,7 +136,10 @@ impl<'a> Playback<'a> {
         }
         let numbered = (2..=self.test.inputs.0.len()).map(|number| format!("{name}#{number}"));
         let mut names = std::iter::once(name.to_owned()).chain(numbered);
-        names.find_map(|name| self.unused.remove(&*name))
+        let key = names.find(|name| self.unused.contains_key(&**name));
+        let value = key.as_deref().and_then(|key| self.unused.remove(key));
+        self.asked.push(key.unwrap_or_else(|| name.to_owned()));
+        value
     }
 }
 

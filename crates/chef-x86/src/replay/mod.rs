@@ -2,22 +2,27 @@
 
 mod arguments;
 pub mod coverage;
+pub mod findings;
 mod hypercalls;
+mod native;
+mod output;
 mod sandbox;
 mod script;
+pub mod shell;
+mod single;
 mod tracer;
 
 pub use arguments::Replay;
 
-use crate::interp;
 use crate::interrupt::Interrupt;
 use crate::run_folder::{Kind, Outcome, Record, RecordedRun};
 use crate::status::Status;
-use crate::target::{self, Target};
+use crate::target::Target;
 use crate::terminal::{self, counted, escape};
 use anyhow::{Context, Result, ensure};
-use chef_setup::{Command, Descriptor, Interpreter};
-use coverage::Measurement;
+use chef_setup::{Command, Interpreter};
+use native::Batch;
+use output::Output;
 use sandbox::Surroundings;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -43,6 +48,9 @@ pub struct Replayed {
     pub id: u64,
     pub outcome: Outcome,
     pub finding: bool,
+    /// These two come only when a single test is shown. The second names the inputs it asked for.
+    traceback: Option<String>,
+    used: Option<Vec<String>>,
 }
 
 /// What both ways to replay work with.
@@ -52,6 +60,8 @@ struct Session<'a> {
     interrupt: Interrupt,
     /// If the run has outside inputs.
     surroundings: Option<Surroundings>,
+    /// If a single test is shown.
+    output: Option<&'a Output>,
 }
 
 impl<'a> Session<'a> {
@@ -61,6 +71,7 @@ impl<'a> Session<'a> {
             timeout,
             interrupt: Interrupt::catch()?,
             surroundings: None,
+            output: None,
         })
     }
 
@@ -97,9 +108,11 @@ fn isolated(command: &Command, working_folder: &Path) -> process::Command {
 }
 
 pub fn run(arguments: &Replay) -> Result<Status> {
-    let RecordedRun {
-        target, mut tests, ..
-    } = RecordedRun::open(&arguments.folder)?;
+    let run = RecordedRun::open(&arguments.folder)?;
+    if arguments.finding.or(arguments.test).is_some() {
+        return single::run(arguments, &run);
+    }
+    let (target, mut tests) = (run.target, run.tests);
     if arguments.new_code {
         ensure!(
             tests.is_empty() || tests.iter().any(|test| test.new_code),
@@ -108,55 +121,18 @@ pub fn run(arguments: &Replay) -> Result<Status> {
         );
         tests.retain(|test| test.new_code);
     }
-    let mut coverage = None;
-    let (results, place) = match &target {
-        Target::Script {
-            interp,
-            script,
-            module_paths,
-            ..
-        } => {
-            let twin = Descriptor::find(interp)?.vanilla()?;
-            let measurement = (arguments.coverage)
-                .then(|| Measurement::prepare(&twin, &arguments.folder))
-                .transpose()?;
-            let interpreter = match &measurement {
-                Some(measurement) => measurement.interpreter.clone(),
-                None => interp::build(&twin)?,
-            };
-            let session = Session::begin(&tests, arguments.timeout)?.around(&target);
-            let timeout = arguments.timeout.as_secs_f64();
-            let results = script::replay(&session, arguments.jobs.into(), &|tests, results| {
-                let command =
-                    interpreter.replay_command(script, module_paths, tests, results, timeout);
-                target.in_mode(command, "recorded")
-            })?;
-            coverage = measurement.map(Measurement::keep).transpose()?;
-            (results, format!("on {}", twin.name()))
-        }
-        Target::Binary {
-            binary,
-            args,
-            heap_check,
-            ..
-        } => {
-            ensure!(
-                !arguments.coverage,
-                "--coverage measures the lines of a script, and this run explored a --binary"
-            );
-            let command = heap_check.apply(target::native(binary, args))?;
-            let session = Session::begin(&tests, arguments.timeout)?.around(&target);
-            let results = tracer::replay(&session, &command)?;
-            (results, "natively".to_owned())
-        }
-    };
+    let Batch {
+        results,
+        place,
+        coverage,
+    } = native::run(arguments, &target, &tests, None)?;
 
     let divergences = describe_divergences(&tests, &results);
     divergences
         .iter()
         .for_each(|(_, text)| terminal::print(text));
     if let Some(coverage) = coverage {
-        terminal::print(&coverage.to_string());
+        terminal::print(&coverage);
     }
     let replayed = format!("Replayed {} {place}", counted(tests.len() as u64, "test"));
     if let Some(file) = &arguments.json {

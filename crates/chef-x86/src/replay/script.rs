@@ -1,6 +1,6 @@
 //! Replays a script's tests with the runner that the interpreter's descriptor names.
 
-use super::sandbox::{self, Surroundings};
+use super::sandbox;
 use super::{Replayed, Session, isolated, scratch};
 use crate::run_folder::Record;
 use anyhow::{Context, Result, bail, ensure};
@@ -22,6 +22,8 @@ const POLL: Duration = Duration::from_millis(20);
 /// For loading the script and setting a test up, on top of a test's own time limit.
 const SETUP_TIME: Duration = Duration::from_secs(120);
 const ERRORS: &str = "errors";
+/// Asks the runner to let its tests write to its output, and to add their tracebacks.
+const SHOW_VARIABLE: &str = "CHEF_SHOW";
 
 /// Makes the runner's command from the files of its tests and of its results.
 pub(super) type MakeCommand<'a> = &'a dyn Fn(&Path, &Path) -> Command;
@@ -34,7 +36,7 @@ pub(super) fn replay(
     let jobs = jobs.min(session.tests.len()).max(1);
     let start = |job| {
         let tests = session.tests.iter().skip(job).step_by(jobs);
-        Runner::start(tests, command, session.surroundings.as_ref())
+        Runner::start(tests, command, session)
     };
     let mut runners = (0..jobs).map(start).collect::<Result<Vec<_>>>()?;
     loop {
@@ -96,7 +98,7 @@ impl Runner {
     fn start<'a>(
         tests: impl Iterator<Item = &'a Record> + Clone,
         command: MakeCommand,
-        surroundings: Option<&Surroundings>,
+        session: &Session,
     ) -> Result<Runner> {
         let scratch = scratch()?;
         let [tests_file, results_file, errors, working_folder] =
@@ -113,10 +115,13 @@ impl Runner {
         let command = command(&tests_file, &results_file);
         let mut native = isolated(&command, &working_folder);
         native.stderr(File::create(errors).with_context(cannot_write)?);
+        if let Some(output) = session.output {
+            native.env(SHOW_VARIABLE, "1").stdout(output.stream()?);
+        }
         // SAFETY: the closure makes one system call, and neither allocates nor locks.
         unsafe { native.pre_exec(|| Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)) };
         let cannot_run = || format!("cannot run {}", command.program.display());
-        let (group, leader) = match surroundings {
+        let (group, leader) = match &session.surroundings {
             Some(surroundings) => {
                 let tests = tests.cloned().collect();
                 let traced = sandbox::runner::spawn(native, surroundings, tests, &results_file);

@@ -48,6 +48,9 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
         }
         None => (isolated(command, working_folder.path()), None),
     };
+    if let Some(output) = session.output {
+        command.stdout(output.stream()?).stderr(output.stream()?);
+    }
     // SAFETY: the closure only makes system calls, and neither allocates nor locks.
     unsafe {
         command.pre_exec(|| {
@@ -59,7 +62,7 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
     };
     let leader = Pid::from_raw(command.spawn()?.id() as i32);
 
-    let mut playback = Playback::new(test);
+    let mut playback = Playback::new(test, session.output.is_some());
     let (finished, watch) = mpsc::channel::<()>();
     let (outcome, timed_out) = std::thread::scope(|scope| {
         let watchdog = scope.spawn(move || {
@@ -91,6 +94,8 @@ fn replay_one(session: &Session, command: &Command, test: &Record) -> Result<Rep
         id: test.id,
         finding: playback.is_finding(&outcome),
         outcome,
+        traceback: None,
+        used: Some(playback.asked),
     })
 }
 
