@@ -78,7 +78,8 @@ def launch(
     bench: Bench, script: Path, folder: Path, *options: str, default_jobs: bool = False
 ) -> subprocess.Popen[bytes]:
     command: list[str | Path] = [bench.chef, "--interp", bench.interp, "--script", script]
-    command += ["--out", folder / "run", *options]
+    # Shrinking would take a share of the core that the search is timed on.
+    command += ["--out", folder / "run", "--no-shrink", *options]
     if not default_jobs and "--jobs" not in options:
         command += ["--jobs", "1"]
     if bench.merge != "auto" and not {"--merge", "--concolic", "--profile"} & set(options):
@@ -124,5 +125,5 @@ def explore_script(
 
 def explore_binary(bench: Bench, binary: Path, folder: Path, seconds: float, *options: str) -> Run:
     command: list[str | Path] = [bench.chef, "--binary", binary, "--out", folder / "run"]
-    command += ["--jobs", "1", "--time", str(seconds), *options]
+    command += ["--jobs", "1", "--time", str(seconds), "--no-shrink", *options]
     return finish(start(command, folder), folder)

@@ -117,6 +117,9 @@ pub struct Explore {
     /// Report findings without confirming them on the unpatched interpreter
     #[arg(long)]
     pub no_confirm: bool,
+    /// Report each finding with a test's own input, and look for no shorter one
+    #[arg(long)]
+    pub no_shrink: bool,
     /// Explore one test of the script [default: all, sharing the budget]
     #[arg(long, value_name = "NAME")]
     pub test: Option<String>,

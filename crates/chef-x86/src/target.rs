@@ -159,12 +159,13 @@ impl Target {
         }
     }
 
-    /// Builds the vanilla twin if need be. `None` if there is no way or no need to confirm a finding.
+    /// Builds the vanilla twin if need be. `None` if there is no way to confirm a finding.
     pub fn confirmation(&self) -> Result<Option<Launch>> {
         let mut aligned = self.clone();
-        if let Target::Binary { heap_check, .. } = &mut aligned
-            && std::mem::replace(heap_check, HeapCheck::Aligned) == HeapCheck::End
-        {
+        if let Target::Binary { heap_check, .. } = &mut aligned {
+            if *heap_check == HeapCheck::End {
+                *heap_check = HeapCheck::Aligned;
+            }
             return aligned.launch().map(Some);
         }
         let Target::Script {

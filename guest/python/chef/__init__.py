@@ -4,6 +4,8 @@ In the engine a test's inputs are symbolic. On any other Python they are their d
 values of a recorded test during replay.
 """
 
+import sys
+
 from chef._errors import AssumptionError, UsageError
 from chef._test import SymbolicTest
 from chef._twins import symbolize
@@ -22,6 +24,9 @@ __all__ = [
     "upper_bound",
 ]
 
+# The wheel installs this package as `chef_x86`. A script that says so must get this same copy.
+sys.modules.setdefault("chef_x86", sys.modules[__name__])
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from chef import light as light
@@ -37,4 +42,4 @@ else:
             return getattr(__import__(module, fromlist=[name]), name)
         if name not in ("light", "symbex"):
             raise AttributeError(f"module 'chef' has no attribute {name!r}")
-        return __import__(f"chef.{name}", fromlist=[name])
+        return __import__(f"{__name__}.{name}", fromlist=[name])

@@ -39,7 +39,8 @@ fn each_kind_of_hint_gives_the_value_that_a_function_waits_for() {
         "scalars",
         "unions",
         "choices",
-        "sequences", "mappings",
+        "sequences",
+        "mappings",
         "records",
         "lazy",
         "awaited",
@@ -234,4 +235,18 @@ fn the_data_provider_reads_bytes_as_that_of_atheris_does() {
     python.args(["-B", &project(&format!("{FOLDER}/same_provider.py"))]);
     python.env("PYTHONPATH", project("guest/python"));
     finish(spawn(&mut python)).expect(0).says("the same");
+}
+
+#[test]
+fn diff_tells_a_parser_in_python_from_its_twin_in_c() {
+    let (old, new) = ("json_twins:in_python", "json_twins:in_c");
+    let options = ["--path", &project("examples"), "--max-size", "2"];
+    let (_, ran) = diff(old, new, &[&options[..], &["--ascii"]].concat());
+    ran.expect(0).says("No difference:");
+    let (sandbox, ran) = diff(old, new, &[&options[..], &["--stop-on-finding"]].concat());
+    ran.expect(1).says("OnlyNewRaises");
+    let finding = only_finding(&sandbox, "run");
+    let last = finding["inputs"]["text"].as_str().unwrap().chars().last();
+    assert!(last.is_some_and(|digit| digit.is_numeric() && !digit.is_ascii()));
+    sandbox.assert_replays("run", &[]);
 }
