@@ -242,6 +242,7 @@ impl Ledger {
     }
 
     pub fn write_summary(&self) -> Result<()> {
+        self.findings.write(&self.folder, self.ended.is_some())?;
         self.folder.replace_summary(&self.summary())
     }
 }

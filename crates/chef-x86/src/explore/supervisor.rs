@@ -126,7 +126,12 @@ impl Supervisor<'_> {
             _ => Ending::NothingPending,
         };
         collected?;
-        while !self.job.ledger.lock().findings.is_settled() && self.tick()?.is_none() {
+        let boot_time = self.job.ledger.lock().boot_time();
+        while !self.job.ledger.lock().findings.is_finished() {
+            let spent = self.tick()?;
+            if !self.job.ledger.lock().findings.may_go_on(spent, boot_time) {
+                break;
+            }
             std::thread::sleep(TICK);
         }
         Ok(ending)

@@ -26,6 +26,12 @@ pub struct Search {
 }
 
 impl RecordedRun {
+    /// The tests alone, which can be read even if the program is gone.
+    pub fn tests_in(folder: &Path) -> Result<Vec<Record>> {
+        read_summary(&folder.join(SUMMARY))?;
+        read_tests(&folder.join(TESTS))
+    }
+
     pub fn open(folder: &Path) -> Result<RecordedRun> {
         let (summary, tests) = (folder.join(SUMMARY), folder.join(TESTS));
         ensure!(
