@@ -3,7 +3,7 @@
 use super::Explorer;
 use crate::hl_tree::Leaf;
 use crate::inquiry::{Excursion, Fate, Route, SourceLine};
-use crate::runner::{Runner, Trail, Verdict, Witness};
+use crate::runner::{Trail, Verdict, Witness};
 use crate::ticket::Ticket;
 use crate::{Cause, Error, InputValue, Misfit, Outcome};
 use chef_expr::{Model, Pool};
@@ -16,7 +16,7 @@ const PATIENCE: (u64, u64) = (3, 500_000);
 
 /// Holds other inputs against a [`Route`].
 pub struct Inquiry {
-    runner: Runner,
+    explorer: Explorer,
     root: Ticket,
     trail: Trail,
     leaf: Leaf,
@@ -25,6 +25,22 @@ pub struct Inquiry {
 }
 
 impl Explorer {
+    /// The route that these inputs take through the test with this number, and the HLPC or the
+    /// address of each position. To study its conditions, use [`Explorer::inquire`].
+    pub fn route(
+        &mut self,
+        test: usize,
+        inputs: &[(String, InputValue)],
+    ) -> Result<Result<(Route, Vec<u64>), Misfit>, Error> {
+        let witnessed = self.witness(test, inputs)?;
+        Ok(witnessed.map(|(route, trail, _)| (route, trail.places)))
+    }
+
+    /// How many expressions it holds. It frees none.
+    pub fn expressions(&self) -> usize {
+        self.runner.path.pool.len()
+    }
+
     /// The route that these inputs take through the test with this number, and the pool that its
     /// conditions are in.
     pub fn inquire(
@@ -32,10 +48,34 @@ impl Explorer {
         test: usize,
         inputs: &[(String, InputValue)],
     ) -> Result<Result<(Route, Pool, Inquiry), Misfit>, Error> {
+        let (route, trail, leaf) = match self.witness(test, inputs)? {
+            Ok(witnessed) => witnessed,
+            Err(misfit) => return Ok(Err(misfit)),
+        };
+        let (runner, root) = (&mut self.runner, self.tests[test].root.clone());
+        let pool = std::mem::take(&mut runner.path.pool);
+        let inquiry = Inquiry {
+            input_bytes: runner.path.state.inputs.bytes(),
+            instructions: runner.process.machine.instructions()
+                - root.checkpoint.root_instructions(),
+            explorer: self,
+            root,
+            trail,
+            leaf,
+        };
+        Ok(Ok((route, pool, inquiry)))
+    }
+
+    fn witness(
+        &mut self,
+        test: usize,
+        inputs: &[(String, InputValue)],
+    ) -> Result<Result<(Route, Trail, Leaf), Misfit>, Error> {
+        self.runner.statistics.narrowed.clear();
         if let Err(misfit) = self.trace(test, inputs)? {
             return Ok(Err(misfit));
         }
-        let (mut runner, root) = (self.runner, self.tests[test].root.clone());
+        let (runner, root) = (&mut self.runner, self.tests[test].root.clone());
         let ticket = Ticket {
             model: runner.path.model().clone(),
             ..root.clone()
@@ -72,17 +112,7 @@ impl Explorer {
             can_be_followed: !witness.trail.is_partial && !is_cut_short,
             is_cut_short,
         };
-        let pool = std::mem::take(&mut runner.path.pool);
-        let inquiry = Inquiry {
-            input_bytes: runner.path.state.inputs.bytes(),
-            instructions: runner.process.machine.instructions()
-                - root.checkpoint.root_instructions(),
-            runner,
-            root,
-            trail: witness.trail,
-            leaf,
-        };
-        Ok(Ok((route, pool, inquiry)))
+        Ok(Ok((route, witness.trail, leaf)))
     }
 }
 
@@ -112,6 +142,12 @@ fn number_lines(
 }
 
 impl Inquiry {
+    /// Gives the explorer back, for another test. `pool` is the one that came with the route.
+    pub fn end(mut self, pool: Pool) -> Explorer {
+        self.explorer.runner.path.pool = pool;
+        self.explorer
+    }
+
     /// Runs an input of the test's own sizes, whose first `known_conditions` an earlier run has met
     /// on the route. `pool` is the one that came with the route.
     pub fn follow(
@@ -120,7 +156,8 @@ impl Inquiry {
         model: &Model,
         known_conditions: usize,
     ) -> Result<Excursion, Error> {
-        let (runner, start) = (&mut self.runner, self.root.checkpoint.root_instructions());
+        let runner = &mut self.explorer.runner;
+        let start = self.root.checkpoint.root_instructions();
         let ticket = Ticket {
             model: Rc::new(model.clone()),
             ..self.root.clone()
