@@ -42,7 +42,9 @@ class Given(RecordedInputs):
         raise _Ended
 
     def _end(self, outcome: Outcome, finding: bool) -> NoReturn:
-        self.finish(StaleInputs("the inputs do not fit the test's types, bounds or assumptions"), ())
+        self.finish(
+            StaleInputs("the inputs do not fit the test's types, bounds or assumptions"), ()
+        )
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:

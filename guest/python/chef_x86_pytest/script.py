@@ -84,7 +84,9 @@ def _take_provided() -> dict[str, ModuleType]:
 
 
 def _import_chef() -> None:
-    spec = importlib.util.spec_from_file_location("chef", Path(__file__).parent / "chef/__init__.py")
+    spec = importlib.util.spec_from_file_location(
+        "chef", Path(__file__).parent / "chef/__init__.py"
+    )
     assert spec is not None and spec.loader is not None
     sys.modules["chef"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["chef"])

@@ -42,7 +42,9 @@ def options(config: pytest.Config) -> list[str]:
 
 def binary(config: pytest.Config) -> Path:
     if given := setting(config, "binary"):
-        base = config.invocation_params.dir if config.getoption("--chef-binary") else config.rootpath
+        base = (
+            config.invocation_params.dir if config.getoption("--chef-binary") else config.rootpath
+        )
         found = shutil.which(base / given if "/" in given else given)
         if found is None:
             raise Trouble(f"--chef-binary {given} is not a command")
@@ -50,5 +52,7 @@ def binary(config: pytest.Config) -> Path:
     folders = [os.path.dirname(sys.executable), sysconfig.get_path("scripts")]
     found = shutil.which("chef-x86", path=os.pathsep.join(folders)) or shutil.which("chef-x86")
     if found is None:
-        raise Trouble(f"chef-x86 is neither in {folders[0]} nor on PATH; name it with --chef-binary")
+        raise Trouble(
+            f"chef-x86 is neither in {folders[0]} nor on PATH; name it with --chef-binary"
+        )
     return Path(found).absolute()

@@ -4,11 +4,11 @@ import struct
 
 from chef import SymbolicTest, symbex, symbolize
 
-TEXT = "\"'''\"\"\"]]>&<\\\n\r\0\x1b[2J\x7f\x85\u202e\u2028\ufffe\ud83d\ude00\U0001f600{x}#"
+TEXT = '"\'\'\'"""]]>&<\\\n\r\0\x1b[2J\x7f\x85\u202e\u2028\ufffe\ud83d\ude00\U0001f600{x}#'
 VALUES = {
     "text": TEXT,
     "class": bytes(range(256)),
-    "a \"b\" ']]>": -(1 << 4000),
+    'a "b" \']]>': -(1 << 4000),
     "floats": [float("nan"), float("-nan"), -0.0, float("-inf"), 5e-324, 1e22],
     "nested": {"k\0": (1,), 2: [None, True, ()]},
 }
