@@ -38,8 +38,11 @@ class Rapidjson(Ujson):
     module = "rapidjson"
 
 
-class Orjson(Ujson):
+class Orjson(_Extension):
     module = "orjson"
+
+    def is_wanted(self):
+        return self.lib.loads(self.text(4)) == [{}]
 
 
 class Msgspec(_Extension):
@@ -53,7 +56,7 @@ class Msgpack(_Extension):
     module = "msgpack._cmsgpack"
 
     def is_wanted(self):
-        return self.lib.unpackb(self.data(5)) == {"k": [True]}
+        return self.lib.unpackb(self.data(5)) == {"k": [None]}
 
 
 class Markupsafe(_Extension):
@@ -71,7 +74,7 @@ class Yaml(_Extension):
         self.expected = (self.lib.YAMLError,)
 
     def is_wanted(self):
-        return self.lib.load(self.text(4), self.lib.CBaseLoader) == [[]]
+        return self.lib.load(self.text(2), self.lib.CBaseLoader) == {"k": ""}
 
 
 class Regex(_Extension):

@@ -6,6 +6,7 @@ mod control;
 mod float;
 mod float_state;
 mod liveness;
+mod mmx;
 mod moves;
 mod operands;
 mod rounding;
@@ -19,7 +20,7 @@ mod vector_moves;
 mod vector_sse4;
 
 use crate::builder::Builder;
-use crate::{Block, Escape, Linkage, Terminator, prune};
+use crate::{Block, Escape, Linkage, Temp, Terminator, prune};
 use iced_x86::{Decoder, DecoderError, DecoderOptions, EncodingKind, Instruction, Mnemonic};
 use std::ops::{Deref, DerefMut};
 
@@ -52,6 +53,7 @@ pub fn lift_until(code: &mut dyn Code, start: u64, end: u64) -> Block {
         builder: Builder::new(),
         bytes: [0; _],
         insn: Instruction::new(),
+        mmx_control: None,
     };
     let mut address = start;
     let terminator = loop {
@@ -121,6 +123,8 @@ struct Lifter {
     builder: Builder,
     insn: Instruction,
     bytes: [u8; MAX_INSTRUCTION_BYTES],
+    /// The x87's first word as the block's last MMX instruction set it.
+    mmx_control: Option<Temp>,
 }
 
 impl Deref for Lifter {
@@ -152,7 +156,11 @@ impl Lifter {
         if let Some(flow) = flow.or_else(|| self.control().map(Flow::End)) {
             return flow;
         }
+        if self.is_mmx() {
+            self.enter_mmx();
+        }
         let families = [
+            Lifter::mmx,
             Lifter::moves,
             Lifter::arithmetic,
             Lifter::shifts,

@@ -59,7 +59,7 @@ impl Lifter {
         (0..self.insn.op_count()).all(|operand| match self.insn.op_kind(operand) {
             OpKind::Register => {
                 let register = self.insn.op_register(operand);
-                register.is_gpr() || register.is_xmm()
+                register.is_gpr() || register.is_xmm() || register.is_mm()
             }
             OpKind::MemorySegESI | OpKind::MemoryESEDI | OpKind::MemorySegEDI => false,
             _ => true,

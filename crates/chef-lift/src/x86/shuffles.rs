@@ -11,17 +11,18 @@ impl Lifter {
         use Mnemonic::*;
         let order = usize::from(self.insn.immediate8());
         let field = |lane: usize| (order >> (2 * (lane % 4))) & 3;
+        let half = self.vector_bytes() / 2;
         match self.insn.mnemonic() {
             Punpcklbw => self.interleave(Width::W8, 0),
-            Punpckhbw => self.interleave(Width::W8, 8),
+            Punpckhbw => self.interleave(Width::W8, half),
             Punpcklwd => self.interleave(Width::W16, 0),
-            Punpckhwd => self.interleave(Width::W16, 4),
+            Punpckhwd => self.interleave(Width::W16, half / 2),
             Punpckldq | Unpcklps => self.interleave(Width::W32, 0),
-            Punpckhdq | Unpckhps => self.interleave(Width::W32, 2),
+            Punpckhdq | Unpckhps => self.interleave(Width::W32, half / 4),
             Punpcklqdq | Unpcklpd => self.interleave(Width::W64, 0),
             Punpckhqdq | Unpckhpd => self.interleave(Width::W64, 1),
             Pshufd => self.pick(Width::W32, |lane| (1, field(lane))),
-            Pshuflw => self.pick(Width::W16, |lane| {
+            Pshuflw | Pshufw => self.pick(Width::W16, |lane| {
                 (1, if lane < 4 { field(lane) } else { lane })
             }),
             Pshufhw => self.pick(Width::W16, |lane| {
@@ -48,7 +49,11 @@ impl Lifter {
                 self.shift_bytes(&vector, direction * order as i32);
             }
             Palignr => {
-                let words = [self.read_vector(1), self.read_vector(0)].concat();
+                let words = [
+                    self.read_lanes(1, Width::W64),
+                    self.read_lanes(0, Width::W64),
+                ]
+                .concat();
                 self.shift_bytes(&words, order as i32);
             }
             Pshufb => self.look_up_bytes(),
@@ -100,6 +105,7 @@ impl Lifter {
 
     fn look_up_bytes(&mut self) {
         let ([low, high], zero) = (self.read_vector(0), self.number(Width::W8, 0));
+        let high = if self.is_mmx() { low } else { high };
         self.each_lane(Width::W8, |lifter, _, index| {
             let is_high = lifter.bits(index, 3, Width::BOOL);
             let word = lifter.choose(is_high, high, low);

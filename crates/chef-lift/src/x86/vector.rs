@@ -71,8 +71,10 @@ impl Lifter {
             }),
             Psadbw => {
                 let (a, b) = (self.read_lanes(0, W8), self.read_lanes(1, W8));
-                let sums =
-                    [0..8, 8..16].map(|half| self.sum_of_distances(&a[half.clone()], &b[half]));
+                let mut sums = [self.number(W64, 0); 2];
+                for (sum, (a, b)) in sums.iter_mut().zip(a.chunks(8).zip(b.chunks(8))) {
+                    *sum = self.sum_of_distances(a, b);
+                }
                 self.write_vector(0, sums);
             }
             Pavgb => self.each_lane(W8, Lifter::average),

@@ -52,7 +52,10 @@ impl Lifter {
             let address = self.vector_address();
             return [address, address.plus(8)].map(|address| self.load(address, Width::W64));
         }
-        let value = self.read(operand);
+        let value = match self.is_mm(operand) {
+            true => self.read_mm(operand),
+            false => self.read(operand),
+        };
         [self.resize(value, Width::W64), self.number(Width::W64, 0)]
     }
 
@@ -62,6 +65,8 @@ impl Lifter {
                 let slot = self.half(operand, half);
                 self.put(slot, word);
             }
+        } else if self.is_mm(operand) {
+            self.write_mm(operand, vector[0]);
         } else {
             let address = self.vector_address();
             self.store(address, vector[0]);
@@ -86,9 +91,13 @@ impl Lifter {
         self.put(slot, word);
     }
 
+    pub(super) fn vector_bytes(&self) -> usize {
+        if self.is_mmx() { 8 } else { 16 }
+    }
+
     pub(super) fn read_lanes(&mut self, operand: u32, lane: Width) -> Vec<Temp> {
         let vector = self.read_vector(operand);
-        let positions = (0..128).step_by(lane.bits() as usize);
+        let positions = (0..8 * self.vector_bytes() as u32).step_by(lane.bits() as usize);
         positions
             .map(|low| self.bits(vector[low as usize / 64], low % 64, lane))
             .collect()
@@ -157,7 +166,7 @@ impl Lifter {
     }
 
     fn chosen_lane(&self, lane: Width) -> usize {
-        usize::from(self.insn.immediate8()) % (16 / lane.bytes())
+        usize::from(self.insn.immediate8()) % (self.vector_bytes() / lane.bytes())
     }
 
     fn extract_lane(&mut self, lane: Width) {

@@ -36,8 +36,17 @@ fn empty_file() -> Body {
 fn is_hidden(path: &[u8]) -> bool {
     let is_under = |folders: &[&str]| folders.iter().any(|f| path.starts_with(f.as_bytes()));
     let complete = ["/dev/shm/", "/dev/fd/", "/proc/self/fd/"];
-    let optional_for_libc = ["/sys/devices/system/cpu", "/proc/stat", "/proc/sys/"];
-    is_under(&["/dev/", "/proc/", "/sys/"]) && !is_under(&complete) && !is_under(&optional_for_libc)
+    // Libraries size their thread pools and allocators by these, and do without.
+    let optional = [
+        "/sys/devices/system/cpu",
+        "/sys/devices/system/node",
+        "/sys/fs/cgroup/",
+        "/sys/kernel/mm/",
+        "/proc/self/cgroup",
+        "/proc/stat",
+        "/proc/sys/",
+    ];
+    is_under(&["/dev/", "/proc/", "/sys/"]) && !is_under(&complete) && !is_under(&optional)
 }
 
 impl Kernel {

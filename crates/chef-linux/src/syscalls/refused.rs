@@ -53,7 +53,7 @@ const UNSUPPORTED: [(c_int, Calls); 2] = [
             SYS_timer_delete SYS_timerfd_create SYS_timerfd_settime SYS_timerfd_gettime SYS_signalfd
             SYS_signalfd4 SYS_rt_tgsigqueueinfo SYS_epoll_pwait2 SYS_inotify_init SYS_inotify_init1
             SYS_inotify_add_watch SYS_inotify_rm_watch SYS_fanotify_init SYS_io_setup
-            SYS_io_uring_setup SYS_userfaultfd SYS_mincore SYS_mlock2 SYS_membarrier SYS_mbind
+            SYS_io_uring_setup SYS_userfaultfd SYS_mincore SYS_mlock2 SYS_membarrier
             SYS_get_mempolicy SYS_set_mempolicy SYS_remap_file_pages SYS_pkey_alloc SYS_pkey_mprotect
             SYS_futex_waitv SYS_get_robust_list SYS_personality SYS_modify_ldt SYS_seccomp SYS_capget
             SYS_setfsuid SYS_setfsgid SYS_sched_getattr SYS_sched_rr_get_interval SYS_ioprio_get

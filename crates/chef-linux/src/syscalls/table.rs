@@ -155,6 +155,8 @@ impl Kernel {
             SYS_mremap => self.mremap(arg!(0), arg!(1), arg!(2), arg!(3), args.get(4), memory),
             SYS_msync => self.msync(arg!(0), arg!(1), arg!(2), memory),
             SYS_madvise => self.madvise(arg!(0), arg!(1), arg!(2), memory),
+            // There is one memory node, so a policy changes nothing.
+            SYS_mbind => Ok(0),
             // Guest memory is never swapped.
             SYS_mlock | SYS_munlock | SYS_mlockall | SYS_munlockall => Ok(0),
 

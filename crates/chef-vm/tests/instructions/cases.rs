@@ -200,6 +200,15 @@ fn prepare_registers(rng: &mut SmallRng, insn: &Instruction, state: &mut State) 
     } else if insn.op1_register().is_xmm() && float_bits(insn).is_none() && rng.random_bool(0.2) {
         // A count for a vector shift.
         state.floats[XMM + 2 * insn.op1_register().number()] = rng.random_range(0..70);
+    } else if insn.op0_register().is_mm() {
+        // Lanes with edge values, or counts for a shift.
+        let are_counts = rng.random_bool(0.2);
+        for register in state.floats[X87_STACK..XMM].chunks_mut(2) {
+            register[0] = match are_counts {
+                true => rng.random_range(0..70),
+                false => values::register(rng),
+            };
+        }
     }
 }
 

@@ -39,6 +39,7 @@ fn may_ask(insn: &Instruction, start: &State) -> bool {
         || is_in_other_mode
         || insn.flow_control() != FlowControl::Next
         || is_x87(insn)
+        || insn.op0_register().is_mm()
         || matches!(
             insn.mnemonic(),
             Div | Idiv | Rcpss | Rcpps | Rsqrtss | Rsqrtps

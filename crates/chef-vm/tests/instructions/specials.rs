@@ -74,7 +74,7 @@ fn what_is_not_modelled_stops_the_guest() {
         ("fldenv", &[0xd9, 0x24, 0x24], &unmasked_x87),
         ("frstor", &[0xdd, 0x24, 0x24], &unmasked_x87),
         ("popf with the trap flag", &[0x9d], &[0, 1, 0, 0]),
-        ("MMX paddb", &[0x0f, 0xfc, 0xc1], &[]),
+        ("cvtpi2ps", &[0x0f, 0x2a, 0xc1], &[]),
         ("vzeroupper", &[0xc5, 0xf8, 0x77], &[]),
         ("aesenc", &[0x66, 0x0f, 0x38, 0xdc, 0xc1], &[]),
     ];

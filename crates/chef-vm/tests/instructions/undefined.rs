@@ -107,6 +107,12 @@ pub fn mask(mut end: State, insn: &Instruction, case: &Case) -> State {
         }
         .normalized();
     }
+    let is_mmx = (0..insn.op_count()).any(|operand| insn.op_register(operand).is_mm());
+    if is_mmx && end.ending != Ending::Breakpoint {
+        // A CPU may have switched the x87 to MMX before it faults.
+        end.floats[..MXCSR].fill(0);
+        end.floats[X87_STACK..XMM].fill(0);
+    }
     end.flags &= !undefined_flags(insn, &case.start);
     end.floats[MXCSR] &= !DENORMAL_OPERAND;
     if matches!(insn.mnemonic(), Dpps | Dppd) {

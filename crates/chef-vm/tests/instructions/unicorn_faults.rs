@@ -99,6 +99,22 @@ fn explain(insn: &Instruction, start: &State, cpu: &State, found: &State) -> Opt
             "Unicorn's x87 flags differ"
         }
         _ if is_x87(insn) => explain_x87(insn, start, cpu)?,
+        _ if insn.op0_register().is_mm()
+            && only_in(&|state| {
+                state.floats[X87_STACK + 2 * insn.op0_register().number() + 1] = 0
+            }) =>
+        {
+            "Unicorn leaves the exponent of an MMX register alone"
+        }
+        Emms if only_in(&|state| state.floats[..XMM].fill(0)) => {
+            "Unicorn's emms leaves the top of the stack alone"
+        }
+        _ if insn.op0_register().is_mm()
+            && insn.cpuid_features() == [CpuidFeature::SSSE3]
+            && only_in(&|state| state.floats.fill(0)) =>
+        {
+            "Unicorn's SSSE3 does not switch the x87 to MMX, and lets REX extend its registers"
+        }
         Fxsave | Fxsave64 if only_in(&|state| state.data.clear()) => {
             "Unicorn leaves fxsave's padding alone"
         }
@@ -116,7 +132,9 @@ fn explain(insn: &Instruction, start: &State, cpu: &State, found: &State) -> Opt
             "Unicorn picks the other of two NaNs"
         }
         Dpps | Dppd if only_in_vectors() => "Unicorn sums a dot product in another order",
-        Roundss | Roundsd | Cvtdq2pd | Cvtps2pd if found.ending == Ending::Protection => {
+        Roundss | Roundsd | Cvtdq2pd | Cvtps2pd | Punpcklbw | Punpcklwd | Punpckldq
+            if found.ending == Ending::Protection =>
+        {
             "Unicorn reads past a narrow operand"
         }
         Bsf | Bsr | Cmpxchg if only_in_upper_halves() => {
