@@ -24,7 +24,7 @@ mod task;
 
 pub use elf::lines::SourceFrame;
 pub use elf::{LoadError, LoadProblem};
-pub use fs::view::HostView;
+pub use fs::view::{HostView, Sighting};
 pub use kernel::{Kernel, Notice, Step};
 pub use launch::{Launch, Stdio};
 pub use task::signal::Signal;

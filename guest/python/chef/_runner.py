@@ -112,6 +112,7 @@ def _warm_up(driver: Driver, test: SymbolicTest) -> None:
 
 def _run_test(driver: Driver, test_class: type[SymbolicTest]) -> NoReturn:
     test, expected = _set_up(driver, test_class)
+    driver.test = test
     if test.warm_up is True:
         _warm_up(driver, test)
     start_paths(driver)

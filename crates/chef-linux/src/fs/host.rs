@@ -20,17 +20,19 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::{Contents, blocks};
 use super::inode::{Body, Directory, Ino, Inode};
-use super::view::{HostView, Listing};
+use super::view::{HostView, Listing, Sighting};
 use crate::clock::Timestamp;
 use crate::outcome::{Outcome, Stop, unsupported};
 
 const BLOCK_SIZE: u64 = 256 << 10;
 /// The most file data that is remembered, and so the most that a guest can read.
 const MAX_CACHED_BYTES: u64 = 2 << 30;
+/// Past this many, names that lead nowhere go unnoted. A symbolic name gives no end of them.
+const MOST_NOTED_NAMES: usize = 20_000;
 
 /// File systems whose files are windows into the host's kernel.
 const KERNEL_FILE_SYSTEMS: [libc::c_long; 8] = [
@@ -47,6 +49,8 @@ const KERNEL_FILE_SYSTEMS: [libc::c_long; 8] = [
 pub struct Host {
     view: HostView,
     inodes: RefCell<FxHashMap<Ino, Rc<Inode>>>,
+    /// What the view has been told of.
+    noted: RefCell<FxHashSet<Ino>>,
     cached_bytes: Rc<Cell<u64>>,
 }
 
@@ -55,6 +59,7 @@ pub struct HostDirectory {
     path: PathBuf,
     /// `None` for a directory that cannot be listed.
     names: OnceCell<Listing>,
+    is_noted: Cell<bool>,
 }
 
 pub struct HostFile {
@@ -76,12 +81,27 @@ impl Host {
         Host {
             view: view.clone(),
             inodes: RefCell::default(),
+            noted: RefCell::default(),
             cached_bytes: Rc::default(),
         }
     }
 
     pub fn inode(&self, ino: Ino) -> Option<Rc<Inode>> {
         self.inodes.borrow().get(&ino).cloned()
+    }
+
+    /// As [`Host::child`], for a name that the guest has asked for.
+    pub fn look_up(&self, directory: &HostDirectory, name: &[u8]) -> Option<Ino> {
+        let (found, mut noted) = (self.child(directory, name), self.noted.borrow_mut());
+        let path = || directory.path.join(OsStr::from_bytes(name));
+        match found {
+            Some(ino) if noted.insert(ino) => self.view.note_found(path()),
+            None if noted.len() < MOST_NOTED_NAMES && noted.insert(ino_of(&path())) => {
+                self.view.note(Sighting::Absent(path()));
+            }
+            _ => {}
+        }
+        found
     }
 
     pub fn child(&self, directory: &HostDirectory, name: &[u8]) -> Option<Ino> {
@@ -161,10 +181,19 @@ impl HostDirectory {
             view: view.clone(),
             path: path.to_owned(),
             names: OnceCell::new(),
+            is_noted: Cell::new(false),
         })
     }
 
-    pub fn names(&self) -> Option<&BTreeSet<Vec<u8>>> {
+    /// For a guest that reads the directory.
+    pub fn list(&self) -> Option<&BTreeSet<Vec<u8>>> {
+        if let Some(names) = self.names().filter(|_| !self.is_noted.replace(true)) {
+            (self.view).note(Sighting::Listed(self.path.clone(), names.clone()));
+        }
+        self.names()
+    }
+
+    fn names(&self) -> Option<&BTreeSet<Vec<u8>>> {
         let list = || {
             let entries = fs::read_dir(&self.path).ok()?.map_while(Result::ok);
             let names = entries.map(|entry| entry.file_name().into_vec());

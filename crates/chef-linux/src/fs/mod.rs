@@ -109,19 +109,19 @@ impl FileSystem {
     pub fn child(&self, directory: &Directory, name: &[u8]) -> Option<Ino> {
         match directory.entries.get(name) {
             Some(entry) => *entry,
-            None => self.host.child(directory.host.as_ref()?, name),
+            None => self.host.look_up(directory.host.as_ref()?, name),
         }
     }
 
     /// A directory's entries by name, without `.` and `..`.
     pub fn children(&self, directory: &Directory) -> Vec<(Vec<u8>, Ino)> {
-        let host_names = directory
-            .host
-            .iter()
-            .flat_map(|host| host.names())
-            .flatten();
+        let host_names = directory.host.iter().flat_map(|host| host.list()).flatten();
         let names: BTreeSet<_> = host_names.chain(directory.entries.keys()).collect();
-        let entry = |name: &Vec<u8>| Some((name.clone(), self.child(directory, name)?));
+        let entry = |name: &Vec<u8>| {
+            let below = || self.host.child(directory.host.as_ref()?, name);
+            let own = directory.entries.get(name).copied();
+            Some((name.clone(), own.unwrap_or_else(below)?))
+        };
         names.into_iter().filter_map(entry).collect()
     }
 
