@@ -50,8 +50,12 @@ pub(super) fn spawn(
     options: Options,
     ledger: SharedLedger,
 ) -> Result<Thread> {
+    let target = {
+        let ledger = ledger.lock();
+        let recorded = ledger.summary().settings.target.clone();
+        recorded.located(ledger.folder().path())?
+    };
     let serve = move || {
-        let target = ledger.lock().summary().settings.target.clone();
         let guests = Guests::new(launch, is_native, target, options);
         let mut confirmer = Confirmer { guests, ledger };
         loop {

@@ -199,6 +199,14 @@ mod tests {
         serde_json::from_str(&record.to_string()).unwrap()
     }
 
+    fn failure(id: u64, text: &str) -> Record {
+        Record {
+            inputs: serde_json::from_value(serde_json::json!({"text": text})).unwrap(),
+            outcome: Outcome::bare(Kind::Exception),
+            ..hang(id)
+        }
+    }
+
     #[test]
     fn a_group_that_keeps_diverging_is_left_unconfirmed_whenever_its_tests_come() {
         for batch in [1, 7, 3000] {
@@ -216,5 +224,38 @@ mod tests {
             assert_eq!((group.tests, group.first().id), (2000, 1001));
             assert_eq!(group.candidates.len(), 1);
         }
+    }
+
+    #[test]
+    fn the_shortest_test_is_shrunk_first_even_if_it_comes_after_the_verdict() {
+        let (mut findings, first) = (Findings::new(true), failure(1, "long"));
+        findings.add(first.clone());
+        findings.settle(&first, Verdict::Confirmed, Some(Example::of(&first)));
+        for (id, text) in [(2, "longer"), (3, "xy"), (4, "ab")] {
+            findings.add(failure(id, text));
+        }
+        for (id, result) in [(3, "x"), (1, "on")] {
+            assert!(!findings.is_finished());
+            let test = findings.next_to_shrink().unwrap();
+            assert_eq!(test.id, id);
+            findings.take_shrunk(&test, Some(Example::of(&failure(id, result))));
+        }
+        assert!(findings.is_finished());
+        let best = findings.groups().next().unwrap().example();
+        assert_eq!(best.inputs, failure(0, "x").inputs);
+    }
+
+    #[test]
+    fn only_time_has_a_grace_in_which_a_hang_gives_way() {
+        let (mut findings, stop) = (Findings::new(true), Stop::default());
+        let boot_time = Duration::from_secs(3600);
+        findings.add(hang(1));
+        findings.hang_in_hand = Some(stop.clone());
+        assert!(!findings.may_go_on(Some(Ending::Interrupt), boot_time));
+        assert!(findings.may_go_on(Some(Ending::Time), boot_time) && !stop.is_requested());
+        findings.add(failure(2, "late"));
+        assert!(findings.may_go_on(Some(Ending::Time), boot_time) && stop.is_requested());
+        findings.deadline = Some(Instant::now());
+        assert!(!findings.may_go_on(Some(Ending::Time), boot_time) && findings.must_wrap_up());
     }
 }

@@ -21,7 +21,8 @@ fn a_script_can_end_in_every_way() {
     let sandbox = Sandbox::new();
     let ran = sandbox.explore_script("run", "tests/scripts/outcomes.py", &SHORT_HANG);
     assert!(ran.expect(1).stdout.starts_with("4 findings:\n"));
-    ran.says("KeyError at outcomes.py:19: 'undocumented'\n    choice = 2\n    log: about to fail");
+    ran.says("KeyError at outcomes.py:19: 'undocumented'\n    choice = 2\n    #0 outcomes.py:19");
+    ran.says("in runTest: raise KeyError(\"undocumented\")\n    log: about to fail");
     ran.says("crash (SIGABRT) at outcomes.py:21");
     ran.says("hang at outcomes.py:2");
     let expected = json!([

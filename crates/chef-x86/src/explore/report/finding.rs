@@ -17,10 +17,8 @@ pub fn describe_all(ledger: &Ledger, reference: &Reference, lines: &mut Vec<Stri
     let findings = &ledger.findings;
     for (number, group) in (1..).zip(findings.groups()) {
         let (first, example) = (group.first(), group.example());
-        let mut details = vec![match &example.call {
-            Some(call) => cut(escape(call)),
-            None => escape(&example.inputs.to_string()),
-        }];
+        let mut details = vec![escape(&example.inputs.to_string())];
+        details.extend(example.call.as_deref().map(|call| cut(escape(call))));
         if number <= MOST_IN_FULL {
             describe_in_full(group, &example, &mut details);
         }
