@@ -114,10 +114,11 @@ impl Confirmer {
             return None;
         };
         let limit = first.saturating_mul(SLOWDOWN) + LEEWAY_INSTRUCTIONS;
-        let mut spent = first;
+        let (mut spent, mut is_shrunk) = (first, true);
         let mut attempt = |inputs: &Inputs| {
             while self.confirm(false) {}
             if spent >= SHRINKING_INSTRUCTIONS || self.ledger.lock().findings.must_wrap_up() {
+                is_shrunk = false;
                 return Trial::Spent;
             }
             let (trial, instructions) = self.guests.attempt(test, inputs, Some(limit));
@@ -126,7 +127,11 @@ impl Confirmer {
         };
         let inputs = shrink::shrink(start, &mut attempt);
         let shrunk = self.guests.with_inputs(test, inputs)?;
-        self.guests.judge(&shrunk, &Stop::default()).1
+        let example = self.guests.judge(&shrunk, &Stop::default()).1?;
+        Some(Example {
+            is_shrunk,
+            ..example
+        })
     }
 }
 

@@ -95,7 +95,7 @@ impl Findings {
         self.is_settled() && self.groups().all(|group| !self.awaits_shrinking(group))
     }
 
-    pub fn awaits_shrinking(&self, group: &Group) -> bool {
+    fn awaits_shrinking(&self, group: &Group) -> bool {
         self.is_shrinking && group.next_to_shrink().is_some()
     }
 
@@ -172,7 +172,7 @@ impl Findings {
                 test: first.test.clone(),
                 tests: group.tests,
                 confirmed: group.standing == Standing::Confirmed,
-                shrunk: group.is_shrunk(),
+                shrunk: example.is_shrunk,
                 traceback: (example.traceback)
                     .unwrap_or_else(|| file::traceback_of(&example.outcome)),
                 outcome: example.outcome,

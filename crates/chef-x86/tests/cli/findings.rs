@@ -56,6 +56,7 @@ fn every_kind_of_input_is_shrunk_as_far_as_the_same_finding_and_the_bounds_allow
     for (name, inputs) in expected.as_object().unwrap() {
         let finding = of_test(&sandbox, name);
         assert_eq!(finding["inputs"], *inputs, "{name}");
+        assert_eq!(finding["shrunk"], true, "{name}");
         reproduce(&sandbox, &finding)
             .expect(1)
             .says("still fails on python-vanilla");
@@ -330,6 +331,18 @@ fn without_confirming_or_shrinking_a_finding_has_a_test_s_own_input() {
         );
         reproduce(&sandbox, finding).expect(1).says("Traceback");
     }
+}
+
+#[test]
+fn shrinking_gives_up_on_a_costly_input_and_says_so() {
+    let sandbox = Sandbox::new();
+    let script = "import chef\ntext = chef.symbolize('xyz' * 500)\nsum(range(100_000))\nassert text != 'xyz' * 500\n";
+    sandbox.write("t.py", script);
+    let ran = sandbox.explore("run", &[&PYTHON[..], &DEFAULTS_ONLY].concat());
+    ran.expect(1).says("shrinking was cut short");
+    let finding = &listed(&sandbox, "run")[0];
+    assert_eq!(finding["shrunk"], false);
+    reproduce(&sandbox, finding).expect(1).says("still fails");
 }
 
 #[test]

@@ -45,6 +45,8 @@ pub struct Example {
     pub frames: Vec<String>,
     /// For a test of a function: the call, as source.
     pub call: Option<String>,
+    /// Whether shrinking has come to its end, and no step improves it.
+    pub is_shrunk: bool,
 }
 
 impl Example {
@@ -55,6 +57,7 @@ impl Example {
             traceback: None,
             frames: test.outcome.backtrace.clone(),
             call: None,
+            is_shrunk: false,
         }
     }
 }
@@ -84,8 +87,9 @@ impl Group {
         best.unwrap_or_else(|| Example::of(self.shorter.as_ref().unwrap_or(self.first())))
     }
 
-    pub fn is_shrunk(&self) -> bool {
-        !self.shrunk.is_empty()
+    /// A hang is left alone: each run that still showed it would take all of its budget.
+    pub fn may_shrink(&self) -> bool {
+        self.standing == Standing::Confirmed && !self.is_hang()
     }
 
     pub(super) fn is_unsettled(&self) -> bool {
@@ -142,9 +146,8 @@ impl Group {
         diverged
     }
 
-    /// A hang is left alone: each run that still showed it would take all of its budget.
     pub(super) fn next_to_shrink(&self) -> Option<&Record> {
-        if self.standing != Standing::Confirmed || self.is_hang() {
+        if !self.may_shrink() {
             return None;
         }
         let mut tests = self.shorter.iter().chain([self.first()]);

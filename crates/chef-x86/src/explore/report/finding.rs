@@ -26,8 +26,8 @@ pub fn describe_all(ledger: &Ledger, reference: &Reference, lines: &mut Vec<Stri
             details.push(format!("the sandbox refused `{}` on this path, which may be the cause; check it with `replay`", escape(call)));
         } else if matches!(group.standing, Standing::Unsettled | Standing::Unconfirmed) {
             details.push(format!("not confirmed {}", reference.unconfirmed));
-        } else if findings.awaits_shrinking(group) && !group.is_shrunk() {
-            details.push("the run ended before this input was shrunk".into());
+        } else if findings.is_shrinking && group.may_shrink() && !example.is_shrunk {
+            details.push("shrinking was cut short, so a simpler input may show it too".into());
         }
         details.push(command(ledger.folder().path(), number));
         lines.push(format!("\n  {}", cut(example.outcome.to_string())));
