@@ -14,6 +14,7 @@ use crate::descriptor::Descriptor;
 use crate::error::{IoContext, SetupError};
 use crate::files;
 use crate::interpreter::Interpreter;
+use crate::needs::{Need, Needs};
 use crate::progress::{Progress, Report};
 use crate::source::Source;
 use crate::tool::Log;
@@ -25,7 +26,17 @@ impl Descriptor {
     }
 
     pub fn is_built_in(&self, cache: &Cache) -> bool {
-        self.prefix(cache).join(&self.executable).is_file()
+        self.executable_in(cache).is_file()
+    }
+
+    /// Whether [`Descriptor::build_in`] has nothing to do, not even for the test library.
+    pub fn is_ready_in(&self, cache: &Cache) -> bool {
+        self.is_built_in(cache) && self.library_entry(cache).is_dir()
+    }
+
+    /// Where the executable is, or will be once it is built.
+    pub fn executable_in(&self, cache: &Cache) -> PathBuf {
+        self.prefix(cache).join(&self.executable)
     }
 
     /// Builds whatever the user's cache lacks.
@@ -51,12 +62,8 @@ impl Descriptor {
         if !file.is_file() {
             return Err(self.error(format!("{} is not a program", executable.display())));
         }
-        let mut key = Key::default().with(executable.as_os_str().as_encoded_bytes());
-        if self.is_prebuilt() {
-            // Its owner rebuilds it in place, and the library may be compiled for it.
-            key = key.with(format!("{}.{}", file.mtime(), file.mtime_nsec()));
-        }
-        let library = self.ensure_library(&executable, key, cache, progress)?;
+        let library = self.library_entry(cache);
+        self.ensure_library(&executable, &library, cache, progress)?;
         Ok(Interpreter::new(executable, library, self.run.clone()))
     }
 
@@ -89,18 +96,40 @@ impl Descriptor {
         self.prepare.add_to_key(Key::default().with(source))
     }
 
-    fn prefix(&self, cache: &Cache) -> PathBuf {
+    pub(crate) fn prefix(&self, cache: &Cache) -> PathBuf {
         let key = self
             .build
             .add_to_key(files::add_to_key(&self.patches, self.tree_key()));
         cache.entry("interpreters", self.name(), &key)
     }
 
-    fn check_host(&self, source: &Source, cache: &Cache) -> Result<(), SetupError> {
-        let mut needs = self.needs.clone().with_program("tar");
-        if !self.patches.is_empty() {
-            needs = needs.with_program("patch");
+    /// Its name does not depend on where the cache is, so that a cache can move.
+    pub(crate) fn library_entry(&self, cache: &Cache) -> PathBuf {
+        let executable = self.executable_in(cache);
+        let within = executable.strip_prefix(cache.root()).unwrap_or(&executable);
+        let mut key = Key::default().with(within.as_os_str().as_encoded_bytes());
+        if let (true, Ok(file)) = (self.is_prebuilt(), fs::metadata(&executable)) {
+            // Its owner rebuilds it in place, and the library may be compiled for it.
+            key = key.with(format!("{}.{}", file.mtime(), file.mtime_nsec()));
         }
+        cache.entry("libraries", self.name(), &self.library.add_to_key(key))
+    }
+
+    /// The programs and headers that its build needs of the host, or can do without.
+    pub fn needs(&self) -> Vec<Need> {
+        self.all_needs().list()
+    }
+
+    fn all_needs(&self) -> Needs {
+        let needs = self.needs.clone().with_program("tar");
+        match self.patches.is_empty() {
+            true => needs,
+            false => needs.with_program("patch"),
+        }
+    }
+
+    fn check_host(&self, source: &Source, cache: &Cache) -> Result<(), SetupError> {
+        let mut needs = self.all_needs();
         // Another origin may have the source, so curl alone stops nothing. But if the user has to
         // install something anyway, it had better be all.
         if needs.check().is_err() && source.may_need_curl(cache) {
@@ -174,20 +203,18 @@ impl Descriptor {
     fn ensure_library(
         &self,
         executable: &Path,
-        key: Key,
+        entry: &Path,
         cache: &Cache,
         report: Report,
-    ) -> Result<PathBuf, SetupError> {
-        let entry = cache.entry("libraries", self.name(), &self.library.add_to_key(key));
-        ensure(&entry, report, |scratch, report| {
+    ) -> Result<(), SetupError> {
+        ensure(entry, report, |scratch, report| {
             let folder = scratch.join("library");
             files::write(&self.library.files, &folder)?;
             let mut command = self.library.command(&folder, &folder);
             command.env("EXECUTABLE", executable);
             let step = format!("Installing the test library for {}", self.name());
-            Log::create(cache.log(&entry))?.run(&step, &mut command, report)?;
+            Log::create(cache.log(entry))?.run(&step, &mut command, report)?;
             Ok(folder)
-        })?;
-        Ok(entry)
+        })
     }
 }

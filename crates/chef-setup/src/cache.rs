@@ -7,7 +7,11 @@ use std::{env, process};
 use sha2::{Digest, Sha256};
 
 use crate::error::{IoContext, SetupError};
+use crate::inventory::Inventory;
 use crate::progress::{Progress, Report};
+
+/// The cache's folders whose entries a run uses. The others only serve to make these.
+pub(crate) const RUN_TIME_KINDS: [&str; 4] = ["interpreters", "libraries", "packages", "solvers"];
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -100,14 +104,16 @@ pub(crate) fn ensure(
     let _ = fs::remove_dir_all(&attempts);
     let scratch = attempts.join(process::id().to_string());
     fs::create_dir_all(&scratch).context("create", &scratch)?;
-    let result =
-        make(&scratch, report).and_then(|made| fs::rename(made, entry).context("create", entry));
+    let result = make(&scratch, report).and_then(|made| {
+        Inventory::record(&made, entry)?;
+        fs::rename(made, entry).context("create", entry)
+    });
     let _ = fs::remove_dir_all(&attempts);
     result
 }
 
 /// The kernel releases the lock when its holder ends, so it is never stale.
-fn lock(entry: &Path, report: Report) -> Result<File, SetupError> {
+pub(crate) fn lock(entry: &Path, report: Report) -> Result<File, SetupError> {
     let path = hidden_sibling(entry, "lock");
     let file = create_file(&path)?;
     match file.try_lock() {
@@ -124,7 +130,7 @@ fn lock(entry: &Path, report: Report) -> Result<File, SetupError> {
     Ok(file)
 }
 
-fn hidden_sibling(entry: &Path, extension: &str) -> PathBuf {
+pub(crate) fn hidden_sibling(entry: &Path, extension: &str) -> PathBuf {
     let name = entry.file_name().unwrap_or_default().to_string_lossy();
     entry.with_file_name(format!(".{name}.{extension}"))
 }

@@ -87,6 +87,10 @@ impl Descriptor {
         self.slow
     }
 
+    pub(crate) fn is_builtin(&self) -> bool {
+        self.name == self.reference
+    }
+
     pub(crate) fn is_prebuilt(&self) -> bool {
         self.executable.is_absolute()
     }
@@ -183,6 +187,7 @@ impl Descriptor {
         }
         self.needs.programs.extend(manifest.needs.programs);
         self.needs.headers.extend(manifest.needs.headers);
+        (self.needs.optional_headers).extend(manifest.needs.optional_headers);
         self.prepare.extend(manifest.prepare, folder)?;
         self.build.extend(manifest.build, folder)?;
         self.library.extend(manifest.library, folder)?;

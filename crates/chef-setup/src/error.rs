@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::distribution::Distribution;
+
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
     #[error("no folder for the cache: set CHEF_X86_CACHE or HOME")]
@@ -30,9 +32,9 @@ pub enum SetupError {
     BadDescriptor { descriptor: String, problem: String },
 
     #[error(
-        "this system lacks {}; on Debian and Ubuntu: sudo apt install {}",
+        "this system lacks {}; {}",
         lacking.join(", "),
-        packages.join(" ")
+        Distribution::of_host().advice(packages)
     )]
     MissingPackages {
         /// Programs and C headers.
@@ -70,6 +72,17 @@ pub enum SetupError {
 
     #[error("CHEF_X86_Z3 names {}, which is no file; point it at libz3.so or unset it", .0.display())]
     MissingZ3(PathBuf),
+
+    #[error("cannot pack {what}: {problem}")]
+    CannotPack { what: String, problem: String },
+
+    #[error(
+        "the pack is damaged ({0}); copy it again, or make it anew with `chef-x86 interp pack`"
+    )]
+    DamagedPack(String),
+
+    #[error("{0}")]
+    UnfitPack(String),
 }
 
 pub(crate) fn did_you_mean(nearest: &Option<String>) -> String {

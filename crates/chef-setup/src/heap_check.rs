@@ -5,9 +5,9 @@ use std::process::Command;
 
 use crate::cache::{Cache, Key, ensure};
 use crate::error::SetupError;
-use crate::files;
+use crate::files::{self, NamedFile};
 use crate::needs::Needs;
-use crate::progress::Progress;
+use crate::progress::{Progress, Report};
 use crate::tool::Log;
 
 const SOURCES: [&str; 2] = ["builtin:guest/heap_check.c", "builtin:guest/chef.h"];
@@ -17,8 +17,16 @@ const FLAGS: [&str; 5] = ["-O2", "-shared", "-fPIC", "-fno-builtin", "-Wl,-z,now
 
 /// The path of the library to preload, which is compiled on first use.
 pub fn heap_check_library(progress: &mut dyn FnMut(Progress)) -> Result<PathBuf, SetupError> {
+    Ok(install(&Cache::from_env()?, progress)?.join(LIBRARY))
+}
+
+fn sources() -> Vec<NamedFile> {
     let read = |name| files::read(name, Path::new("")).expect("it is embedded");
-    let (sources, cache) = (SOURCES.map(read).concat(), Cache::from_env()?);
+    SOURCES.map(read).concat()
+}
+
+pub(crate) fn install(cache: &Cache, progress: Report) -> Result<PathBuf, SetupError> {
+    let sources = sources();
     let key = files::add_to_key(&sources, Key::default().with(FLAGS.concat()));
     let entry = cache.entry("libraries", "heap-check", &key);
     ensure(&entry, progress, |scratch, report| {
@@ -34,5 +42,5 @@ pub fn heap_check_library(progress: &mut dyn FnMut(Progress)) -> Result<PathBuf,
         Log::create(cache.log(&entry))?.run("Compiling the heap check", &mut cc, report)?;
         Ok(folder)
     })?;
-    Ok(entry.join(LIBRARY))
+    Ok(entry)
 }

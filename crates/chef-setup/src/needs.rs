@@ -1,6 +1,7 @@
 //! The programs and headers that a build needs, checked all at once before it starts.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::Path;
 use std::process::Command;
 
@@ -15,6 +16,56 @@ use crate::tool;
 pub(crate) struct Needs {
     pub programs: BTreeMap<String, String>,
     pub headers: BTreeMap<String, String>,
+    pub optional_headers: BTreeMap<String, OptionalHeader>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OptionalHeader {
+    package: String,
+    gives: String,
+}
+
+/// One thing that a build looks for on the host.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Need {
+    pub kind: NeedKind,
+    pub name: String,
+    /// By its name on Debian.
+    pub package: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NeedKind {
+    Program,
+    Header,
+    /// Without it, the build lacks what it `gives`.
+    OptionalHeader {
+        gives: String,
+    },
+}
+
+impl Need {
+    pub fn is_met(&self) -> bool {
+        match self.kind {
+            NeedKind::Program => tool::is_installed(&self.name),
+            _ => has_header(&self.name),
+        }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self.kind, NeedKind::OptionalHeader { .. })
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            NeedKind::Program => write!(f, "`{}`", self.name),
+            NeedKind::Header => write!(f, "<{}>", self.name),
+            NeedKind::OptionalHeader { gives } => write!(f, "<{}> (for {gives})", self.name),
+        }
+    }
 }
 
 impl Needs {
@@ -24,14 +75,27 @@ impl Needs {
         self
     }
 
+    pub fn list(&self) -> Vec<Need> {
+        let need = |kind, name: &String, package: &String| Need {
+            kind,
+            name: name.clone(),
+            package: package.clone(),
+        };
+        let programs =
+            (self.programs.iter()).map(|(name, from)| need(NeedKind::Program, name, from));
+        let headers = (self.headers.iter()).map(|(name, from)| need(NeedKind::Header, name, from));
+        let optional = self.optional_headers.iter().map(|(name, header)| {
+            let gives = header.gives.clone();
+            need(NeedKind::OptionalHeader { gives }, name, &header.package)
+        });
+        programs.chain(headers).chain(optional).collect()
+    }
+
     pub fn check(&self) -> Result<(), SetupError> {
-        let programs = (self.programs.iter())
-            .filter(|(program, _)| !tool::is_installed(program))
-            .map(|(program, package)| (format!("`{program}`"), package.clone()));
-        let headers = (self.headers.iter())
-            .filter(|(header, _)| !has_header(header))
-            .map(|(header, package)| (format!("<{header}>"), package.clone()));
-        let (lacking, packages): (Vec<_>, BTreeSet<_>) = programs.chain(headers).unzip();
+        let (lacking, packages): (Vec<_>, BTreeSet<_>) = (self.list().into_iter())
+            .filter(|need| !need.is_optional() && !need.is_met())
+            .map(|need| (need.to_string(), need.package))
+            .unzip();
         if lacking.is_empty() {
             return Ok(());
         }

@@ -59,14 +59,18 @@ impl Source {
         cache: &Cache,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<PathBuf, SetupError> {
-        let key = Key::default().with(self.sha256.to_ascii_lowercase());
-        let entry = cache.entry("packages", archive::stem(&self.archive), &key);
+        let entry = self.entry(cache);
         ensure(&entry, progress, |scratch, report| {
             let archive = self.fetch(cache, report)?;
             let log = Log::create(cache.log(&entry))?;
             self.unpack(&archive, &scratch.join("package"), &log, report)
         })?;
         Ok(entry)
+    }
+
+    pub(crate) fn entry(&self, cache: &Cache) -> PathBuf {
+        let key = Key::default().with(self.sha256.to_ascii_lowercase());
+        cache.entry("packages", archive::stem(&self.archive), &key)
     }
 
     pub(crate) fn may_need_curl(&self, cache: &Cache) -> bool {

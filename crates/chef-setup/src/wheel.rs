@@ -7,7 +7,7 @@ use crate::archive::extract;
 use crate::cache::{Cache, Key, ensure};
 use crate::download::{Origin, fetch};
 use crate::error::{IoContext, SetupError};
-use crate::progress::Progress;
+use crate::progress::{Progress, Report};
 use crate::tool::Log;
 
 /// A pinned wheel that holds a shared library.
@@ -26,8 +26,16 @@ pub struct Wheel {
 impl Wheel {
     /// The path of the library, which is fetched on first use.
     pub fn fetch(&self, progress: &mut dyn FnMut(Progress)) -> Result<PathBuf, SetupError> {
-        let cache = Cache::from_env()?;
-        let entry = cache.entry(self.kind, self.name, &Key::default().with(self.sha256));
+        let entry = self.install(&Cache::from_env()?, progress)?;
+        Ok(entry.join(self.library))
+    }
+
+    pub(crate) fn entry(&self, cache: &Cache) -> PathBuf {
+        cache.entry(self.kind, self.name, &Key::default().with(self.sha256))
+    }
+
+    pub(crate) fn install(&self, cache: &Cache, progress: Report) -> Result<PathBuf, SetupError> {
+        let entry = self.entry(cache);
         ensure(&entry, progress, |scratch, report| {
             let wheel = cache.download(self.url.rsplit('/').next().unwrap_or(self.url));
             let pip = Origin::Pypi {
@@ -40,6 +48,6 @@ impl Wheel {
             fs::metadata(folder.join(self.library)).context("find the library in", &wheel)?;
             Ok(folder)
         })?;
-        Ok(entry.join(self.library))
+        Ok(entry)
     }
 }

@@ -3,11 +3,12 @@
 use std::env;
 use std::path::PathBuf;
 
+use crate::cache::Cache;
 use crate::error::SetupError;
 use crate::progress::Progress;
 use crate::wheel::Wheel;
 
-const Z3: Wheel = Wheel {
+pub(crate) const Z3: Wheel = Wheel {
     kind: "solvers",
     name: "z3",
     requirement: "z3-solver==5.5.0.0",
@@ -22,13 +23,19 @@ const Z3: Wheel = Wheel {
 /// The path of `libz3.so`, which is fetched on first use. Its folder also holds the library under
 /// its soname. `$CHEF_X86_Z3` overrides it.
 pub fn z3_library(progress: &mut dyn FnMut(Progress)) -> Result<PathBuf, SetupError> {
-    if let Some(path) = env::var_os("CHEF_X86_Z3").filter(|path| !path.is_empty()) {
-        let path = PathBuf::from(path);
-        return if path.is_file() {
-            Ok(path)
-        } else {
-            Err(SetupError::MissingZ3(path))
-        };
+    chosen()?.map_or_else(|| Z3.fetch(progress), Ok)
+}
+
+/// As [`z3_library`], but `None` where that would fetch it.
+pub fn z3_at_hand(cache: &Cache) -> Result<Option<PathBuf>, SetupError> {
+    let entry = Z3.entry(cache);
+    Ok(chosen()?.or_else(|| entry.exists().then(|| entry.join(Z3.library))))
+}
+
+fn chosen() -> Result<Option<PathBuf>, SetupError> {
+    let path = env::var_os("CHEF_X86_Z3").filter(|path| !path.is_empty());
+    match path.map(PathBuf::from) {
+        Some(path) if !path.is_file() => Err(SetupError::MissingZ3(path)),
+        path => Ok(path),
     }
-    Z3.fetch(progress)
 }

@@ -80,14 +80,17 @@ impl Fixture {
     }
 }
 
-/// What a folder holds besides lock files.
+/// What a folder holds besides locks and inventories.
 pub fn contents(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder)
         .into_iter()
         .flatten()
         .map(|entry| entry.unwrap().path());
     entries
-        .filter(|path| path.extension().is_none_or(|extension| extension != "lock"))
+        .filter(|path| {
+            path.extension()
+                .is_none_or(|extension| extension != "lock" && extension != "inventory")
+        })
         .collect()
 }
 

@@ -5,3 +5,4 @@ mod descriptors;
 mod downloads;
 mod fixture;
 mod packages;
+mod packs;
