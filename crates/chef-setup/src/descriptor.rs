@@ -54,6 +54,10 @@ impl Descriptor {
         all
     }
 
+    pub fn builtin_names() -> Vec<&'static str> {
+        builtin_files().map(|(name, _)| name).collect()
+    }
+
     /// A built-in descriptor, or else the descriptor file at that path.
     pub fn find(name_or_path: &str) -> Result<Descriptor, SetupError> {
         let descriptor = Descriptor::load(name_or_path, 0)?;
@@ -239,7 +243,7 @@ fn read(name_or_path: &str) -> Result<(String, String, Vec<u8>), SetupError> {
     }
     let path = Path::new(name_or_path);
     if !looks_like_path(name_or_path) && !path.is_file() {
-        let known = || builtin_files().map(|(name, _)| name);
+        let known = || Descriptor::builtin_names().into_iter();
         return Err(SetupError::UnknownInterpreter {
             name: name_or_path.to_owned(),
             nearest: nearest(name_or_path, known()),

@@ -28,6 +28,16 @@ pub fn all() -> Result {
     library_mypy.arg(target()?.join("mypy-library-cache"));
     library_mypy.current_dir(root().join("guest/python"));
 
+    let mut wheel_mypy = tool(&mypy, &["--strict", "--config-file=", "--cache-dir"]);
+    wheel_mypy.arg(target()?.join("mypy-wheel-cache"));
+    wheel_mypy.args([
+        "--explicit-package-bases",
+        "chef_x86",
+        "--exclude",
+        "short-name",
+    ]);
+    wheel_mypy.current_dir(root().join("packaging"));
+
     let mut shellcheck = tool(linters.join("shellcheck"), &[".ci/run"]);
     shellcheck.args(sources(root(), "sh")?);
 
@@ -59,6 +69,7 @@ pub fn all() -> Result {
         ),
         ("mypy", tool(&mypy, &[])),
         ("mypy on the Python library", library_mypy),
+        ("mypy on the wheel's own files", wheel_mypy),
         ("shellcheck", shellcheck),
         ("luacheck", luacheck),
         ("C warnings", cc),

@@ -1,10 +1,12 @@
 //! The project's automation: `cargo xtask`. It has no dependencies, so that it starts at once.
 
+mod installs;
 mod lint;
 mod packages;
 mod process;
 mod venv;
 
+use installs::Build;
 use process::{Result, capture, cargo, root, run, step, tool};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -15,6 +17,8 @@ usage: cargo xtask COMMAND
   demo                       set up, build, explore examples/validate_email.py, show the bug
   test                       set up, build, lint, run every test
   lint                       only the formatters and linters
+  wheel                      build the wheel for pip, into target/wheels
+  installs [--quick]         try `cargo install` and the wheel from a copy that is then deleted
   bench [--quick] [NAME...]  measure against the targets; --help lists the benchmarks
   verify [NAME...]           the oracles in their long form; --help lists them";
 
@@ -25,6 +29,9 @@ fn main() -> ExitCode {
         ["demo"] => demo(),
         ["test"] => test(),
         ["lint"] => packages::install().and_then(|()| lint::all()),
+        ["wheel"] => installs::wheel(),
+        ["installs"] => installs::check(Build::Optimized),
+        ["installs", "--quick"] => installs::check(Build::Quick),
         ["bench", rest @ ..] => bench(rest),
         ["verify", rest @ ..] => build().and_then(|chef| verify(&chef, rest)),
         ["help" | "--help" | "-h"] => {
@@ -95,6 +102,8 @@ fn test() -> Result {
     step("Testing the crates");
     let crates = ["--workspace", "--exclude", "xtask"];
     run(cargo(&["test", "--release", "--locked", "--no-fail-fast"]).args(crates))?;
+
+    installs::check(Build::Quick)?;
 
     step("Checking whole runs against the oracles");
     verify(

@@ -16,6 +16,7 @@ const NEEDS: &[(Need, &str)] = &[
     (Need::Program("make"), "make"),
     (Need::Program("patch"), "patch"),
     (Need::Program("curl"), "curl"),
+    (Need::Program("git"), "git"),
     (Need::Header("stdio.h"), "libc6-dev"),
     (Need::Header("zlib.h"), "zlib1g-dev"),
     (Need::Header("ffi.h"), "libffi-dev"),

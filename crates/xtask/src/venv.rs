@@ -6,16 +6,20 @@ use std::path::{Path, PathBuf};
 
 /// Returns the folder of the linters' executables.
 pub fn linters() -> Result<PathBuf> {
+    of_system_python("linters", "crates/xtask/linters.txt")
+}
+
+/// Returns the folder of `maturin`, and of a `pip` that can install for another Python.
+pub fn wheel_tools() -> Result<PathBuf> {
+    of_system_python("wheel-tools", "crates/xtask/wheel-tools.txt")
+}
+
+fn of_system_python(name: &str, list: &str) -> Result<PathBuf> {
     let python = Path::new("python3");
-    ensure(
-        "linters",
-        "crates/xtask/linters.txt",
-        python,
-        |venv, list| {
-            run(tool(python, &["-m", "venv"]).arg(venv))?;
-            run(tool(venv.join("bin/python"), PIP_INSTALL).arg(list))
-        },
-    )
+    ensure(name, list, python, |venv, list| {
+        run(tool(python, &["-m", "venv"]).arg(venv))?;
+        run(tool(venv.join("bin/python"), PIP_INSTALL).arg(list))
+    })
 }
 
 /// The peers run on the interpreter that we replay on, so that both sides face the same library.

@@ -1,0 +1,1 @@
+from chef_x86.light import *  # noqa: F403

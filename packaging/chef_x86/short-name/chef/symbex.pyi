@@ -1,0 +1,1 @@
+from chef_x86.symbex import *  # noqa: F403
