@@ -25,7 +25,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut command = with_interpreters(crate::arguments::Arguments::command(), &names);
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "chef-x86", &mut script);
-    terminal::print_bytes(script.trim_ascii_end());
+    // For bash, clap_complete spells the hyphen of our name in two ways, and no subcommand matches.
+    let script = String::from_utf8(script)?.replace("chef__subcmd__x86", "chef__x86");
+    terminal::print_bytes(script.trim_end().as_bytes());
     Ok(Status::Clean)
 }
 
