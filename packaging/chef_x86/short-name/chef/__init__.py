@@ -17,7 +17,7 @@ else:
 
     if (other := other_chef()) is None:
         import chef_x86.light
-        import chef_x86.symbex
+        import chef_x86.symbex  # noqa: F401
 
         # Under a second name, a module would be loaded twice and have two states.
         for name, module in list(sys.modules.items()):
