@@ -87,15 +87,16 @@ pub struct Entry {
     pub is_abridged: bool,
 }
 
+/// `pool` is the one that came with the route. It keeps the expressions that are made here.
 pub fn explain(
     route: &Route,
-    mut pool: Pool,
+    pool: &mut Pool,
     program: &mut dyn Program,
     lines: &[Line],
     settings: &Settings,
 ) -> Result<Explanation, Error> {
-    let inputs = Inputs::new(route, &mut pool);
-    let prover = &mut Prover::new(pool, inputs, settings.z3_library.clone());
+    let inputs = Inputs::new(route, pool);
+    let prover = &mut Prover::new(std::mem::take(pool), inputs, settings.z3_library.clone());
     let (mut steps, mut tree) = (Steps::new(prover, route, lines), Tree::new(route, program));
 
     // The exact facts of numbers are costly, and seldom shown.
@@ -135,6 +136,7 @@ pub fn explain(
             _ => break explanation,
         }
     };
+    *pool = std::mem::take(&mut prover.pool);
     prover.error.take().map_or(Ok(explanation), Err)
 }
 

@@ -1,17 +1,18 @@
 //! `chef-x86 explain`: runs one test again in the engine, and shows its path condition.
 
+mod explainer;
 mod report;
 mod sources;
 
+pub use explainer::{Detail, Explainer, Setup, change};
+pub use report::Account;
+pub use sources::{Sources, shorten};
+
 use crate::arguments::Explain;
-use crate::run_folder::{Outcome, Record, RecordedRun};
+use crate::run_folder::{Record, RecordedRun};
 use crate::status::{EngineFailure, Status};
-use crate::target::Target;
 use crate::terminal;
-use anyhow::{Result, anyhow, bail};
-use chef_engine::inquiry::Route;
-use chef_engine::{Explorer, Options, Strategy};
-use chef_explain::Settings;
+use anyhow::{Result, bail};
 use std::path::Path;
 use std::thread;
 
@@ -44,71 +45,25 @@ pub fn run(arguments: &Explain) -> Result<Status> {
 }
 
 fn explain(run: &RecordedRun, test: &Record, arguments: &Explain) -> Result<Status> {
-    let mut target = run.target.clone();
-    if let (Target::Script { interp, .. }, Some(finder)) = (&mut target, &test.interp) {
-        interp.clone_from(finder);
-    }
-    let launch = target.launch()?;
-    let z3_library = chef_setup::z3_library(&mut terminal::setup_progress)?;
-    let defaults = Options::new(z3_library.clone());
-    let options = Options {
-        test: Some(test.test.clone()),
-        path_instructions: (run.search.path_instructions).unwrap_or(defaults.path_instructions),
-        strategy: Strategy::Dfs,
-        checkpoint_interval: u64::MAX,
-        ..defaults
-    };
-    let inquired = Explorer::boot(&launch, &options)?.inquire(0, &test.inputs.0)?;
-    let (mut route, pool, mut inquiry) = inquired.map_err(|misfit| {
-        anyhow!(
-            "test {} cannot be run again: {misfit}; has the program changed?",
-            test.id
-        )
-    })?;
-    let change = change(test, &route);
-    let status = change.as_ref().map_or(Status::Clean, |_| Status::Findings);
-
-    if arguments.smtlib {
+    let mut setup = Setup::new(run, test.interp.as_ref())?;
+    setup.options.test = Some(test.test.clone());
+    let mut explainer = Explainer::boot(setup)?;
+    let change = if arguments.smtlib {
+        let (script, route) = explainer.smtlib(test)?;
+        let change = change(test, &route);
         let cut = route.is_cut_short.then(|| report::CUT_SHORT.to_owned());
         (change.iter().chain(&cut))
             .for_each(|remark| terminal::note(&format!("warning: {remark}")));
-        let script = chef_explain::smtlib(&route, pool, z3_library)?;
         terminal::print_bytes(script.trim_end().as_bytes());
-        return Ok(status);
-    }
-    let lines = sources::read(&route.lines, &target, &launch.program);
-    // The path begins at the first input, in the middle of the user's line that asked for it.
-    if let Some(&line) = (route.under_way.iter()).find(|&&it| !lines[it as usize].is_library) {
-        route.line_at[0] = line;
-    }
-    route.lines.iter_mut().for_each(sources::shorten);
-    let settings = Settings {
-        is_exact: arguments.exact,
-        shows_every_line: arguments.every_line,
-        z3_library,
-    };
-    let explanation = chef_explain::explain(&route, pool, &mut inquiry, &lines, &settings)?;
-    terminal::print(&report::describe(
-        test,
-        change,
-        &route,
-        &lines,
-        &explanation,
-    ));
-    Ok(status)
-}
-
-/// How the test's run differs from its record, if it does.
-fn change(test: &Record, route: &Route) -> Option<String> {
-    let outcome = Outcome::from(route.outcome.clone());
-    let difference = if !outcome.is_like(&test.outcome) {
-        format!("it was recorded with the outcome {}", test.outcome)
-    } else if format!("{:016x}", route.hl_path) != test.hl_path {
-        "it has the recorded outcome, but its path differs".into()
+        change
     } else {
-        return None;
+        let detail = Detail {
+            exact: arguments.exact,
+            every_line: arguments.every_line,
+        };
+        let account = explainer.explain(test, detail)?;
+        terminal::print(&report::describe(test, &account));
+        account.change
     };
-    Some(format!(
-        "the program has changed since the run, and this is what the test does now; {difference}"
-    ))
+    Ok(change.map_or(Status::Clean, |_| Status::Findings))
 }

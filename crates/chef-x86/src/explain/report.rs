@@ -4,6 +4,7 @@ use crate::run_folder::{Outcome, Record};
 use crate::terminal::{counted, escape};
 use chef_engine::inquiry::Route;
 use chef_explain::{Explanation, Line, Verdict};
+use serde::Serialize;
 
 pub const CUT_SHORT: &str = "the path ran into a budget, and its later conditions are missing";
 const WIDEST_SOURCE: usize = 56;
@@ -12,43 +13,76 @@ const WIDEST_CONDITIONS: usize = 72;
 const MOST_NAMED_LINES: usize = 3;
 const GAP: &str = "   ";
 
-pub fn describe(
-    test: &Record,
+/// An explanation in words, not yet laid out.
+#[derive(Serialize)]
+pub struct Account {
+    outcome: String,
+    /// How the test's run differs from its record.
+    pub change: Option<String>,
+    steps: Vec<Step>,
+    verdict: String,
+}
+
+#[derive(Serialize)]
+struct Step {
+    location: String,
+    /// Whether it is a library's line, below the user's line that led to it.
+    nested: bool,
+    source: String,
+    conditions: Vec<String>,
+}
+
+pub fn account(
     change: Option<String>,
     route: &Route,
     lines: &[Line],
     explanation: &Explanation,
-) -> String {
-    let outcome = Outcome::from(route.outcome.clone());
+) -> Account {
+    let mut is_under_caller = false;
+    let steps = explanation.entries.iter().map(|entry| {
+        let line = &lines[entry.line];
+        is_under_caller |= !line.is_library;
+        Step {
+            location: escape(&route.lines[entry.line].location),
+            nested: line.is_library && is_under_caller,
+            source: escape(&line.source.replace('\t', " ")),
+            conditions: entry.conditions.clone(),
+        }
+    });
+    Account {
+        outcome: Outcome::from(route.outcome.clone()).to_string(),
+        change,
+        steps: steps.collect(),
+        verdict: verdict(route, explanation),
+    }
+}
+
+pub fn describe(test: &Record, account: &Account) -> String {
     let mut text = format!(
         "Test {} of {}: {}\n",
         test.id,
         escape(&test.test),
         test.inputs
     );
-    text += &format!("Outcome: {outcome}\n");
-    text.extend(change.map(|change| format!("Warning: {change}.\n")));
+    text += &format!("Outcome: {}\n", account.outcome);
+    text.extend((account.change.iter()).map(|change| format!("Warning: {change}.\n")));
     text += "\n";
-    text += &match explanation.entries.is_empty() {
+    text += &match account.steps.is_empty() {
         true => "No input makes a difference to the path.\n".into(),
-        false => table(route, lines, explanation),
+        false => table(&account.steps),
     };
-    text + "\n" + &verdict(route, explanation)
+    text + "\n" + &account.verdict
 }
 
-fn table(route: &Route, lines: &[Line], explanation: &Explanation) -> String {
-    let (mut rows, mut is_under_caller) = (Vec::new(), false);
-    for entry in &explanation.entries {
-        let line = &lines[entry.line];
-        is_under_caller |= !line.is_library;
-        let indent = if line.is_library && is_under_caller {
-            "  "
-        } else {
-            ""
-        };
-        let place = format!("{indent}{}", escape(&route.lines[entry.line].location));
-        let mut cells = [place, shortened(&escape(&line.source.replace('\t', " ")))];
-        for conditions in wrapped(&entry.conditions) {
+fn table(steps: &[Step]) -> String {
+    let mut rows = Vec::new();
+    for step in steps {
+        let indent = if step.nested { "  " } else { "" };
+        let mut cells = [
+            format!("{indent}{}", step.location),
+            shortened(&step.source),
+        ];
+        for conditions in wrapped(&step.conditions) {
             rows.push((std::mem::take(&mut cells), conditions));
         }
     }

@@ -10,49 +10,77 @@ use std::path::{Path, PathBuf};
 /// An interpreter keeps its library at most this many folders below its own.
 const LIBRARY_DEPTH: usize = 3;
 
-pub fn read(lines: &[SourceLine], target: &Target, program: &Path) -> Vec<Line> {
-    let (mut own, mut library) = (Vec::new(), Vec::new());
-    if let Target::Script {
-        script,
-        module_paths,
-        ..
-    } = target
-    {
+#[derive(Clone, Default)]
+pub struct Sources {
+    /// The script's folder and the module paths.
+    pub own: Vec<PathBuf>,
+    /// Where the interpreter is installed.
+    pub installation: Option<PathBuf>,
+    library: Vec<PathBuf>,
+    files: HashMap<String, SourceFile>,
+}
+
+#[derive(Clone)]
+struct SourceFile {
+    path: Option<PathBuf>,
+    lines: Vec<String>,
+    is_library: bool,
+}
+
+impl Sources {
+    pub fn new(target: &Target, program: &Path) -> Sources {
+        let Target::Script {
+            script,
+            module_paths,
+            ..
+        } = target
+        else {
+            return Sources::default();
+        };
         let scripts = [script.clone(), script.canonicalize().unwrap_or_default()];
-        own.extend(
-            scripts
-                .iter()
-                .filter_map(|it| it.parent())
-                .map(Path::to_owned),
-        );
-        own.extend(module_paths.iter().cloned());
-        library = program.ancestors().nth(2).map_or(Vec::new(), folders_in);
+        let folders = scripts.iter().filter_map(|it| it.parent());
+        let installation = program.ancestors().nth(2);
+        Sources {
+            own: (folders.map(Path::to_owned).chain(module_paths.clone())).collect(),
+            library: installation.map_or(Vec::new(), folders_in),
+            installation: installation.map(Path::to_owned),
+            files: HashMap::new(),
+        }
     }
-    let mut files = HashMap::new();
-    let mut read = |line: &SourceLine| {
+
+    pub fn read(&mut self, line: &SourceLine) -> Line {
+        let read = |(file, number): (&SourceFile, usize)| Line {
+            source: file.lines.get(number - 1).cloned().unwrap_or_default(),
+            is_library: file.is_library,
+        };
+        self.file_of(line).map(read).unwrap_or_default()
+    }
+
+    /// The line's file, and its number there.
+    pub fn locate(&mut self, line: &SourceLine) -> Option<(PathBuf, usize)> {
+        let (file, number) = self.file_of(line)?;
+        Some((file.path.clone()?, number))
+    }
+
+    fn file_of(&mut self, line: &SourceLine) -> Option<(&SourceFile, usize)> {
         let (name, number) = line.location.rsplit_once(':')?;
-        let (text, is_library) = files.entry(name.to_owned()).or_insert_with(|| {
-            let compiled_in = line.folder.iter().map(PathBuf::from);
-            let find = |folder: &PathBuf| fs::read(folder.join(name)).ok();
-            let own = (own.iter().cloned().chain(compiled_in)).find_map(|folder| find(&folder));
+        let number = number.parse().ok().filter(|&number| number > 0)?;
+        let file = self.files.entry(name.to_owned()).or_insert_with(|| {
+            let compiled_in = line.folder.as_ref().map(PathBuf::from);
+            let find = |folder: &PathBuf| Some(folder.join(name)).filter(|path| path.is_file());
+            let own = self.own.iter().chain(&compiled_in).find_map(find);
             let is_library = own.is_none() && line.folder.is_none();
-            let text = own.or_else(|| library.iter().find_map(find));
-            let text = String::from_utf8_lossy(&text.unwrap_or_default()).into_owned();
-            (
-                Vec::from_iter(text.lines().map(|it| it.trim().to_owned())),
+            let path = own.or_else(|| self.library.iter().find_map(find));
+            let text = path.iter().find_map(|path| fs::read(path).ok());
+            let text = String::from_utf8_lossy(text.as_deref().unwrap_or_default());
+            SourceFile {
+                lines: text.lines().map(|it| it.trim().to_owned()).collect(),
+                path,
                 is_library,
-            )
+            }
         });
-        let source = text.get(number.parse::<usize>().ok()?.checked_sub(1)?);
-        Some(Line {
-            source: source.cloned().unwrap_or_default(),
-            is_library: *is_library,
-        })
-    };
-    lines
-        .iter()
-        .map(|it| read(it).unwrap_or_default())
-        .collect()
+        Some((file, number))
+    }
 }
 
 /// The folder and those below it, the shallowest first.

@@ -1,10 +1,8 @@
 //! `replay --coverage`: collects what a descriptor's `run.coverage` leaves, and sums it up.
 
-#[allow(dead_code)]
 mod each_test;
 
-#[allow(unused_imports)]
-pub use each_test::{LinesByFile, TestLines, lines_of_tests};
+pub use each_test::{TestLines, lines_of_tests};
 
 use crate::interp;
 use crate::terminal::{self, counted, escape};
@@ -46,6 +44,11 @@ impl Measurement {
         })
     }
 
+    fn installation(&self) -> PathBuf {
+        let prefix = self.interpreter.executable().ancestors().nth(2);
+        prefix.unwrap_or(Path::new("")).to_owned()
+    }
+
     /// Moves the data into the run folder.
     pub fn keep(self) -> Result<Coverage> {
         let lines = read_lines(&self.staging.path().join(LINES))
@@ -59,11 +62,10 @@ impl Measurement {
             data.push(kept);
         }
         data.sort();
-        let prefix = self.interpreter.executable().ancestors().nth(2);
         Ok(Coverage {
             lines,
             data,
-            prefix: prefix.unwrap_or(Path::new("")).to_owned(),
+            prefix: self.installation(),
         })
     }
 }

@@ -139,6 +139,28 @@ fn a_failed_cell_is_recorded_and_tried_again() {
         .complains("1 cell to run");
 }
 
+#[test]
+fn a_guests_text_stays_text_in_the_tables_and_the_page() {
+    let sandbox = sandbox();
+    let library = r#"
+def check(n):
+    name = ['=1+1', '@SUM(1,"2")', '<img src=x>\u202e\n'][n % 3]
+    raise type(name, (Exception,), {})('</table><script>\x1b')
+"#;
+    sandbox.write("in/lib/library.py", library);
+    let head = HEAD.replace("\"random\", ", "");
+    let portfolio = head + &target("odd", "test.py") + "group = '-2+3'\n";
+    bench(&sandbox, &portfolio, &[]).expect(0);
+    let names = r#"<img src=x>\u202e\n;'=1+1;'@SUM(1,"2")"#;
+    assert_eq!(column(&sandbox, "undocumented"), [names]);
+    assert_eq!(column(&sandbox, "group"), ["'-2+3"]);
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains(r"&lt;img src=x&gt;\u202e") && page.contains("&lt;script&gt;"));
+    for markup in ["<img", "<script", "\u{202e}", "\x1b"] {
+        assert!(!page.contains(markup), "{markup}");
+    }
+}
+
 /// Waits until the cell of `target` explores, and returns its process.
 fn await_cell(sandbox: &Sandbox, target: &str, bench: &mut Child) -> Pid {
     let run = format!("out/cells/{target}/symbex/cupa-path/1.partial/run");

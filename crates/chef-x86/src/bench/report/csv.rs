@@ -5,6 +5,7 @@ use crate::bench::plan::Cell;
 use crate::bench::portfolio::Configuration;
 use crate::bench::results::{CellResult, FORMAT, OutcomeType};
 use crate::run_folder::{Ending, Kind};
+use crate::terminal::escape;
 use anyhow::Result;
 use csv::Writer;
 use serde::Serialize;
@@ -13,7 +14,7 @@ use serde::Serialize;
 struct Key<'a> {
     format: u32,
     target: &'a str,
-    group: &'a str,
+    group: String,
     build: &'a str,
     strategy: &'a str,
     seed: u16,
@@ -51,6 +52,14 @@ struct Sample {
     ll_paths: u64,
 }
 
+/// One line that no spreadsheet takes for a formula, even one that ends cells at semicolons.
+fn as_text(text: &str) -> String {
+    let is_formula =
+        |part: &str| (part.trim_start_matches([' ', '"'])).starts_with(['=', '+', '-', '@']);
+    let guard = |part| format!("{}{part}", if is_formula(part) { "'" } else { "" });
+    Vec::from_iter(escape(text).split(';').map(guard)).join(";")
+}
+
 fn key<'a>(cell: &'a Cell) -> Key<'a> {
     let Configuration {
         build,
@@ -61,7 +70,7 @@ fn key<'a>(cell: &'a Cell) -> Key<'a> {
     Key {
         format: FORMAT,
         target,
-        group,
+        group: as_text(group),
         build,
         strategy,
         merge,
@@ -94,7 +103,7 @@ fn row(data: &Data, cell: &Cell, result: Option<&CellResult>) -> Row {
     let names = |kind, finding| {
         let mut names = Vec::from_iter(confirmed(kind, finding).map(|outcome| &*outcome.name));
         names.sort_unstable();
-        names.join(";")
+        as_text(&names.join(";"))
     };
     Row {
         status: match (replay, &problem) {
@@ -124,7 +133,7 @@ fn row(data: &Data, cell: &Cell, result: Option<&CellResult>) -> Row {
                 .map(|outcome| outcome.tests)
                 .sum()
         }),
-        problem,
+        problem: problem.as_deref().map(as_text),
     }
 }
 

@@ -16,6 +16,7 @@ use html::{element, escape};
 use std::path::Path;
 
 pub const PAGE: &str = "report.html";
+const POLICY: &str = r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"#;
 const STYLE: &str = include_str!("style.css");
 
 /// Returns whether every cell has finished without a failure.
@@ -56,7 +57,7 @@ fn page(data: &Data, headline: &[String]) -> String {
         tables::problems(data),
     ];
     format!(
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<title>{title}</title>\n\
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n{POLICY}\n<title>{title}</title>\n\
          <style>\n{STYLE}</style>\n{}</html>\n",
         body.concat()
     )

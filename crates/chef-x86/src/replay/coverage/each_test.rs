@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use chef_setup::Descriptor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// A runner that finds this file in its folder fills it: a line for start-up, and one for each result.
@@ -17,6 +18,8 @@ const EACH_TEST: &str = "each-test.jsonl";
 pub type LinesByFile = BTreeMap<String, BTreeSet<u64>>;
 
 pub struct TestLines {
+    /// Where the interpreter is installed, with its standard library.
+    pub installation: PathBuf,
     /// Of each file that ran.
     pub executable: LinesByFile,
     /// Loading the script, and setting up the classes of the chosen tests.
@@ -60,6 +63,7 @@ pub fn lines_of_tests(target: &Target, tests: &[Record], timeout: Duration) -> R
     let diverging = (results.iter())
         .filter(|result| !(recorded.get(&result.id)).is_some_and(|test| matches(test, result)));
     Ok(TestLines {
+        installation: measurement.installation(),
         executable: (files.into_iter())
             .map(|(name, lines)| (name, lines.executable))
             .collect(),
