@@ -104,7 +104,7 @@ class Rtoml(_Extension):
     module = "rtoml"
 
     def is_wanted(self):
-        return self.lib.loads(self.text(4)) == {"k": []}
+        return self.lib.loads("k=" + self.text(2)) == {"k": []}
 
 
 class Lxml(_Extension):
@@ -112,7 +112,7 @@ class Lxml(_Extension):
     expected = (SyntaxError,)
 
     def is_wanted(self):
-        return self.lib.fromstring(self.data(4)).tag == "k"
+        return self.lib.fromstring(f"<a>&#{self.text(3)}</a>").text == "A"
 
 
 class Numpy(_Extension):
@@ -120,4 +120,4 @@ class Numpy(_Extension):
 
     def is_wanted(self):
         vector = self.lib.frombuffer(self.data(2), dtype="uint8").astype("int64")
-        return (self.lib.array([[3, 1], [1, 2]]) @ vector == [100, 75]).all()
+        return (self.lib.array([[3, 1], [1, 2]]) @ vector == [393, 341]).all()
