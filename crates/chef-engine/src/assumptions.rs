@@ -1,9 +1,10 @@
 //! How each test's assumptions have fared, so that one that no input passes does not go unnoticed.
 
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One test's.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Assumptions {
     /// Whether some path has come to an outcome.
     pub(crate) has_outcome: bool,
@@ -11,7 +12,7 @@ pub struct Assumptions {
     pub(crate) sites: BTreeMap<u64, Site>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Site {
     pub was_passed: bool,
     /// Once a path has failed here.
@@ -22,7 +23,8 @@ pub(crate) struct Site {
     pub earlier_inputs: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+/// An assumption that no input has passed so far.
+#[derive(Clone, Debug, Serialize)]
 pub struct UnmetAssumption<'a> {
     pub test: &'a str,
     pub place: &'a str,

@@ -3,10 +3,13 @@
 use crate::hl_tree::{HlTree, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 
 #[derive(Default)]
 pub(crate) struct Discoveries {
     pub tree: HlTree,
+    /// How many of the seeds have been taken up.
+    pub seeds_taken: AtomicUsize,
     /// The keys of the CFG edges that some test has taken.
     edges: Mutex<FxHashSet<u64>>,
     /// In a profiled run, the trail of the first low-level path of each high-level one.
@@ -20,6 +23,10 @@ impl Discoveries {
         let before = edges.len();
         edges.extend(keys);
         edges.len() > before
+    }
+
+    pub fn edges(&self) -> Vec<u64> {
+        lock(&self.edges).iter().copied().collect()
     }
 
     /// The depth at which a trail parts from the first one that had this high-level path.

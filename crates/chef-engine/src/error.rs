@@ -4,6 +4,7 @@ use chef_linux::LoadError;
 use chef_solver::SolverError;
 use std::io;
 
+/// Why a guest did not start, or a search cannot go on.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -29,6 +30,9 @@ pub enum Error {
     Workers(String),
     #[error("cannot read pending branches back from disk: {0}")]
     Spill(io::Error),
+    /// Why some bytes are no [`Backlog`](crate::Backlog).
+    #[error("{0}")]
+    Backlog(String),
 }
 
 impl Error {

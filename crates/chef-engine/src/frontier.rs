@@ -2,15 +2,14 @@
 //! the solver, wait in lanes of their own, as do those that a scout has run and those for a longer
 //! input. The lanes share the work, so none can starve another.
 
-use crate::Strategy;
 use crate::hl_cfg::HlCfg;
 use crate::search::{Extras, Lesson, Searcher, TicketId, searcher, suspended_searcher};
 use crate::ticket::{Errand, Place, Ticket};
+use crate::{Options, SearcherFactory, Strategy};
 use chef_solver::Effort;
 use rand::rngs::SmallRng;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
-use std::rc::Rc;
 
 const FRESH: usize = 0;
 const SCOUTED: usize = 1;
@@ -33,6 +32,8 @@ const ORDINARY_SHARE: f64 = 0.8;
 pub(crate) struct Frontier {
     strategy: Strategy,
     extras: Extras,
+    /// It takes the place of the strategy.
+    custom: Option<SearcherFactory>,
     lanes: Vec<Lane>,
     /// The lane of the latest pick.
     current: usize,
@@ -65,10 +66,11 @@ impl Lane {
 }
 
 impl Frontier {
-    pub fn new(strategy: Strategy, extras: Extras) -> Frontier {
+    pub fn new(options: &Options) -> Frontier {
         Frontier {
-            strategy,
-            extras,
+            strategy: options.strategy,
+            extras: Extras::of(options),
+            custom: options.searcher.clone(),
             lanes: Vec::new(),
             current: FRESH,
             sizes_tried: 0,
@@ -127,11 +129,12 @@ impl Frontier {
         };
         while self.lanes.len() <= number {
             self.lanes.push(Lane {
-                searcher: match self.lanes.len() {
-                    SUSPENDED => suspended_searcher(),
-                    SCOUTED => searcher(Strategy::Random, Extras::default()),
-                    SIZES => searcher(Strategy::CupaPath, Extras::default()),
-                    FRESH => searcher(self.strategy, self.extras),
+                searcher: match (self.lanes.len(), &self.custom) {
+                    (SUSPENDED, _) => suspended_searcher(),
+                    (SCOUTED, _) => searcher(Strategy::Random, Extras::default()),
+                    (SIZES, _) => searcher(Strategy::CupaPath, Extras::default()),
+                    (_, Some(custom)) => custom(),
+                    (FRESH, _) => searcher(self.strategy, self.extras),
                     _ => searcher(self.strategy, self.extras.for_retries()),
                 },
                 tickets: Vec::new(),
@@ -192,18 +195,13 @@ impl Frontier {
         self.take(number, id)
     }
 
-    /// Empties it, without the help of a searcher. Tickets that share a model come together.
-    pub fn take_by_path(&mut self) -> Vec<Vec<Ticket>> {
-        let lanes = std::mem::replace(self, Frontier::new(self.strategy, self.extras)).lanes;
-        let (mut paths, mut numbers) = (Vec::<Vec<Ticket>>::new(), FxHashMap::default());
-        for ticket in lanes.into_iter().flat_map(|lane| lane.tickets).flatten() {
-            let number = *numbers.entry(Rc::as_ptr(&ticket.model)).or_insert_with(|| {
-                paths.push(Vec::new());
-                paths.len() - 1
-            });
-            paths[number].push(ticket);
-        }
-        paths
+    pub fn tickets(&self) -> impl Iterator<Item = &Ticket> {
+        self.lanes.iter().flat_map(|lane| &lane.tickets).flatten()
+    }
+
+    pub fn clear(&mut self) {
+        self.lanes.clear();
+        self.crowds.clear();
     }
 
     /// Accounts for the latest pick. Suspended paths get as much work as fresh tickets, and each

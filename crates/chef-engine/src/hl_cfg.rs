@@ -13,8 +13,9 @@ const RAREST_SHARE: usize = 10;
 /// Distances wait for one pick for every so many instructions, which bounds what they cost a pick.
 const INSTRUCTIONS_PER_PICK: usize = 200;
 
+/// The program's control-flow graph, as far as paths have shown it.
 #[derive(Default)]
-pub(crate) struct HlCfg {
+pub struct HlCfg {
     /// Nodes hold opcodes.
     graph: DiGraph<Option<u32>, ()>,
     by_hlpc: FxHashMap<u64, NodeIndex>,
@@ -27,7 +28,8 @@ pub(crate) struct HlCfg {
     measurements: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The size of the high-level CFG.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct CfgSize {
     pub instructions: usize,
     pub edges: usize,
@@ -36,7 +38,7 @@ pub struct CfgSize {
 }
 
 impl HlCfg {
-    pub fn add(&mut self, edge: Edge) {
+    pub(crate) fn add(&mut self, edge: Edge) {
         let to = self.node(edge.to);
         self.graph[to] = self.graph[to].or(edge.opcode);
         self.opcodes.extend(self.graph[to]);
@@ -52,6 +54,7 @@ impl HlCfg {
         *(self.by_hlpc.entry(hlpc)).or_insert_with(|| self.graph.add_node(None))
     }
 
+    /// It grows whenever a path reaches new code.
     pub fn size(&self) -> CfgSize {
         CfgSize {
             instructions: self.graph.node_count(),

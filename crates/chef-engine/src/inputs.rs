@@ -95,6 +95,11 @@ impl Inputs {
         self.unnamed.last().map(|vars| vars.end)
     }
 
+    /// The bytes of an input without a name that comes right before the latest `len` bytes.
+    pub fn unnamed_before(&self, len: usize) -> Option<Range<usize>> {
+        (self.unnamed.last().cloned()).filter(|vars| vars.end + len == self.bytes)
+    }
+
     /// The numbers of the bytes that tests do not show, in rising order.
     pub fn unnamed_bytes(&self) -> impl Iterator<Item = usize> {
         self.unnamed.iter().cloned().flatten()

@@ -1,6 +1,6 @@
 //! How to explore.
 
-use crate::{Estimation, Merge, Optimization};
+use crate::{Estimation, Merge, Optimization, Searcher, Seed};
 use chef_expr::Model;
 use chef_solver::Interrupter;
 use chef_vm::{Features, Tiering};
@@ -8,9 +8,17 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// Makes a searcher. Each test of each worker has its own, and more for branches that are hard to solve.
+pub type SearcherFactory = Arc<dyn Fn() -> Box<dyn Searcher> + Send + Sync>;
+
+/// How to explore.
 #[derive(Clone)]
 pub struct Options {
     pub strategy: Strategy,
+    /// Picks in place of the strategy; see [`Options::search_with`].
+    pub searcher: Option<SearcherFactory>,
+    /// Inputs that run first, in this order.
+    pub seeds: Arc<[Seed]>,
     pub merge: Merge,
     pub estimation: Estimation,
     /// How many states of the leading path dynamic merging remembers.
@@ -39,6 +47,8 @@ pub struct Options {
     pub expression_bytes: usize,
     /// Where folded tickets go, in a file with no name.
     pub spill_folder: PathBuf,
+    /// A larger [`Backlog`](crate::Backlog) is not made.
+    pub backlog_bytes: usize,
     /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
     pub profile: bool,
     pub z3_library: PathBuf,
@@ -51,9 +61,12 @@ pub struct Options {
 impl Options {
     pub const MERGE_HISTORY: u16 = 128;
 
+    /// The defaults. `chef_setup::z3_library` fetches the library.
     pub fn new(z3_library: PathBuf) -> Options {
         Options {
             strategy: Strategy::Auto,
+            searcher: None,
+            seeds: Arc::default(),
             merge: Merge::Auto,
             estimation: Estimation::default(),
             merge_history: Options::MERGE_HISTORY,
@@ -70,11 +83,25 @@ impl Options {
             frontier_bytes: 96 << 20,
             expression_bytes: 256 << 20,
             spill_folder: std::env::temp_dir(),
+            backlog_bytes: 256 << 20,
             profile: false,
             z3_library,
             record_queries: None,
             stop: Stop::default(),
             watch: Watch::default(),
+        }
+    }
+
+    /// Has searchers from `make` pick the branches, without the aids of [`Strategy::Auto`]. Set
+    /// [`Options::strategy`] to that afterwards to have its mutants and near misses too.
+    pub fn search_with<S: Searcher + 'static>(
+        self,
+        make: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Options {
+        Options {
+            strategy: Strategy::Random,
+            searcher: Some(Arc::new(move || Box::new(make()))),
+            ..self
         }
     }
 

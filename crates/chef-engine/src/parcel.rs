@@ -10,20 +10,23 @@ use chef_expr::{Pool, mix};
 use chef_solver::Effort;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Parcel {
+/// The pending branches of one path, as plain data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Parcel {
     /// The number of the test.
-    pub test: usize,
-    pub model: Vec<u8>,
+    pub(crate) test: usize,
+    pub(crate) model: Vec<u8>,
     /// The decisions that do not follow from the model, by depth.
-    pub pins: Vec<(u32, Choice)>,
+    pub(crate) pins: Vec<(u32, Choice)>,
     /// One for each ticket: how many decisions it is past the one before. Never empty.
-    pub steps: Vec<u32>,
+    pub(crate) steps: Vec<u32>,
     /// The tickets that are no untried branches, by their index.
-    pub errands: Vec<(u32, Mark)>,
-    pub is_on_repeat: bool,
+    pub(crate) errands: Vec<(u32, Mark)>,
+    pub(crate) is_on_repeat: bool,
     /// Of all that is decided about on the way. A run that gives the same has the same condition.
-    pub fingerprint: u64,
+    pub(crate) fingerprint: u64,
+    /// Whether it is just an input, to be run alone.
+    pub(crate) is_sample: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -45,7 +48,7 @@ impl Mark {
 
 impl Parcel {
     /// There must be a ticket, and all must share one model, which puts them on one path.
-    pub fn pack(test: usize, tickets: &[Ticket], pool: &Pool) -> Parcel {
+    pub(crate) fn pack(test: usize, tickets: &[Ticket], pool: &Pool) -> Parcel {
         let mark = |ticket: &Ticket| (ticket.history.depth(), Mark::of(ticket));
         let deepest = tickets.iter().max_by_key(|ticket| mark(ticket));
         let deepest = deepest.expect("a parcel has a ticket");
@@ -70,15 +73,32 @@ impl Parcel {
             errands: errands.filter(|errand| errand.1 != Mark::Branch).collect(),
             is_on_repeat: deepest.place.is_on_repeat,
             fingerprint: fingerprint(&deepest.history, pool),
+            is_sample: false,
         }
     }
 
+    pub(crate) fn of_sample(test: usize, model: &[u8]) -> Parcel {
+        Parcel {
+            test,
+            model: model.to_vec(),
+            steps: vec![0],
+            is_sample: true,
+            ..Parcel::default()
+        }
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        let is_listed = |errand: &(u32, Mark)| (errand.0 as usize) < self.steps.len();
+        !self.steps.is_empty() && self.errands.iter().all(is_listed)
+    }
+
+    /// How many pending branches it holds.
     pub fn tickets(&self) -> u64 {
         self.steps.len() as u64
     }
 
     /// The depth and the kind of each ticket, the shallowest first.
-    pub fn marks(&self) -> Vec<(u32, Mark)> {
+    pub(crate) fn marks(&self) -> Vec<(u32, Mark)> {
         let mut depth = 0;
         let mut marks = Vec::from_iter(self.steps.iter().map(|step| {
             depth += step;

@@ -1,14 +1,15 @@
 //! What a run has done, and what it had to leave out.
 
-use crate::{Assumptions, CfgSize, UnmetAssumption};
+use crate::{Assumptions, CfgSize, SeedCounts, UnmetAssumption};
 use chef_linux::Notice;
 use chef_solver::LayerStatistics;
 use chef_vm::Counters;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// Why some behaviour may have no test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Cause {
     UnknownSolverResult,
     Concretization,
@@ -59,7 +60,7 @@ impl Cause {
 }
 
 /// How the branches on symbolic data were settled where a path met them. Replays do not count.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Branches {
     /// Comparisons that folded to a constant as they were built, be it for a branch or a flag.
     pub simplified: u64,
@@ -80,7 +81,8 @@ impl std::ops::AddAssign for Branches {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+/// What a search has done, and what it had to leave out.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Statistics {
     pub hl_paths: u64,
     /// Paths that ran to an outcome.
@@ -95,7 +97,9 @@ pub struct Statistics {
     pub assumptions: BTreeMap<String, Assumptions>,
     pub branches: Branches,
     pub merging: MergeCounts,
+    #[serde(with = "layers")]
     pub solver: Vec<LayerStatistics>,
+    #[serde(with = "CountersFields")]
     pub instructions: Counters,
     /// The lengths of the low-level paths, each from its start, summed.
     pub path_lengths: u64,
@@ -104,9 +108,37 @@ pub struct Statistics {
     pub parcels: ParcelCounts,
     /// Of workers, by cause.
     pub deaths: BTreeMap<String, u64>,
+    pub seeds: SeedCounts,
 }
 
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Counters")]
+struct CountersFields {
+    compiled: u64,
+    interpreted: u64,
+}
+
+/// The solver's layers are stored in its own order, without their names.
+mod layers {
+    use chef_solver::{LayerStatistics, Solver};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(layers: &[LayerStatistics], out: S) -> Result<S::Ok, S::Error> {
+        Vec::from_iter(layers.iter().map(|it| (it.queries, it.answered, it.time))).serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Vec<LayerStatistics>, D::Error> {
+        let mut layers = Solver::new(Default::default()).statistics();
+        for (layer, figures) in layers.iter_mut().zip(Vec::deserialize(from)?) {
+            (layer.queries, layer.answered, layer.time) = figures;
+        }
+        Ok(layers)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct MergeCounts {
     /// Branches whose sides ran on together.
     pub regions: u64,
@@ -133,7 +165,7 @@ impl std::ops::AddAssign for MergeCounts {
 }
 
 /// Wall time since start-up, added up over workers.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Times {
     /// Waiting for work.
     pub idle: Duration,
@@ -147,7 +179,7 @@ pub struct Times {
     pub moving: Duration,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ParcelCounts {
     /// Those that were turned back into tickets.
     pub moved: u64,
@@ -189,6 +221,7 @@ impl Statistics {
         for (test, assumptions) in other.assumptions {
             self.assumptions.entry(test).or_default().merge(assumptions);
         }
+        self.seeds += other.seeds;
         self.branches += other.branches;
         self.merging += other.merging;
         self.times.idle += other.times.idle;

@@ -58,15 +58,17 @@ pub(crate) enum Errand {
 
 /// Where a ticket was left, for searchers to classify it by.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+#[non_exhaustive]
+pub struct Place {
     /// The node of the high-level tree: the dynamic HLPC.
     pub hl_node: u64,
+    /// The program's instruction: the static HLPC.
     pub hlpc: u64,
     /// The address of the machine instruction.
     pub pc: u64,
     /// The low bits of the stack pointer, which tell its callers and the depths of a recursion apart.
     pub stack: u16,
-    /// See [`Callers`](crate::callers::Callers).
+    /// A hash of where its native callers last decided something.
     pub context: u16,
     /// How many the guest had run.
     pub instructions: u64,
@@ -82,20 +84,20 @@ pub(crate) struct Place {
     pub visit: u8,
     /// How many of its conditions span several bytes.
     pub relations: u16,
-    /// See [`Callers::is_rereading`](crate::callers::Callers::is_rereading).
+    /// Whether it is in a second pass over the input.
     pub is_rereading: bool,
     /// The work of the picks that led to it, in thousands.
     pub toll: u32,
     /// Whether its path went on to repeat a test.
     pub is_on_repeat: bool,
     /// Whether one path behind the ticket has run already, concretely.
-    pub is_scouted: bool,
+    pub(crate) is_scouted: bool,
     /// For a ticket that gives an input another size, how many bytes choose it; else 0.
-    pub size_bytes: u8,
+    pub(crate) size_bytes: u8,
     /// For such a ticket, how many sizes have had their turn.
-    pub sizes_tried: u16,
+    pub(crate) sizes_tried: u16,
     /// The account of the latest region that joined arms on its path, or zero.
-    pub merged_at: AccountId,
+    pub(crate) merged_at: AccountId,
 }
 
 impl Place {

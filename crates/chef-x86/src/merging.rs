@@ -2,9 +2,9 @@
 
 use chef_engine::{Estimation, Options};
 use clap::{Args, ValueEnum, value_parser};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Args, Clone, Copy, Serialize)]
+#[derive(Args, Clone, Copy, Serialize, Deserialize)]
 pub struct Merging {
     /// Which states are joined where they meet
     #[arg(long, value_name = "M", value_enum, default_value_t, conflicts_with_all = ["concolic", "profile"])]
@@ -23,7 +23,7 @@ pub struct Merging {
     pub merge_history: u16,
 }
 
-#[derive(Clone, Copy, Default, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Merge {
     /// Where that saves more work than it takes

@@ -1,7 +1,9 @@
 //! Where the parcels of one build wait, and how its workers know that none is left.
 
+use super::heritage::Heritage;
 use super::spill::{Block, Spill};
 use crate::Error;
+use crate::backlog::Share;
 use crate::hl_tree::lock;
 use crate::parcel::Parcel;
 use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
@@ -17,6 +19,7 @@ pub(super) struct Exchange {
     /// The best of what explorers have left behind, by dying or by starting afresh.
     pub bequests: Injector<Parcel>,
     spill: Mutex<Spill>,
+    pub heritage: Mutex<Heritage>,
     /// How many workers have nothing to do.
     pub idle: CachePadded<AtomicUsize>,
     /// The tickets in all the parcels here, and in those that are being unpacked.
@@ -77,6 +80,7 @@ impl Exchange {
         Exchange {
             stalls: (0..jobs).map(|_| CachePadded::new(Stall::new())).collect(),
             bequests: Injector::new(),
+            heritage: Mutex::new(Heritage::new(&spill_folder)),
             spill: Mutex::new(Spill::new(spill_folder)),
             idle: CachePadded::default(),
             tickets: AtomicU64::new(0),
@@ -126,5 +130,34 @@ impl Exchange {
 
     pub fn unspill(&self) -> Result<Option<Parcel>, Error> {
         lock(&self.spill).pop().map_err(Error::Spill)
+    }
+
+    pub fn inherit(&self, is_choice: bool) -> Result<Option<Parcel>, Error> {
+        lock(&self.heritage).pop(is_choice).map_err(Error::Spill)
+    }
+
+    /// Copies all but the stocks of live workers, while nobody takes any. Returns what is left of
+    /// `room`, or `None` if they do not fit or cannot be read.
+    pub fn copy_to(&self, share: &mut Share, room: usize) -> Option<usize> {
+        let (spill, heritage) = (lock(&self.spill), lock(&self.heritage));
+        let bytes = spill.bytes() + heritage.choice.bytes() + heritage.rest.bytes();
+        let room = room.checked_sub(bytes)?;
+        heritage.choice.copy_to(&mut share.choice).ok()?;
+        heritage.rest.copy_to(&mut share.rest).ok()?;
+        spill.copy_to(&mut share.rest).ok()?;
+
+        let closed = self.stalls.iter().filter(|it| it.is_closed.load(Relaxed));
+        for stall in closed {
+            std::iter::from_fn(|| steal(|| stall.stock.steal()))
+                .for_each(|it| stall.returns.push(it));
+        }
+        let mut bytes = 0;
+        for queue in (self.stalls.iter().map(|stall| &stall.returns)).chain([&self.bequests]) {
+            for parcel in Vec::from_iter(std::iter::from_fn(|| steal(|| queue.steal()))) {
+                bytes += share.choice.push(&parcel);
+                queue.push(parcel);
+            }
+        }
+        room.checked_sub(bytes)
     }
 }

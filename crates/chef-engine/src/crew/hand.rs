@@ -6,6 +6,8 @@
 use super::Crew;
 use super::exchange::{Exchange, steal};
 use super::spill::Block;
+use crate::backlog::Share;
+use crate::hl_tree::lock;
 use crate::parcel::Parcel;
 use crate::runner::Unpacked;
 use crate::{Error, Explorer, Optimization, Options, Statistics, Step, TestCase};
@@ -45,6 +47,8 @@ pub(super) struct Taken {
     /// The other worker that packed it, if it can be sent back.
     lender: Option<usize>,
     pause: u64,
+    /// Whether an earlier crew packed it.
+    is_inherited: bool,
 }
 
 #[expect(clippy::large_enum_variant, reason = "it is returned, never stored")]
@@ -80,8 +84,9 @@ pub(super) struct Hand {
 impl Hand {
     pub fn new(crew: &Crew, seat: usize, build: usize, options: Options) -> Result<Hand, Error> {
         let (launch, discoveries) = (&crew.launches[build], crew.discoveries.clone());
+        let has_roots = seat == 0 && !crew.is_resumed;
         Ok(Hand {
-            explorer: Box::new(Explorer::join(launch, &options, discoveries, seat == 0)?),
+            explorer: Box::new(Explorer::join(launch, &options, discoveries, has_roots)?),
             seat,
             build,
             past: Statistics::default(),
@@ -99,10 +104,18 @@ impl Hand {
         })
     }
 
-    pub fn turn(&mut self, crew: &Crew) -> Result<Turn, Error> {
+    /// While a census is under way, a worker that it has counted must not `trade`.
+    pub fn turn(&mut self, crew: &Crew, trades: bool) -> Result<Turn, Error> {
         let exchange = &crew.exchanges[self.build];
         let is_empty = self.explorer.resident() == 0;
-        if is_empty || self.due.iter().any(|&due| due <= self.work) {
+        if is_empty && !trades {
+            return Ok(Turn::Idle);
+        }
+        // A successor has the seeds that are left.
+        if !is_empty && !std::mem::replace(&mut self.is_holding, true) {
+            exchange.hold();
+        }
+        if trades && (is_empty || self.due.iter().any(|&due| due <= self.work)) {
             self.take_in(exchange, is_empty)?;
         }
         let mut turn = Turn::Progress;
@@ -125,7 +138,9 @@ impl Hand {
             };
         }
         self.set_idle(exchange, matches!(turn, Turn::Idle));
-        self.give_out(crew);
+        if trades {
+            self.give_out(crew);
+        }
         Ok(self.explorer.found.take().map_or(turn, Turn::Test))
     }
 
@@ -172,10 +187,16 @@ impl Hand {
             Source::Trade if is_empty => return Ok(self.take_from_anyone(exchange)),
             Source::Trade => return Ok(self.trade(exchange)),
         };
+        let is_inherited = parcel.is_none();
+        let parcel = match parcel {
+            None => exchange.inherit(matches!(source, Source::Bequests))?,
+            own => own,
+        };
         Ok(parcel.map(|parcel| Taken {
             parcel,
             lender: None,
             pause,
+            is_inherited,
         }))
     }
 
@@ -191,6 +212,7 @@ impl Hand {
             parcel: steal(|| stall.stock.steal()).or_else(returned)?,
             lender,
             pause,
+            is_inherited: false,
         })
     }
 
@@ -233,6 +255,16 @@ impl Hand {
                 self.past.parcels.moved += 1;
                 self.mismatches = (self.mismatches - 1).max(0);
                 exchange.count_out(taken.parcel.tickets());
+            }
+            (Unpacked::Interrupted, _) if taken.is_inherited => {
+                lock(&exchange.heritage).put_back(&taken.parcel);
+            }
+            (Unpacked::Mismatch, _) if taken.is_inherited => {
+                let (dropped, is_first) = lock(&exchange.heritage).void();
+                if is_first {
+                    self.explorer.add_roots();
+                }
+                exchange.count_out(dropped + taken.parcel.tickets());
             }
             (Unpacked::Interrupted, _) => exchange.bequests.push(taken.parcel),
             (Unpacked::Mismatch, Some(lender)) => {
@@ -290,9 +322,28 @@ impl Hand {
         }
     }
 
+    /// A copy of all that it holds, between two turns, with its bytes. `None` if they pass `room`.
+    pub fn copy(&self, room: usize) -> Option<(Share, usize)> {
+        let (mut share, mut bytes) = (Share::default(), self.block.bytes.len());
+        share.rest.0.push(self.block.bytes.clone().into());
+        for parcel in Vec::from_iter(std::iter::from_fn(|| self.stock.pop())) {
+            bytes += share.choice.push(&parcel);
+            self.stock.push(parcel);
+        }
+        self.explorer.pack_all(|parcel, is_choice| {
+            bytes += match is_choice {
+                true => share.choice.push(&parcel),
+                false => share.rest.push(&parcel),
+            };
+            bytes <= room
+        });
+        share.statistics = self.past.clone().plus(self.explorer.settled_statistics());
+        (bytes <= room).then_some((share, bytes))
+    }
+
     pub fn publish(&self, crew: &Crew) {
         let mut statistics = self.past.clone().plus(self.explorer.statistics());
         statistics.pending += self.block.tickets;
-        crate::hl_tree::lock(&crew.seats[self.seat].statistics)[self.build] = statistics;
+        lock(&crew.seats[self.seat].statistics)[self.build] = statistics;
     }
 }

@@ -1,5 +1,6 @@
 //! A queue of parcels in a file that has no name, and so goes with the process.
 
+use crate::backlog::{BUNDLE_BYTES, Bundles};
 use crate::parcel::Parcel;
 use std::collections::VecDeque;
 use std::fs::File;
@@ -8,14 +9,13 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-const BLOCK_BYTES: usize = 256 << 10;
 /// Blocks begin on the file system's own, so that each can be given back whole.
 const ALIGNMENT: u64 = 4096;
 
 /// Parcels, encoded one after the other.
 #[derive(Default)]
 pub(super) struct Block {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     pub tickets: u64,
 }
 
@@ -27,7 +27,7 @@ impl Block {
     }
 
     pub fn is_full(&self) -> bool {
-        self.bytes.len() >= BLOCK_BYTES
+        self.bytes.len() >= BUNDLE_BYTES
     }
 }
 
@@ -95,9 +95,41 @@ impl Spill {
         Ok(Some(parcel))
     }
 
+    pub fn bytes(&self) -> usize {
+        let len = |stored: &Stored| match stored {
+            Stored::OnDisk { len, .. } => *len,
+            Stored::InMemory(bytes) => bytes.len(),
+        };
+        self.head.len() - self.read + self.blocks.iter().map(len).sum::<usize>()
+    }
+
+    pub fn copy_to(&self, bundles: &mut Bundles) -> io::Result<()> {
+        bundles.0.push(self.head[self.read..].to_vec().into());
+        for stored in &self.blocks {
+            bundles.0.push(match *stored {
+                Stored::OnDisk { offset, len } => self.read_from_disk(offset, len)?.into(),
+                Stored::InMemory(ref bytes) => bytes.clone().into(),
+            });
+        }
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        *self = Spill::new(std::mem::take(&mut self.folder));
+    }
+
+    fn file(&self) -> &File {
+        self.file.as_ref().expect("it was written")
+    }
+
+    fn read_from_disk(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; len];
+        self.file().read_exact_at(&mut bytes, offset)?;
+        Ok(bytes)
+    }
+
     fn take_from_disk(&self, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-        let (file, mut bytes) = (self.file.as_ref().expect("it was written"), vec![0; len]);
-        file.read_exact_at(&mut bytes, offset)?;
+        let (file, bytes) = (self.file(), self.read_from_disk(offset, len)?);
         let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
         let span = (len as u64).next_multiple_of(ALIGNMENT);
         // SAFETY: the descriptor is open, and the call touches no memory. If it fails, the file only
@@ -122,6 +154,7 @@ mod tests {
             errands: vec![(0, Mark::Resume(number))],
             is_on_repeat: false,
             fingerprint: !number,
+            is_sample: false,
         }
     }
 

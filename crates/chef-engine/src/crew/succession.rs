@@ -108,7 +108,7 @@ impl Hand {
 
     /// The old explorer goes first, so that the two are never in memory together.
     pub fn succeed(mut self, crew: &Crew) -> Result<Hand, Error> {
-        self.past = self.past.plus(self.explorer.statistics());
+        self.past = self.past.plus(self.explorer.settled_statistics());
         let old = self.explorer;
         _ = survive(move || {
             drop(old);

@@ -37,14 +37,14 @@ fn a_parcel_that_leads_elsewhere_goes_back_or_is_counted() {
         let stranger = Explorer::join(&theirs, &options, crew.discoveries.clone(), false);
         *hands[1].explorer = stranger.unwrap();
         if !lender_stays {
-            hands[0].turn(&crew).unwrap();
+            hands[0].turn(&crew, true).unwrap();
             hands[0].retire(&crew);
             crew.exchanges[0].stalls[0].is_closed.store(true, Relaxed);
         }
         let mut statuses = Vec::new();
         while !crew.exchanges[0].is_over() {
             for hand in &mut hands[usize::from(!lender_stays)..] {
-                if let Turn::Test(test) = hand.turn(&crew).unwrap() {
+                if let Turn::Test(test) = hand.turn(&crew, true).unwrap() {
                     statuses.push(test.outcome);
                 }
             }

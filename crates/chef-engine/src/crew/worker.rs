@@ -3,6 +3,7 @@
 use super::Crew;
 use super::hand::{Hand, Turn};
 use super::succession::survive;
+use crate::hl_tree::lock;
 use crate::portfolio::Portfolio;
 use crate::{Error, Optimization, Options, ProfiledPlace, Step, TestCase};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 const SHORTEST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(2);
 
+/// One thread's part in the search of a [`Crew`].
 pub struct Worker {
     crew: Arc<Crew>,
     seat: usize,
@@ -42,9 +44,17 @@ impl Worker {
                 checkpoint_bytes: crew.options.checkpoint_bytes / builds,
                 frontier_bytes: crew.options.frontier_bytes / builds,
                 expression_bytes: crew.options.expression_bytes / builds,
+                seeds: match (seat, build) {
+                    (0, 0) => crew.options.seeds.clone(),
+                    _ => Arc::default(),
+                },
                 ..crew.options.clone()
             };
-            Hand::new(crew, seat, build, options)
+            let mut hand = Hand::new(crew, seat, build, options)?;
+            for (test, inputs) in std::mem::take(&mut *lock(&crew.known_code)) {
+                hand.explorer.claim_code(&test, &inputs)?;
+            }
+            Ok(hand)
         };
         let hands = survive(|| (0..builds).map(hand).collect());
         let mut worker = Worker {
@@ -59,7 +69,10 @@ impl Worker {
             failure: None,
         };
         match hands {
-            Ok(hands) => worker.hands = hands,
+            Ok(hands) => {
+                worker.hands = hands;
+                crew.enrol(seat);
+            }
             Err(error) if seat == 0 => return Err(error),
             Err(error) => worker.drop_out(error)?,
         }
@@ -78,13 +91,15 @@ impl Worker {
         let Some(build) = self.portfolio.next().filter(|_| is_on) else {
             return Ok((0, Step::Done));
         };
+        let trades = crew.attend(self.seat, &self.hands);
         let hand = &mut self.hands[build];
         let (work, paths) = (hand.work, hand.explorer.ll_paths());
-        let turn = survive(|| hand.turn(crew));
+        let turn = survive(|| hand.turn(crew, trades));
         self.ll_paths += hand.explorer.ll_paths() - paths;
         let is_test = matches!(turn, Ok(Turn::Test(_)));
         self.portfolio.charge(hand.work - work, is_test);
-        let is_overgrown = hand.work > work
+        let is_overgrown = trades
+            && hand.work > work
             && hand.explorer.is_overgrown(hand.options.expression_bytes)
             && hand.options.uses(Optimization::Renewal);
 
@@ -127,6 +142,13 @@ impl Worker {
         };
         self.failure = result.err();
         Ok((build, Step::Test(test)))
+    }
+
+    /// Comes after its last step, and hands in its pending work for [`Crew::take_backlog`].
+    pub fn leave(&mut self) {
+        if self.failure.is_none() {
+            self.crew.sign_off(self.seat, &self.hands);
+        }
     }
 
     /// Comes between two steps. It sleeps for a moment if others hold all the work.

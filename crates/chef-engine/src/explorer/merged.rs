@@ -27,11 +27,14 @@ impl Explorer {
         if !runner.has_native_region() {
             return Ok(verdict);
         }
-        let own = runner.follow_alone(&self.tests[number].root, runner.path.model().clone())?;
+        let input = runner.path.model().clone();
+        let own = runner.follow_alone(&self.tests[number].root, input.clone())?;
         let leaf = |outcome| Leaf::new("", 0, outcome);
         match &own {
             Verdict::Finished { outcome: own, .. } if leaf(own) == leaf(outcome) => {}
-            Verdict::Nothing if runner.stop.is_requested() => runner.statistics.pending += 1,
+            Verdict::Nothing if runner.stop.is_requested() => {
+                self.samples.push_front((number, input));
+            }
             _ => (runner.statistics).narrow(Cause::ReplayMismatch, "a merged path".into()),
         }
         Ok(own)
@@ -44,10 +47,14 @@ impl Explorer {
         };
         self.focus_on(number);
         let before = self.runner.work();
-        let verdict = self.runner.follow_alone(&self.tests[number].root, input)?;
+        let verdict = self
+            .runner
+            .follow_alone(&self.tests[number].root, input.clone())?;
         self.tests[number].spent += PICK_COST + self.runner.work() - before;
         if let Verdict::Finished { hl_path, outcome } = verdict {
             self.finish_path(number, hl_path, outcome);
+        } else if self.runner.stop.is_requested() {
+            self.samples.push_front((number, input));
         }
         Ok(true)
     }

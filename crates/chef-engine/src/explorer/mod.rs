@@ -1,11 +1,14 @@
 //! The exploration loop, one path at a time.
 
+mod fitting;
 mod inquiries;
 mod merged;
 mod mutants;
 mod near_misses;
 mod parcels;
 mod scouts;
+mod seedbed;
+mod seeding;
 
 use crate::assumptions::Assumptions;
 use crate::boot::boot;
@@ -16,10 +19,10 @@ use crate::hl_tree::{Leaf, Novelty};
 use crate::parcel::Parcel;
 use crate::path::History;
 use crate::runner::{Runner, Verdict};
-use crate::search::{Extras, Lesson};
+use crate::search::Lesson;
 use crate::ticket::{Errand, Place, Ticket};
 use crate::{
-    Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace,
+    Cause, Error, InputValue, Launch, Misfit, Optimization, Options, Outcome, ProfiledPlace, Seed,
     Statistics, TestCase,
 };
 use chef_expr::Model;
@@ -28,6 +31,7 @@ use near_misses::NearMisses;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use scouts::ScoutShare;
+use seedbed::Seedbed;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -40,6 +44,7 @@ pub(crate) use parcels::Estate;
 /// than its share.
 const PICK_COST: u64 = 25_000;
 
+/// Explores one guest on the calling thread. It is an [`Iterator`] over the tests that it finds.
 pub struct Explorer {
     runner: Runner,
     tests: Vec<Test>,
@@ -62,6 +67,9 @@ pub struct Explorer {
     has_ended_long_path: bool,
     /// The test whose assumptions the runner holds.
     focus: usize,
+    /// They go before all else.
+    seeds: Arc<[Seed]>,
+    seedbed: Seedbed,
 }
 
 struct Test {
@@ -77,6 +85,7 @@ struct Test {
     spent: u64,
 }
 
+/// What came of exploring one pending branch.
 #[expect(clippy::large_enum_variant, reason = "it is returned, never stored")]
 pub enum Step {
     /// A path with a new high-level path or a new outcome.
@@ -85,6 +94,25 @@ pub enum Step {
     Progress,
     /// Nothing is pending, or a stop was requested.
     Done,
+}
+
+/// Each item takes as many [steps](Explorer::step) as a new test needs. It ends when nothing is
+/// pending, at a [`Stop`](crate::Stop), or after an error.
+impl Iterator for Explorer {
+    type Item = Result<TestCase, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        // Only a step that has failed leaves a ticket in hand.
+        while self.in_hand.is_none() {
+            match self.step() {
+                Ok(Step::Test(test)) => return Some(Ok(test)),
+                Ok(Step::Progress) => {}
+                Ok(Step::Done) => break,
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        None
+    }
 }
 
 impl Explorer {
@@ -104,9 +132,9 @@ impl Explorer {
         is_first: bool,
     ) -> Result<Explorer, Error> {
         let mut runner = Runner::new(launch, options)?;
-        let mut tests = Vec::new();
+        let (mut tests, mut seedbed) = (Vec::new(), Seedbed::default());
         for (name, state) in boot(&mut runner, launch, options)? {
-            let mut frontier = Frontier::new(options.strategy, Extras::of(options));
+            let mut frontier = Frontier::new(options);
             let root = Ticket {
                 errand: Errand::Resume(state.instructions),
                 checkpoint: runner.checkpoints.add(None, state),
@@ -115,8 +143,10 @@ impl Explorer {
                 input_bytes: 0,
                 place: Place::default(),
             };
-            if is_first {
+            if is_first && options.seeds.is_empty() {
                 frontier.push(root.clone());
+            } else if is_first {
+                seedbed.add_root(root.clone());
             }
             tests.push(Test {
                 name,
@@ -151,6 +181,8 @@ impl Explorer {
             last_lender: 0,
             has_ended_long_path: false,
             focus: 0,
+            seeds: options.seeds.clone(),
+            seedbed,
         })
     }
 
@@ -160,7 +192,7 @@ impl Explorer {
             self.take_on(number, ticket)?;
             return Ok(self.found.take().map_or(Step::Progress, Step::Test));
         }
-        if !self.runner.stop.is_requested() && self.try_sample()? {
+        if !self.runner.stop.is_requested() && (self.try_sample()? || self.try_seed()?) {
             return Ok(self.found.take().map_or(Step::Progress, Step::Test));
         }
         let tests = self.tests.iter().enumerate();
@@ -292,9 +324,11 @@ impl Explorer {
     /// The tickets that it holds, those that are folded aside.
     pub(crate) fn resident(&self) -> usize {
         let waiting = self.tests.iter().map(|test| test.frontier.len());
-        waiting.sum::<usize>() + usize::from(self.next.is_some()) + self.samples.len()
+        let loose = usize::from(self.next.is_some()) + self.samples.len();
+        waiting.sum::<usize>() + loose + self.seedbed.len() + self.seeds_left()
     }
 
+    /// Those of the tests that the guest has declared, by their numbers.
     pub fn test_names(&self) -> impl Iterator<Item = &str> {
         self.tests.iter().map(|test| &*test.name)
     }
@@ -357,18 +391,25 @@ impl Explorer {
         self.runner.statistics.ll_paths
     }
 
+    /// What it has done so far, and what it has left out.
     pub fn statistics(&self) -> Statistics {
+        let mut statistics = self.settled_statistics();
+        statistics.pending += self.resident() as u64 + u64::from(self.in_hand.is_some());
+        for (place, count) in self.tests.iter().flat_map(|test| test.frontier.unsolved()) {
+            let key = (Cause::UnknownSolverResult, self.runner.describe(&place));
+            *statistics.narrowed.entry(key).or_default() += count;
+        }
+        statistics
+    }
+
+    /// Without what holds only while its tickets wait.
+    pub(crate) fn settled_statistics(&self) -> Statistics {
         let mut statistics = Statistics {
-            pending: self.resident() as u64 + self.runner.statistics.pending,
             solver: self.runner.solver.statistics(),
             instructions: self.runner.process.machine.counters(),
             cfg: self.runner.coverage.cfg.size(),
             ..self.runner.statistics.clone()
         };
-        for (place, count) in self.tests.iter().flat_map(|test| test.frontier.unsolved()) {
-            let key = (Cause::UnknownSolverResult, self.runner.describe(&place));
-            *statistics.narrowed.entry(key).or_default() += count;
-        }
         for (number, test) in self.tests.iter().enumerate() {
             let assumptions = match number == self.focus {
                 true => &self.runner.assumptions,

@@ -6,8 +6,10 @@ use crate::path::live_decisions;
 use crate::runner::Unpacked;
 use crate::ticket::{Errand, Ticket};
 use crate::{Cause, Error, TestCase};
-use rustc_hash::FxHashSet;
+use chef_expr::Model;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
+use std::slice::from_ref;
 
 /// What a ticket takes, with its share of a model and its entries in the searchers.
 const TICKET_BYTES: usize = 320;
@@ -32,11 +34,37 @@ fn by_path(tickets: &[Ticket]) -> impl Iterator<Item = &[Ticket]> {
     tickets.chunk_by(|a, b| Rc::ptr_eq(&a.model, &b.model))
 }
 
+/// Those that share a model have one number, and come together.
+fn numbered_by_path<'a>(tickets: impl Iterator<Item = &'a Ticket>) -> Vec<(usize, &'a Ticket)> {
+    let mut numbers = FxHashMap::default();
+    let mut numbered = Vec::from_iter(tickets.map(|ticket| {
+        let next = numbers.len();
+        (
+            *numbers.entry(Rc::as_ptr(&ticket.model)).or_insert(next),
+            ticket,
+        )
+    }));
+    numbered.sort_by_key(|(number, _)| *number);
+    numbered
+}
+
 impl Explorer {
+    /// The share of the memory for tickets that is taken.
+    pub(super) fn fullness(&self) -> f64 {
+        let tickets = self.resident() - self.seeds_left();
+        let bytes = tickets * TICKET_BYTES + live_decisions() * DECISION_BYTES;
+        bytes as f64 / self.frontier_bytes as f64
+    }
+
     /// Takes the runner's new tickets in. Those that the frontier has no room for are folded.
     pub(super) fn admit(&mut self, number: usize, is_on_repeat: bool) {
-        let bytes = self.resident() * TICKET_BYTES + live_decisions() * DECISION_BYTES;
-        let fullness = bytes as f64 / self.frontier_bytes as f64;
+        if self
+            .seedbed
+            .take_in(&mut self.runner.new_tickets, is_on_repeat)
+        {
+            return;
+        }
+        let fullness = self.fullness();
         let (frontier, mut refused) = (&mut self.tests[number].frontier, Vec::new());
         for mut ticket in self.runner.new_tickets.drain(..) {
             self.runner.watch.look(&ticket.model);
@@ -74,6 +102,11 @@ impl Explorer {
         if parcel.test >= self.tests.len() {
             return Ok(Unpacked::Mismatch);
         }
+        if parcel.is_sample {
+            let input = Model::from_bytes(parcel.model.clone());
+            self.samples.push_back((parcel.test, input.into()));
+            return Ok(Unpacked::Tickets);
+        }
         self.focus_on(parcel.test);
         let test = &mut self.tests[parcel.test];
         let before = self.runner.work();
@@ -90,32 +123,66 @@ impl Explorer {
         Ok(unpacked)
     }
 
-    /// It reads only tickets and finished expressions, so it works after a panic too.
-    pub(crate) fn evacuate(&mut self) -> Estate {
+    /// Shows `take` a copy of all its work, for as long as that says to go on. It is told which
+    /// parcels are [choice](Estate::choice). This reads only tickets and finished expressions, so it
+    /// works after a panic too.
+    pub(crate) fn pack_all(&self, mut take: impl FnMut(Parcel, bool) -> bool) {
         let pool = &self.runner.path.pool;
-        let pack_one = |(test, ticket)| Parcel::pack(test, &[ticket], pool);
-        let mut estate = Estate {
-            in_hand: self.in_hand.take().map(pack_one),
-            choice: Vec::from_iter(self.next.take().map(pack_one)),
-            rest: std::mem::take(&mut self.folded),
-            test: self.found.take(),
-        };
-        for (number, test) in self.tests.iter_mut().enumerate() {
+        let next = (self.next.iter()).map(|next| Parcel::pack(next.0, from_ref(&next.1), pool));
+        let samples = self.samples.iter().chain(&self.seedbed.fitted);
+        let samples = samples.map(|(test, input)| Parcel::of_sample(*test, input.bytes()));
+        let folded = self.folded.iter().map(|parcel| (parcel.clone(), false));
+        let mut loose = next.chain(samples).map(|it| (it, true)).chain(folded);
+        if !loose.all(|(parcel, is_choice)| take(parcel, is_choice)) {
+            return;
+        }
+        let mut choices = usize::from(self.next.is_some());
+        for (number, test) in self.tests.iter().enumerate() {
             let mut branches = FxHashSet::default();
-            for tickets in test.frontier.take_by_path() {
+            let tickets = test.frontier.tickets().chain(self.seedbed.tickets(number));
+            for path in numbered_by_path(tickets).chunk_by(|a, b| a.0 == b.0) {
+                let tickets = Vec::from_iter(path.iter().map(|(_, ticket)| Ticket::clone(ticket)));
                 let mut is_choice = false;
                 for ticket in &tickets {
-                    let is_costly = !ticket.is_fresh() && estate.choice.len() < MOST_COSTLY_PARCELS;
+                    let is_costly = !ticket.is_fresh() && choices < MOST_COSTLY_PARCELS;
                     is_choice |= branches.insert(ticket.place.branch()) || is_costly;
                 }
-                let parcels = match is_choice {
-                    true => &mut estate.choice,
-                    false => &mut estate.rest,
-                };
-                parcels.push(Parcel::pack(number, &tickets, pool));
+                choices += usize::from(is_choice);
+                if !take(Parcel::pack(number, &tickets, pool), is_choice) {
+                    return;
+                }
             }
         }
+    }
+
+    /// Gives up all its work, without the help of a searcher.
+    pub(crate) fn evacuate(&mut self) -> Estate {
+        let pack = |(test, ticket)| Parcel::pack(test, &[ticket], &self.runner.path.pool);
+        let mut estate = Estate {
+            in_hand: self.in_hand.take().map(pack),
+            test: self.found.take(),
+            ..Estate::default()
+        };
+        self.pack_all(|parcel, is_choice| {
+            match is_choice {
+                true => estate.choice.push(parcel),
+                false => estate.rest.push(parcel),
+            }
+            true
+        });
+        self.next = None;
+        self.samples.clear();
+        self.folded.clear();
+        self.seedbed = Default::default();
+        self.tests.iter_mut().for_each(|test| test.frontier.clear());
         estate
+    }
+
+    /// Takes up the whole search.
+    pub(crate) fn add_roots(&mut self) {
+        for test in &mut self.tests {
+            test.frontier.push(test.root.clone());
+        }
     }
 
     /// Counts a parcel that will never be explored.

@@ -215,7 +215,7 @@ impl Runner {
 
     pub(super) fn fail_assumption(&mut self) -> End {
         if let Some(given) = &mut self.given {
-            given.misfit = Some(Misfit::Assumption);
+            (given.misfit, given.gap) = (Some(Misfit::Assumption), None);
         }
         End::Dropped
     }

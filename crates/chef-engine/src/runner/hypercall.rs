@@ -132,6 +132,7 @@ impl Runner {
         let vars = Rc::make_mut(&mut self.path.state.inputs).add(name, kind, len);
         if let Some((given, place)) =
             (self.given.as_mut()).zip(self.path.state.inputs.latest_place())
+            && !given.passes(place, Some(code))
         {
             defaults = given.content(place, code, len).ok_or(End::Dropped)?;
         }

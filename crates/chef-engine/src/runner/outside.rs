@@ -45,6 +45,9 @@ impl Runner {
         let Some(given) = &mut self.given else {
             return Ok(request.first.clone());
         };
+        if given.passes((&request.name, 0), Some(kind::BYTES)) {
+            return Ok(request.first.clone());
+        }
         let longest = request.first.len();
         let shortest = if request.may_be_shorter { 0 } else { longest };
         let content = |len| given.content((&request.name, 0), kind::BYTES, len);

@@ -23,8 +23,8 @@ impl Runner {
         };
         let shapes = &mut Rc::make_mut(&mut self.path.state.inputs).shapes;
         shapes.add_part(name, part.clone()).map_err(misuse)?;
-        let given = self.given.as_mut();
-        match given.is_none_or(|given| given.has(shapes.latest_place(), &part)) {
+        let (given, place) = (self.given.as_mut(), shapes.latest_place());
+        match given.is_none_or(|given| given.passes(place, None) || given.has(place, &part)) {
             true => Ok(()),
             false => Err(End::Dropped),
         }

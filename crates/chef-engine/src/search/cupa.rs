@@ -1,7 +1,7 @@
 //! Class-uniform path analysis: tickets are sorted into a tree of classes, and a pick is a random
 //! descent, so a class with many tickets gets no more turns than one with few.
 
-use super::record::Record;
+use super::record::{LEAST_WEIGHT, Record};
 use super::weights::Weights;
 use super::{Lesson, Searcher, TicketId};
 use crate::hl_cfg::HlCfg;
@@ -55,7 +55,16 @@ struct Class {
 
 const ROOT: u32 = 0;
 
-pub(super) struct Cupa<T> {
+/// Class-uniform path analysis. Each level sorts tickets into classes by their [`Place`], and a pick
+/// descends at random, so a class with many tickets gets no more turns than one with few.
+///
+/// ```
+/// // The built-in `cupa-path`.
+/// let searcher = chef_engine::Cupa::default()
+///     .then_by(|place| place.hl_node)
+///     .then_by(|place| place.pc);
+/// ```
+pub struct Cupa<T = Place> {
     levels: Vec<Level<T>>,
     classes: Vec<Class>,
     vacant: Vec<u32>,
@@ -74,7 +83,7 @@ pub(super) struct Cupa<T> {
 }
 
 impl<T> Cupa<T> {
-    pub fn new(levels: Vec<Level<T>>) -> Cupa<T> {
+    pub(super) fn new(levels: Vec<Level<T>>) -> Cupa<T> {
         Cupa {
             records: vec![FxHashMap::default(); levels.len()],
             levels,
@@ -88,7 +97,7 @@ impl<T> Cupa<T> {
         }
     }
 
-    pub fn add(&mut self, ticket: TicketId, description: &T) {
+    pub(super) fn add(&mut self, ticket: TicketId, description: &T) {
         let mut class = ROOT;
         for depth in 0..self.levels.len() {
             class = self.subclass(class, depth, (self.levels[depth].classify)(description));
@@ -126,7 +135,7 @@ impl<T> Cupa<T> {
         self.lookup.insert((parent, key), class);
         match self.levels[depth].weight {
             Weight::Uniform | Weight::Fork => {}
-            Weight::Fixed(weight) => self.weigh(class, weight(key)),
+            Weight::Fixed(weight) => self.weigh(class, bounded(weight(key))),
             Weight::Learnt(weight) => {
                 let record = self.records[depth].get(&key).copied();
                 self.weigh(class, weight(&record.unwrap_or_default()));
@@ -166,7 +175,7 @@ impl<T> Cupa<T> {
     }
 
     /// Names a ticket without taking it out.
-    pub fn choose(&self, random: &mut SmallRng) -> Option<TicketId> {
+    pub(super) fn choose(&self, random: &mut SmallRng) -> Option<TicketId> {
         if self.classes[ROOT as usize].members.is_empty() {
             return None;
         }
@@ -184,7 +193,7 @@ impl<T> Cupa<T> {
         )
     }
 
-    pub fn remove(&mut self, ticket: TicketId) {
+    pub(super) fn remove(&mut self, ticket: TicketId) {
         let mut seat = self.seats[ticket as usize];
         let mut leaving = true;
         self.latest.clear();
@@ -229,7 +238,7 @@ impl<T> Cupa<T> {
     }
 
     /// Enters what came of the ticket that left last into the records of its classes.
-    pub fn record(&mut self, lesson: Lesson) {
+    pub(super) fn record(&mut self, lesson: Lesson) {
         let (mut class, mut depth) = (Some(ROOT), 0);
         while let Some(key) = self.latest.pop() {
             class = class.and_then(|parent| self.lookup.get(&(parent, key)).copied());
@@ -244,6 +253,40 @@ impl<T> Cupa<T> {
             }
             depth += 1;
         }
+    }
+}
+
+/// No class may be left out, and no sum may overflow.
+fn bounded(weight: f32) -> f32 {
+    match weight.is_nan() {
+        true => LEAST_WEIGHT,
+        false => weight.clamp(LEAST_WEIGHT, LEAST_WEIGHT.recip()),
+    }
+}
+
+/// With no level, every ticket is as likely as any other.
+impl Default for Cupa {
+    fn default() -> Cupa {
+        Cupa::new(Vec::new())
+    }
+}
+
+impl Cupa {
+    /// Adds a level whose classes are equally likely. Levels come before any ticket.
+    pub fn then_by(self, classify: fn(&Place) -> u64) -> Cupa {
+        self.with_level(classify, Weight::Uniform)
+    }
+
+    /// Adds a level whose classes are picked in proportion to the `weight` of their keys. A weight
+    /// is held between 10⁻²⁰ and 10²⁰.
+    pub fn then_by_weighted(self, classify: fn(&Place) -> u64, weight: fn(u64) -> f32) -> Cupa {
+        self.with_level(classify, Weight::Fixed(weight))
+    }
+
+    fn with_level(mut self, classify: fn(&Place) -> u64, weight: Weight) -> Cupa {
+        assert!(self.seats.is_empty(), "levels come before tickets");
+        self.levels.push(Level { classify, weight });
+        Cupa::new(self.levels)
     }
 }
 

@@ -16,7 +16,8 @@ use crate::hl_cfg::HlCfg;
 use crate::ticket::Place;
 use crate::{Optimization, Options, Strategy};
 use adaptive::Adaptive;
-use cupa::{Cupa, Level, MOST_LATER_FORKS, Weight};
+pub use cupa::Cupa;
+use cupa::{Level, MOST_LATER_FORKS, Weight};
 use ordered::Ordered;
 use rand::rngs::SmallRng;
 pub(crate) use variation::Variation;
@@ -24,12 +25,18 @@ pub(crate) use variation::Variation;
 /// Work that gives no test is charged this many times.
 const PRICE_OF_WASTE: u64 = 6;
 
-/// A small number that names a ticket while it is pending.
-pub(crate) type TicketId = u32;
+/// A small number that names a ticket, a pending branch, until it is picked. It is then used again.
+pub type TicketId = u32;
 
-pub(crate) trait Searcher {
+/// Decides which pending branch is explored next. It only orders them: a search that ends has the
+/// same paths with any searcher. [`Cupa`] is one that a few closures define.
+///
+/// The explorer panics if a pick is `None` while tickets are left, or is not one of them.
+pub trait Searcher {
+    /// Takes a ticket in.
     fn insert(&mut self, ticket: TicketId, place: &Place);
-    /// Takes a ticket out; `None` only if there is none.
+    /// Takes a ticket out; `None` only if there is none. Drawing on `random` alone keeps a
+    /// search repeatable.
     fn pick(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId>;
     /// As [`Searcher::pick`], for another worker, which needs a ticket with much work behind it.
     fn lend(&mut self, random: &mut SmallRng, cfg: &mut HlCfg) -> Option<TicketId> {
@@ -43,10 +50,12 @@ pub(crate) trait Searcher {
     fn learn(&mut self, _: Lesson) {}
 }
 
+/// What came of a pick.
 #[derive(Clone, Copy)]
-pub(crate) struct Lesson {
+pub struct Lesson {
+    /// Whether it gave a new test.
     pub is_test: bool,
-    /// In the runner's units.
+    /// What it cost, in units of about a machine instruction.
     pub work: u64,
 }
 

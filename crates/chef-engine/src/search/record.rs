@@ -9,7 +9,7 @@ const MEMORY: f32 = 12.0;
 /// A class that has stopped giving tests still gets a turn now and then.
 const LEAST_YIELD: f32 = 0.05;
 /// Keeps every weight positive, so that every ticket can be picked.
-const LEAST_WEIGHT: f32 = 1e-20;
+pub(super) const LEAST_WEIGHT: f32 = 1e-20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Record {

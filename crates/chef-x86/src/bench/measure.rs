@@ -26,6 +26,7 @@ const REPLAY_LIMIT: Duration = Duration::from_secs(3600);
 /// the tests that reach new code, which are a few hundred of what can be millions.
 pub fn sift(folder: &Path, keep_tests: bool) -> Result<Vec<OutcomeType>> {
     let run = folder.join(RUN);
+    crate::resume::forget(&run);
     let file = run.join(TESTS);
     let cannot_read = || format!("cannot read {}", file.display());
     let (mut types, mut places) = (Vec::<OutcomeType>::new(), HashSet::new());

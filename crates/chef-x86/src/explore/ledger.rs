@@ -1,9 +1,14 @@
 //! What a run has found so far: collected from the workers, mostly by the main thread.
 
+mod resuming;
+
+pub use resuming::Earlier;
+
 use super::findings::Findings;
 use super::memory;
 use super::outbox::{Batch, Outbox};
 use crate::outside::Readings;
+use crate::resume::{self, Keeper};
 use crate::run_folder::{
     Delivery, Ending, Member, Progress, Record, RunFolder, Settings, Summary, Workers,
 };
@@ -18,6 +23,12 @@ pub struct Ledger {
     pub findings: Findings,
     pub profile: Option<Vec<ProfiledPlace>>,
     pub confirmer: Option<Thread>,
+    /// `None` in a run that cannot be resumed.
+    pub keeper: Option<Keeper>,
+    /// How many the run was given.
+    pub seeds: u64,
+    /// `None` unless it is resumed. Its paths are those that the crew does not count.
+    earlier: Option<Earlier>,
     crew: Arc<Crew>,
     /// Each with the batch that was last taken from it.
     outboxes: Vec<(Arc<Outbox>, Batch)>,
@@ -38,6 +49,8 @@ pub struct Ledger {
     began: Option<Instant>,
     /// How long the search took, once only confirmations are left.
     searched: Option<Duration>,
+    /// How many workers have stopped searching, and when the latest did.
+    stopped: (usize, Duration),
     ended: Option<Ending>,
 }
 
@@ -72,6 +85,10 @@ impl Ledger {
             findings,
             profile: None,
             confirmer: None,
+            keeper: None,
+            seeds: 0,
+            earlier: None,
+            stopped: Default::default(),
             crew,
             outboxes: Vec::new(),
             delivery: Delivery::default(),
@@ -105,6 +122,19 @@ impl Ledger {
         outbox
     }
 
+    pub fn note_stopped_worker(&mut self) {
+        self.stopped = (self.stopped.0 + 1, self.explore_time());
+    }
+
+    /// Whether the workers have nothing left to do but hand in their pending work.
+    pub fn have_all_stopped(&self) -> bool {
+        self.has_begun() && self.stopped.0 == self.outboxes.len()
+    }
+
+    pub fn crew(&self) -> &Arc<Crew> {
+        &self.crew
+    }
+
     pub fn builds(&self) -> Vec<String> {
         (self.members.iter().map(|member| member.interp.clone())).collect()
     }
@@ -119,6 +149,7 @@ impl Ledger {
     /// Takes the statistics that the workers have published.
     pub fn update(&mut self) {
         self.statistics = self.crew.statistics();
+        self.statistics.ll_paths += self.earlier().ll_paths;
         for (build, member) in self.members.iter_mut().enumerate() {
             member.ll_paths = self.crew.statistics_of(build).ll_paths;
         }
@@ -138,6 +169,9 @@ impl Ledger {
         }
         if entries.is_empty() || self.is_closed {
             return Ok(());
+        }
+        if let Some(keeper) = &mut self.keeper {
+            keeper.note_files(&self.folder);
         }
         entries.sort_by(|a, b| a.0.time_s.total_cmp(&b.0.time_s));
         for (id, (entry, text)) in (self.tests + 1..).zip(&entries) {
@@ -170,7 +204,10 @@ impl Ledger {
     }
 
     pub fn end_search(&mut self) -> Result<()> {
-        self.searched = Some(self.explore_time());
+        self.searched = Some(match self.have_all_stopped() {
+            true => self.stopped.1,
+            false => self.explore_time(),
+        });
         let collected = self.collect();
         self.update();
         collected
@@ -187,11 +224,18 @@ impl Ledger {
             };
             (record.id, record)
         }));
-        self.write_summary()?;
-        match amended.is_empty() {
+        // Only the summary says that the run is over, so it comes last.
+        let marked = match amended.is_empty() {
             true => Ok(()),
             false => self.folder.amend(&amended),
+        };
+        let is_over = ending == Ending::NothingPending;
+        self.keeper.take_if(|_| is_over);
+        self.write_summary()?;
+        if is_over {
+            resume::forget(self.folder.path());
         }
+        marked
     }
 
     pub fn has_seen_input(&self) -> bool {
@@ -231,7 +275,9 @@ impl Ledger {
         let progress = Progress {
             ended: self.ended,
             boot_s: seconds(self.boot_time()),
-            explore_s: seconds(self.searched.unwrap_or_else(|| self.explore_time())),
+            explore_s: self
+                .earlier()
+                .after(self.searched.unwrap_or_else(|| self.explore_time())),
             peak_rss_mb: memory::peak_resident_bytes() >> 20,
             tests: self.tests,
             findings: self.findings.groups().count() as u64,
@@ -241,12 +287,25 @@ impl Ledger {
         Summary::new(&self.settings, progress, &self.statistics, members, workers)
     }
 
-    pub fn write_summary(&self) -> Result<()> {
+    /// A resumed run leaves the folder as it is until its guest has started.
+    pub fn write_summary(&mut self) -> Result<()> {
+        if self.is_resumed() && !self.has_begun() {
+            return Ok(());
+        }
+        if let Some(keeper) = &mut self.keeper {
+            keeper.update_world(&self.folder);
+        }
         self.findings.write(&self.folder, self.ended.is_some())?;
-        self.folder.replace_summary(&self.summary())
+        let settings = Settings {
+            target: self.folder.recorded(self.settings.target.clone()),
+            ..self.settings.clone()
+        };
+        let mut summary = self.summary();
+        summary.settings = &settings;
+        self.folder.replace_summary(&summary)
     }
 }
 
-pub fn seconds(duration: Duration) -> f64 {
+fn seconds(duration: Duration) -> f64 {
     duration.as_micros() as f64 / 1e6
 }

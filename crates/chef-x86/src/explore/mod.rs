@@ -6,83 +6,76 @@ mod findings;
 mod ledger;
 mod memory;
 mod outbox;
+mod plan;
 mod profile;
 mod report;
+pub mod seeds;
 mod supervisor;
 mod worker;
 
 use crate::arguments::Explore;
 use crate::interrupt::Interrupt;
-use crate::run_folder::{Ending, RunFolder, Settings};
+use crate::resume::{self, Keeper, Past, World};
+use crate::run_folder::{Ending, RunFolder};
 use crate::status::Status;
 use crate::target::Target;
 use crate::{explain, terminal};
-use anyhow::{Result, anyhow, ensure};
-use chef_engine::{Cause, Crew, Options, Stop, Watch};
+use anyhow::{Result, anyhow};
+use chef_engine::{Cause, Crew, Launch, Options, Stop};
 use findings::Findings;
 use ledger::{Ledger, SharedLedger};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use worker::{Job, PathBudget};
 
+pub use ledger::Earlier;
 pub use memory::default_limit as default_memory_limit;
+pub use plan::{Limits, Plan};
 
 /// Confirming takes a second guest, which a smaller `--max-memory` has no room for.
 const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
 
+pub enum Start {
+    /// In this folder, or the next free one.
+    Fresh(Option<PathBuf>),
+    Resumed(Box<Past>),
+}
+
 pub fn run(arguments: &Explore) -> Result<Status> {
-    let targets = Target::all_of(arguments)?;
-    ensure!(
-        targets.len() == 1 || !arguments.profile,
-        "--profile takes one interpreter, not a portfolio"
-    );
-    ensure!(
-        targets.len() == 1 || !arguments.concolic,
-        "--concolic takes one interpreter, not a portfolio"
-    );
-    let launches = targets.iter().map(Target::launch).collect::<Result<_>>()?;
-    let target = targets[0].clone();
-    let max_memory = arguments.max_memory.unwrap_or_else(memory::default_limit);
+    search(Plan::of(arguments)?, Start::Fresh(arguments.out.clone()))
+}
+
+pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
+    let launches = plan.targets.iter().map(Target::launch);
+    let mut launches = launches.collect::<Result<Vec<_>>>()?;
+    let view = launches[0].host.clone();
+    launches.iter_mut().for_each(|it| it.host = view.clone());
+    if let Start::Resumed(past) = &mut start {
+        (past.world).check(&launches, &plan.targets, past.folder.path())?;
+    }
+    let is_native = plan.targets[0].interp().is_none();
+    let max_memory = plan.limits.max_memory.unwrap_or_else(memory::default_limit);
     let has_room = max_memory >= LEAST_MEMORY_TO_CONFIRM;
-    if !has_room && !arguments.no_confirm && arguments.script.is_some() {
+    if !has_room && plan.confirms && !is_native {
         terminal::note("note: findings are not confirmed with a --max-memory under 512M");
     }
-    let confirmation = match has_room && !arguments.no_confirm {
-        true => target.confirmation()?,
+    let mut confirmation = match has_room && plan.confirms {
+        true => plan.targets[0].confirmation()?,
         false => None,
     };
-    let jobs = (arguments
-        .concolic
-        .then_some(1)
-        .or(arguments.jobs)
-        .map(usize::from))
-    .unwrap_or_else(|| memory::default_jobs(max_memory, targets.len()));
-    let mut options = engine_options(arguments, max_memory / jobs)?;
-    options.solver_bytes = max_memory / 6;
+    if let Start::Resumed(past) = &start {
+        (launches.iter_mut().chain(&mut confirmation)).for_each(|it| past.world.surround(it));
+    }
+    let default_jobs = || memory::default_jobs(max_memory, launches.len());
+    let jobs = plan.limits.jobs.unwrap_or_else(default_jobs);
+    plan.settings.jobs = jobs;
+    let options = plan.engine_options(max_memory)?;
+    let mut findings = Findings::new(confirmation.is_some());
+    findings.is_shrinking &= plan.shrinks;
 
     let interrupt = Interrupt::catch()?;
-    let folder = RunFolder::create(arguments.out.as_deref(), &target.stem())?;
-    // The folder for temporary files is often in memory.
-    options.spill_folder = folder.path().to_owned();
-    let settings = Settings {
-        target: folder.recorded(target),
-        test: options.test.clone(),
-        concolic: arguments.concolic,
-        strategy: arguments.strategy,
-        merging: arguments.merging,
-        seed: options.seed,
-        jobs,
-        jit: options.jit,
-        without: options.without.iter().map(|each| each.name()).collect(),
-        path_instructions: options.path_instructions,
-        checkpoint_interval: options.checkpoint_interval,
-    };
-    let findings = Findings::new(confirmation.is_some());
-    let builds = targets.iter().filter_map(Target::interp).map(Into::into);
-    let crew = Crew::new(launches, options.clone(), jobs);
-    let mut ledger = Ledger::new(folder, settings, findings, builds.collect(), crew.clone());
-    ledger.profile = arguments.profile.then(Vec::new);
-    let first_summary = ledger.write_summary();
+    let mut ledger = open_ledger(&mut plan, start, launches, options.clone(), findings)?;
+    let (first_summary, crew) = (ledger.write_summary(), ledger.crew().clone());
     let ledger = SharedLedger::new(ledger);
     let result = first_summary.and_then(|()| {
         if let Some(launch) = confirmation {
@@ -92,7 +85,6 @@ pub fn run(arguments: &Explore) -> Result<Status> {
                 stop,
                 ..options.clone()
             };
-            let is_native = arguments.binary.is_some();
             let confirmer = confirm::spawn(launch, is_native, options, ledger.clone())?;
             ledger.lock().confirmer = Some(confirmer);
         }
@@ -100,18 +92,18 @@ pub fn run(arguments: &Explore) -> Result<Status> {
             crew,
             jobs,
             stop: options.stop.clone(),
-            path_budget: arguments.max_paths.map(PathBudget::new),
+            path_budget: plan.limits.max_paths.map(PathBudget::new),
             max_memory,
             checkpoint_bytes: options.checkpoint_bytes,
-            stop_on_finding: arguments.stop_on_finding,
+            stop_on_finding: plan.limits.stop_on_finding,
             ledger: ledger.clone(),
         };
-        supervisor::supervise(&Arc::new(job), arguments.time, &interrupt)
+        supervisor::supervise(&Arc::new(job), plan.limits.time, &interrupt)
     });
 
     let mut ledger = ledger.lock();
     let result = result.map(|ending| match ending {
-        Ending::NothingPending if arguments.concolic && ledger.statistics().pending > 0 => {
+        Ending::NothingPending if plan.settings.concolic && ledger.statistics().pending > 0 => {
             Ending::Concolic
         }
         other => other,
@@ -120,7 +112,7 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     let (folder, tests) = (ledger.folder().path().to_owned(), ledger.tests());
     // The lock is kept, so that a worker that has not stopped adds nothing the summary lacks.
     std::mem::forget(ledger);
-    if status.is_ok() && arguments.concolic && !arguments.no_explain && !interrupt.has_come() {
+    if status.is_ok() && plan.explains && !interrupt.has_come() {
         interrupt.release()?;
         for id in 1..=tests {
             terminal::print("");
@@ -130,39 +122,41 @@ pub fn run(arguments: &Explore) -> Result<Status> {
     status
 }
 
-/// `memory` is one worker's share.
-fn engine_options(arguments: &Explore, memory: usize) -> Result<Options> {
-    let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
-    Ok(Options {
-        strategy: arguments.strategy.into(),
-        seed: arguments.seed,
-        jit: !arguments.no_jit,
-        without: arguments.without.clone(),
-        test: arguments.test.clone(),
-        concolic: arguments.concolic,
-        profile: arguments.profile,
-        record_queries: arguments.record_queries.clone(),
-        path_instructions: (arguments.path_instructions).unwrap_or(defaults.path_instructions),
-        checkpoint_interval: (arguments.checkpoint_interval)
-            .unwrap_or(defaults.checkpoint_interval),
-        // The rest is for a checkpoint of the path, and for confirming what it does.
-        path_bytes: memory / 3,
-        frontier_bytes: defaults.frontier_bytes.min(memory / 8),
-        expression_bytes: defaults.expression_bytes.min(memory / 5),
-        watch: killer(arguments.kill_worker_at.clone()),
-        ..arguments.merging.applied_to(defaults)
-    })
-}
-
-fn killer(moments: Vec<u64>) -> Watch {
-    if moments.is_empty() {
-        return Watch::default();
+/// Takes the run folder, and sets a crew up in it.
+fn open_ledger(
+    plan: &mut Plan,
+    start: Start,
+    launches: Vec<Launch>,
+    mut options: Options,
+    findings: Findings,
+) -> Result<Ledger> {
+    let (folder, world, backlog, earlier) = match start {
+        Start::Fresh(out) => {
+            let folder = RunFolder::create(out.as_deref(), &plan.targets[0].stem())?;
+            let world = World::new(plan, &launches, folder.path());
+            (folder, world, None, None)
+        }
+        Start::Resumed(past) => (past.folder, past.world, past.backlog, Some(past.earlier)),
+    };
+    // The folder for temporary files is often in memory.
+    options.spill_folder = folder.path().to_owned();
+    options.seeds = std::mem::take(&mut plan.seeds).into();
+    let (view, jobs) = (launches[0].host.clone(), plan.settings.jobs);
+    let crew = match backlog {
+        Some(backlog) => Crew::resume(launches, options, jobs, backlog),
+        None => Crew::new(launches, options, jobs),
+    };
+    let settings = plan.settings.clone();
+    let builds = plan.targets.iter().filter_map(Target::interp);
+    let builds = builds.map(Into::into).collect();
+    let mut ledger = Ledger::new(folder, settings, findings, builds, crew);
+    ledger.profile = plan.profile.then(Vec::new);
+    ledger.seeds = world.seed_count;
+    ledger.keeper = (!plan.settings.concolic).then(|| Keeper::new(world, view));
+    if let Some(earlier) = earlier {
+        ledger.recall(earlier)?;
     }
-    let clock = AtomicU64::new(1);
-    Watch::new(move |_| {
-        let moment = clock.fetch_add(1, Ordering::Relaxed);
-        assert!(!moments.contains(&moment), "killed by --kill-worker-at");
-    })
+    Ok(ledger)
 }
 
 fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
@@ -171,11 +165,24 @@ fn conclude(ledger: &mut Ledger, result: Result<Ending>) -> Result<Status> {
         Ending::MaxMemory => Err(anyhow!("start-up alone needs more than --max-memory")),
         _ => Err(chef_engine::Error::Interrupted.into()),
     });
-    if result.is_err() && ledger.tests() == 0 {
+    if result.is_err() && ledger.is_resumed() && !ledger.has_begun() {
+        return result.map(|_| Status::Clean);
+    }
+    if result.is_err() && ledger.tests() == 0 && !ledger.is_resumed() {
+        resume::forget(ledger.folder().path());
         ledger.folder().discard();
         return result.map(|_| Status::Clean);
     }
     let written = ledger.end(*result.as_ref().unwrap_or(&Ending::Error));
+    if ledger.crew().has_restarted() {
+        terminal::note(
+            "note: the stored branches no longer fitted the guest, so the search began again \
+             and kept its tests",
+        );
+    }
+    if let Some(seeds) = seeds::describe(&ledger.statistics().seeds, ledger.seeds) {
+        terminal::print(&format!("{seeds}\n"));
+    }
     terminal::print(&report::closing(ledger));
     let written = written.and(profile::report(ledger));
 

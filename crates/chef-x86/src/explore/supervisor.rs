@@ -17,6 +17,8 @@ const REDRAW_INTERVAL: Duration = Duration::from_millis(50);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the workers get to stop before the run ends without them.
 const GRACE: Duration = Duration::from_millis(1200);
+/// How much longer they get to pack their pending work, unless the run is interrupted.
+const PACKING_GRACE: Duration = Duration::from_secs(10);
 /// A search that is over within this part of its start-up time gets no second worker.
 const SOLO_DIVISOR: u32 = 16;
 
@@ -60,7 +62,7 @@ pub fn supervise(job: &Arc<Job>, time: Duration, interrupt: &Interrupt) -> Resul
 impl Supervisor<'_> {
     fn search(&mut self) {
         let mut deadline = None;
-        while self.running > 0 && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+        while self.running > 0 && deadline.is_none_or(|deadline| self.may_wait(deadline)) {
             if let Ok(farewell) = self.farewells.1.recv_timeout(TICK) {
                 self.running -= 1;
                 self.note(farewell);
@@ -78,6 +80,11 @@ impl Supervisor<'_> {
             }
             self.start_workers();
         }
+    }
+
+    fn may_wait(&self, deadline: Instant) -> bool {
+        let is_packing = || !self.interrupt.has_come() && self.job.ledger.lock().have_all_stopped();
+        Instant::now() < deadline || Instant::now() < deadline + PACKING_GRACE && is_packing()
     }
 
     /// An error outweighs any other reason.
@@ -120,6 +127,8 @@ impl Supervisor<'_> {
         // A budget that ran out on the very last path has cut nothing short.
         let is_finished = self.running == 0 && ledger.statistics().pending == 0;
         let is_finished = is_finished && ledger.has_begun();
+        let backlog = (!is_finished).then(|| self.job.crew.take_backlog());
+        let collected = collected.and_then(|()| ledger.keep(backlog.flatten()));
         drop(ledger);
         let ending = match self.ending.take().transpose()? {
             Some(ending) if !is_finished => ending,
@@ -150,6 +159,9 @@ impl Supervisor<'_> {
         }
         if ledger.explore_time() >= self.time {
             return Ok(Some(Ending::Time));
+        }
+        if !self.job.stop.is_requested() {
+            ledger.keep_up()?;
         }
         if Instant::now() >= self.next_summary {
             ledger.update();

@@ -1,6 +1,6 @@
 //! The threads that run the engine.
 
-use super::ledger::{SharedLedger, seconds};
+use super::ledger::{Earlier, SharedLedger};
 use super::memory::MemoryLimit;
 use super::outbox::Outbox;
 use crate::run_folder::{Ending, Record, Unnumbered};
@@ -71,6 +71,7 @@ struct Desk {
     outbox: Arc<Outbox>,
     line: Unnumbered,
     began: Instant,
+    earlier: Earlier,
     /// The names of a portfolio's builds.
     builds: Vec<String>,
 }
@@ -100,6 +101,7 @@ impl Job {
         let mut ledger = self.ledger.lock();
         let mut desk = Desk {
             began: ledger.begin(),
+            earlier: ledger.earlier(),
             outbox: ledger.add_outbox(),
             line: Unnumbered::default(),
             builds: ledger.builds(),
@@ -109,6 +111,14 @@ impl Job {
         worker.publish();
         let profile = worker.profile();
         self.ledger.lock().add_profile(profile);
+        self.ledger.lock().note_stopped_worker();
+        if !matches!(farewell, Ok(None)) {
+            self.stop.request();
+        }
+        // After an error it may lack some of its work, and short of memory it has no room for a copy.
+        if !matches!(farewell, Err(_) | Ok(Some(Ending::MaxMemory))) {
+            worker.leave();
+        }
         farewell
     }
 
@@ -153,7 +163,7 @@ impl Job {
     fn record(&self, desk: &mut Desk, build: usize, test: TestCase) -> Result<()> {
         let record = Record {
             interp: desk.builds.get(build).cloned(),
-            ..Record::new(0, seconds(desk.began.elapsed()), test)
+            ..Record::new(0, desk.earlier.after(desk.began.elapsed()), test)
         };
         desk.line.write(&record)?;
         if desk.outbox.post(build, record, &desk.line) > MOST_WAITING_BYTES {
@@ -167,8 +177,8 @@ impl Job {
         self.ledger.lock().collect()?;
         while !self.stop.is_requested() {
             let ledger = self.ledger.lock();
-            if ledger.findings.has_settled_group() || ledger.findings.is_settled() {
-                return Ok(ledger.findings.has_settled_group());
+            if ledger.has_new_finding() || ledger.findings.is_settled() {
+                return Ok(ledger.has_new_finding());
             }
             drop(ledger);
             thread::sleep(Duration::from_millis(5));

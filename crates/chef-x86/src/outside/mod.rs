@@ -85,6 +85,29 @@ impl Outside {
         Ok(())
     }
 
+    /// The first values, for a resumed run. A variable may be a secret, so only its length is given.
+    pub fn samples(&self) -> BTreeMap<String, Vec<u8>> {
+        let mut samples = self.contents.clone();
+        for name in self.sym_env.iter().chain(&self.auto_env) {
+            if let Some(value) = samples.get_mut(&names::variable(name)) {
+                value.fill(FILLER);
+            }
+        }
+        samples
+    }
+
+    /// Takes [`Outside::samples`] back. A variable has its present value if that is as long.
+    pub fn take_samples(&mut self, samples: impl Iterator<Item = (String, Vec<u8>)>) {
+        self.contents = samples.collect();
+        for name in self.sym_env.iter().chain(&self.auto_env) {
+            if let Some(value) = self.contents.get_mut(&names::variable(name))
+                && let Some(now) = std::env::var_os(name).filter(|now| now.len() == value.len())
+            {
+                value.copy_from_slice(now.as_bytes());
+            }
+        }
+    }
+
     fn first(&self, name: &str) -> Vec<u8> {
         let zeros = || vec![0; self.sizes.get(name).copied().unwrap_or(0)];
         self.contents.get(name).cloned().unwrap_or_else(zeros)

@@ -4,12 +4,13 @@ mod inputs;
 mod literals;
 mod reader;
 mod record;
+mod reopening;
 mod summary;
 mod workers;
 mod writer;
 
 pub use inputs::Inputs;
-pub use reader::RecordedRun;
+pub use reader::{RecordedRun, read_summary_json};
 pub use record::{Kind, Outcome, Record};
 pub use summary::{Ending, Instructions, Member, Progress, Settings, Summary};
 pub use workers::{Delivery, Workers};

@@ -54,13 +54,19 @@ impl RecordedRun {
     }
 }
 
-fn read_summary(file: &Path) -> Result<(Target, Search)> {
+/// Checks nothing but its format.
+pub fn read_summary_json(file: &Path) -> Result<Value> {
     let summary: Value = serde_json::from_slice(&fs::read(file)?)?;
     let format = &summary["format"];
     ensure!(
         *format == FORMAT,
         "its format is {format}, and this version reads format {FORMAT}"
     );
+    Ok(summary)
+}
+
+fn read_summary(file: &Path) -> Result<(Target, Search)> {
+    let summary = read_summary_json(file)?;
     Ok((
         Target::deserialize(summary.clone())?,
         Search::deserialize(summary)?,

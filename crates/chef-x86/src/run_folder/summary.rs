@@ -4,12 +4,12 @@ use super::{FORMAT, Workers};
 use crate::arguments::Strategy;
 use crate::merging::Merging;
 use crate::target::Target;
-use chef_engine::{Cause, MergeCounts, Statistics, UnmetAssumption};
-use serde::{Deserialize, Serialize};
+use chef_engine::{Cause, MergeCounts, Optimization, SeedCounts, Statistics, UnmetAssumption};
+use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 
 /// How a run was started.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Settings {
     #[serde(flatten)]
     pub target: Target,
@@ -21,9 +21,14 @@ pub struct Settings {
     pub seed: u64,
     pub jobs: usize,
     pub jit: bool,
-    pub without: Vec<&'static str>,
+    #[serde(serialize_with = "by_name")]
+    pub without: Vec<Optimization>,
     pub path_instructions: u64,
     pub checkpoint_interval: u64,
+}
+
+fn by_name<S: Serializer>(optimizations: &[Optimization], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(optimizations.iter().map(|each| each.name()))
 }
 
 /// How far it has come.
@@ -80,6 +85,8 @@ pub struct Summary<'a> {
     pub narrowed_at: Vec<Narrowing<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unmet_assumptions: Vec<UnmetAssumption<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seeds: Option<&'a SeedCounts>,
     pub denied_calls: &'a BTreeMap<String, u64>,
     branches: BTreeMap<&'static str, u64>,
     pub merged: MergeCounts,
@@ -168,6 +175,7 @@ impl<'a> Summary<'a> {
             narrowed,
             narrowed_at,
             unmet_assumptions: statistics.unmet_assumptions().collect(),
+            seeds: Some(&statistics.seeds).filter(|seeds| seeds.tried > 0),
             denied_calls: &statistics.denied,
             branches: BTreeMap::from([
                 ("simplified", statistics.branches.simplified),

@@ -1,5 +1,6 @@
 //! Creates a run folder and writes to it, so that it can be read whenever the run is killed.
 
+use super::reopening::lock;
 use super::{Record, SUMMARY, Summary, TESTS};
 use crate::target::Target;
 use anyhow::{Context, Result, anyhow};
@@ -37,6 +38,7 @@ pub struct RunFolder {
     path: PathBuf,
     /// The folders that were made for this run, the innermost first.
     made: Vec<PathBuf>,
+    _lock: Option<File>,
     tests: File,
     whole_lines_len: u64,
     /// The lines that wait for [`RunFolder::flush`].
@@ -66,13 +68,28 @@ impl RunFolder {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),
             other => other.with_context(context)?,
         };
-        Ok(Some(RunFolder {
+        Ok(Some(RunFolder::holding(path, made, lock(path)?, tests)))
+    }
+
+    pub(super) fn holding(
+        path: &Path,
+        made: Vec<PathBuf>,
+        lock: Option<File>,
+        tests: File,
+    ) -> RunFolder {
+        RunFolder {
             path: path.to_owned(),
             made,
+            _lock: lock,
             tests,
             whole_lines_len: 0,
             lines: Vec::new(),
-        }))
+        }
+    }
+
+    pub(super) fn cut_to(&mut self, len: u64) -> Result<()> {
+        self.whole_lines_len = len;
+        (self.tests.set_len(len)).map_err(|error| self.cannot_write(TESTS, error))
     }
 
     pub fn path(&self) -> &Path {
@@ -141,12 +158,17 @@ impl RunFolder {
         })
     }
 
-    fn replace(
+    /// Where a file is written before it takes the place of the old one.
+    pub fn draft(folder: &Path, name: &str) -> PathBuf {
+        folder.join(format!(".{name}.next"))
+    }
+
+    pub fn replace(
         &self,
         name: &str,
         fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
-        let next = self.path.join(format!(".{name}.next"));
+        let next = RunFolder::draft(&self.path, name);
         let replaced = File::create(&next)
             .map(BufWriter::new)
             .and_then(|mut file| {

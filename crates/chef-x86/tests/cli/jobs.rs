@@ -185,5 +185,6 @@ fn pending_branches_that_max_memory_has_no_room_for_go_to_disk() {
     let summary = sandbox.summary("run");
     assert_eq!(summary["ended"], "max_paths", "{summary}");
     assert!(summary["workers"]["parcels_folded"].as_u64().unwrap() > 0);
-    assert_eq!(sandbox.path("run").read_dir().unwrap().count(), 2);
+    let mut files = sandbox.path("run").read_dir().unwrap().flatten();
+    assert!(files.all(|file| !file.file_name().as_encoded_bytes().starts_with(b".")));
 }
