@@ -208,7 +208,7 @@ local function source_of(value)
   elseif value == math.huge or value == -math.huge then
     return value > 0 and "math.huge" or "-math.huge"
   elseif type(value) == "number" and not (math.type and math.type(value) == "integer") then
-    return ("tonumber('%a')"):format(value)
+    return ("tonumber('%.17e')"):format(value)
   elseif type(value) == "table" then
     local fields = {}
     for key, item in pairs(value) do

@@ -70,7 +70,7 @@ class Observer(Replay):
 
     def _is_importable(self, module: str) -> bool:
         file = getattr(sys.modules.get(module), "__file__", None)
-        is_provided = module.partition(".")[0] in ("chef", "atheris")
+        is_provided = module.partition(".")[0] in ("chef", "chef_x86", "atheris")
         return file != self.script and not is_provided and _is_dotted_name(module)
 
     def _name(self, kind: type, imports: set[str]) -> str:

@@ -171,7 +171,7 @@ def _finding(test: dict[str, Any]) -> Finding:
     return Finding(
         test=Stored(test["inputs"], fault, _needs_isolation(outcome)),
         headline=printable(f"{fault}: {message}" if message else fault),
-        traceback=test.get("traceback") or "",
+        traceback=test.get("traceback") or "\n".join(outcome.get("backtrace", ())),
         command=test.get("command") or "",
         refused_call=test.get("refused_call"),
     )

@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import tempfile
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,11 @@ class _Item(pytest.Item):
         entries = excinfo.traceback
         ours = [at for at, it in enumerate(entries) if Path(it.path).parent == _PACKAGE]
         if ours and not self.config.getoption("fulltrace", False):
-            excinfo.traceback = entries[min(ours[-1] + 1, len(entries) - 1) :]
+            if ours[-1] == len(entries) - 1:
+                lines = "".join(traceback.format_exception_only(excinfo.value)).splitlines()
+                shown = (printable(line) for line in lines if str(_PACKAGE) not in line)
+                return "\n".join(shown).removeprefix(f"{__package__}.isolation.")
+            excinfo.traceback = entries[ours[-1] + 1 :]
         return super().repr_failure(excinfo, style)
 
 
@@ -99,8 +104,12 @@ class Replay(_Item):
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         failure = super().repr_failure(excinfo, style)
-        if self.test.inputs and hasattr(failure, "addsection"):
-            failure.addsection("input", "\n".join(self.test.shown()))
+        if not self.test.inputs:
+            return failure
+        inputs = "\n".join(self.test.shown())
+        if isinstance(failure, str):
+            return f"{failure}\n\n{inputs}"
+        failure.addsection("input", inputs)
         return failure
 
 
@@ -108,7 +117,8 @@ class Exploration(_Item):
     def runtest(self) -> None:
         timeout = settings.timeout(self.config)
         run = exploring.explore(self.config, self.path, self.parent.name, self._empty_folder())
-        self.add_report_section("call", "chef-x86", run.output)
+        if not (run.findings or run.error):
+            self.add_report_section("call", "chef-x86", run.output)
         self.user_properties += [("chef_tests", run.tests), ("chef_exhausted", run.exhausted)]
 
         file = self.parent.store_file
@@ -120,7 +130,8 @@ class Exploration(_Item):
                 store.save(file, kept)
 
         reach = "exhausted" if run.exhausted else "not exhausted"
-        counts = f"{run.tests} tests found, {len(kept)} stored; {reach}"
+        noun = "test" if run.tests == 1 else "tests"
+        counts = f"{run.tests} {noun} found, {len(kept)} stored; {reach}"
         self.user_properties.append(("chef_summary", counts))
         problems = [self._describe(finding, kept) for finding in run.findings]
         if problems:
@@ -130,7 +141,7 @@ class Exploration(_Item):
 
     def _describe(self, finding: exploring.Finding, kept: list[Stored]) -> str:
         lines = [finding.headline, *(f"    {line}" for line in finding.test.shown())]
-        lines += ["", *map(printable, finding.traceback.splitlines())] * bool(finding.traceback)
+        lines += map(printable, finding.traceback.splitlines())
         alike = [test for test in kept if test.finding == finding.test.finding]
         alike.sort(key=lambda test: test.key != finding.test.key)
         if alike:

@@ -10,7 +10,7 @@ chef.test("\"odd\" ]] #name \226\128\174", function(t)
     and tostring(t:concretize(t:getint("a \"b\"", LEAST, 0, LEAST))) == tostring(LEAST)
   for _, float in ipairs(FLOATS) do
     local given = t:concretize(t:getfloat("x", float))
-    is_same = is_same and ("%a"):format(given) == ("%a"):format(float)
+    is_same = is_same and ("%.17e"):format(given) == ("%.17e"):format(float)
   end
   if is_same then
     error(TEXT)

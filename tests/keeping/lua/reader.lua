@@ -1,5 +1,7 @@
 local reader = {}
 
+local abort = assert(package.loadlib("libc.so.6", "abort"))
+
 function reader.read(text)
   if text == "!" then
     error("a bang")
@@ -9,6 +11,8 @@ function reader.read(text)
     return text .. nil
   elseif text == "x" then
     os.exit(3)
+  elseif text == "c" then
+    abort()
   end
   while text == "h" do
     text = text:lower()

@@ -253,13 +253,13 @@ fn busted_runs_the_tests_on_both_luas_and_notices_a_fix() {
         };
         busted()
             .expect(0)
-            .says("3 successes / 0 failures / 0 errors / 4 pending");
+            .says("3 successes / 0 failures / 0 errors / 5 pending");
         let source = sandbox.read("clone/lib/reader.lua");
         let fixed = source.replace("return text .. nil", "error('a bang')");
         sandbox.write("clone/lib/reader.lua", fixed.replace("lower", "upper"));
         let ran = busted();
         ran.expect(1)
-            .says("2 pending")
+            .says("3 pending")
             .says("this finding is fixed");
     }
 }

@@ -7,10 +7,16 @@ const PRICES: &str = "tests/test_shop.TestPrice.chef.json";
 const BINARY: &str = concat!("--chef-binary=", env!("CARGO_BIN_EXE_chef-x86"));
 
 fn with_plugin(sandbox: &Sandbox, args: &[&str]) -> Ran {
+    // A copy, so that Python leaves no compiled files in the project.
+    let installed = sandbox.path(".installed");
+    if !installed.exists() {
+        let mut copy = std::process::Command::new("cp");
+        copy.args(["-r", &project("guest/python")]).arg(&installed);
+        finish(spawn(&mut copy)).expect(0);
+    }
     let mut command = pytest(&sandbox.path(""));
     command.args(["-p", "chef_x86_pytest.plugin"]).args(args);
-    command.env("PYTHONPATH", project("guest/python"));
-    command.env("PYTHONPYCACHEPREFIX", sandbox.path(".pycache"));
+    command.env("PYTHONPATH", installed);
     let passed = ["HOME", "PATH", "XDG_CACHE_HOME", "CHEF_X86_CACHE"];
     command.envs(std::env::vars().filter(|(name, _)| passed.contains(&name.as_str())));
     finish(spawn(&mut command))
