@@ -8,6 +8,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from types import FrameType, GeneratorType
@@ -39,6 +40,7 @@ class Observer(Replay):
         self.notes = os.path.abspath(notes)
         self.script = os.path.realpath(script)
         self.files_before: set[str] = set()
+        self.modules_before: set[str] = set()
 
     def start(self) -> None:
         functions = sys.modules.get("chef._functions")
@@ -47,8 +49,28 @@ class Observer(Replay):
         self.files_before = set(os.listdir(self.scratch))
         imports: set[str] = set()
         names = [self._exact_name(kind, imports) for kind in _expected_of_caller()]
+        roots = self._new_roots()
         super().start()
-        self._note(expected=[*filter(None, names)], expected_imports=sorted(imports))
+        self._note(expected=[*filter(None, names)], expected_imports=sorted(imports), roots=roots)
+        self._watch_warnings()
+
+    def _new_roots(self) -> list[str]:
+        """The folders of the top-level modules that were imported since the last call."""
+        names = {name for name in sys.modules if "." not in name} - self.modules_before
+        self.modules_before |= names
+        places: set[str] = set()
+        for name in names:
+            members = getattr(sys.modules[name], "__dict__", {})
+            places.update(members.get("__path__") or [members.get("__file__") or self.script])
+        return sorted({os.path.dirname(place) for place in places - {self.script}})
+
+    def _watch_warnings(self) -> None:
+        """A project's pytest may turn them into errors."""
+        sys.modules.setdefault("warnings", warnings)
+        module: Any = sys.modules["warnings"]
+        module.filters[:] = [entry for entry in module.filters if entry[0] != "ignore"]
+        module.simplefilter("default", append=True)
+        module.showwarning = lambda *_: self._note(warns=True)
 
     def finish(
         self, error: BaseException | None, expected: tuple[type[BaseException], ...], /
@@ -60,6 +82,7 @@ class Observer(Replay):
             isolate=isinstance(error, (KeyboardInterrupt, MemoryError))
             or set(os.listdir(self.scratch)) != self.files_before,
             interrupts=isinstance(error, KeyboardInterrupt),
+            roots=self._new_roots(),
         )
         super().finish(error, expected)
 

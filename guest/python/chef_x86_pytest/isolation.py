@@ -157,10 +157,10 @@ def _stand_in(classes: list[tuple[str, str]], message: str, trace: str) -> BaseE
     if issubclass(base, KeyboardInterrupt):
         base = Interrupted
     members = {"_stands_in": True, "__module__": classes[0][0], "__str__": lambda _: message}
-    kind = type(classes[0][1], (base,), members)
+    subclass = type(classes[0][1], (base,), members)
     is_group = issubclass(base, BaseExceptionGroup)
-    native = next(it for it in base.__mro__ if it.__module__ == "builtins")
+    native: Any = next(it for it in base.__mro__ if it.__module__ == "builtins")
     parts = (message, [Exception("see the note")]) if is_group else ()
-    error: BaseException = native.__new__(kind, *parts)  # type: ignore[call-overload]
+    error: BaseException = native.__new__(subclass, *parts)
     error.add_note(f"In the child process:\n{trace}".rstrip())
     return error

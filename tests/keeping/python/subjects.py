@@ -4,6 +4,7 @@ import dataclasses
 import os
 import sys
 import time
+import warnings
 
 
 class FieldError(ValueError):
@@ -49,6 +50,8 @@ def results(kind: int) -> object:
             return (letter for letter in "ab")
         case 8:
             sys.exit(0)
+        case 9:
+            warnings.warn("it is old", DeprecationWarning, stacklevel=1)
     return None
 
 

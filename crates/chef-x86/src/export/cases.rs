@@ -1,15 +1,11 @@
 //! A run's tests, each with its part in a finding.
 
-use crate::run_folder::{Inputs, Kind, Outcome, Record};
+use crate::replay::findings::{self, Finding};
+use crate::run_folder::{Kind, Record};
 use crate::terminal::escape;
-use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Result, bail};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::{fs, io};
-
-const FINDINGS: &str = "findings.json";
-const FINDINGS_FORMAT: u64 = 1;
 
 #[derive(Clone)]
 pub struct Case {
@@ -24,22 +20,9 @@ pub struct Case {
     pub command: String,
 }
 
-#[derive(Deserialize)]
-struct Finding {
-    number: u64,
-    id: u64,
-    outcome: Outcome,
-    inputs: Inputs,
-    #[serde(default)]
-    traceback: Option<String>,
-    #[serde(default)]
-    command: Option<String>,
-}
-
 /// The leaders come first. One with a shortened input is a test of its own, with a new id.
 pub fn gather(folder: &Path, mut tests: Vec<Record>, only: Option<&str>) -> Result<Vec<Case>> {
-    let file = folder.join(FINDINGS);
-    let known = read_findings(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let known = findings::read(folder)?.unwrap_or_default();
     let last_id = tests.iter().map(|test| test.id).max().unwrap_or(0);
     if let Some(name) = only {
         let names = BTreeSet::from_iter(tests.iter().map(|test| escape(&test.test)));
@@ -109,28 +92,11 @@ impl Case {
     }
 
     fn describe(&mut self, finding: &Finding, spare_id: u64) {
-        self.traceback = finding.traceback.clone().unwrap_or_default();
-        self.command = finding.command.clone().unwrap_or_default();
+        self.traceback = finding.traceback.clone();
+        self.command = finding.command.clone();
         if finding.inputs != self.record.inputs {
             self.shortened_from = Some(std::mem::replace(&mut self.record.id, spare_id));
-            self.record.inputs = finding.inputs.clone();
-            self.record.portable_inputs = finding.inputs.portable();
-            self.record.outcome = finding.outcome.clone();
+            self.record = finding.applied_to(&self.record);
         }
     }
-}
-
-/// An older or a killed run has no such file.
-fn read_findings(file: &Path) -> Result<Vec<Finding>> {
-    let content = match fs::read(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        content => content?,
-    };
-    let mut document: serde_json::Value = serde_json::from_slice(&content)?;
-    let format = &document["format"];
-    ensure!(
-        *format == FINDINGS_FORMAT,
-        "its format is {format}, and this version reads format {FINDINGS_FORMAT}"
-    );
-    Ok(serde_json::from_value(document["findings"].take())?)
 }

@@ -29,6 +29,34 @@ fn within(sets: &[BTreeSet<usize>], effort: usize) -> Cover {
     }
 }
 
+type Rows = BTreeMap<usize, BTreeSet<usize>>;
+
+fn transposed<'a>(rows: impl Iterator<Item = (usize, &'a BTreeSet<usize>)>) -> Rows {
+    let mut columns = Rows::new();
+    for (row, entries) in rows {
+        for &column in entries {
+            columns.entry(column).or_default().insert(row);
+        }
+    }
+    columns
+}
+
+/// `rank` must put a row no later than those that it `dominates`.
+fn undominated<Rank: Ord>(
+    rows: Rows,
+    rank: impl Fn(&BTreeSet<usize>) -> Rank,
+    dominates: impl Fn(&BTreeSet<usize>, &BTreeSet<usize>) -> bool,
+) -> Rows {
+    let (mut rows, mut kept) = (Vec::from_iter(rows), Rows::new());
+    rows.sort_by_key(|(_, row)| rank(row));
+    for (index, row) in rows {
+        if !kept.values().any(|other| dominates(other, &row)) {
+            kept.insert(index, row);
+        }
+    }
+    kept
+}
+
 struct Search {
     /// For each item, the sets that hold it. Items with the fewest come first.
     holders: Vec<Vec<usize>>,
@@ -40,13 +68,20 @@ struct Search {
 }
 
 impl Search {
-    /// Equal sets count as one, and so do items that are in the same sets.
+    /// Leaves out each item that comes with another one, and each set that is part of another.
     fn new(sets: &[BTreeSet<usize>], effort: usize) -> Search {
-        let (mut seen, mut holders) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
-        for (index, set) in sets.iter().enumerate().filter(|(_, set)| seen.insert(*set)) {
-            (set.iter()).for_each(|item| holders.entry(item).or_default().push(index));
+        let mut holders = transposed(sets.iter().enumerate());
+        loop {
+            let size = holders.values().map(BTreeSet::len).sum::<usize>();
+            let items = undominated(holders, BTreeSet::len, BTreeSet::is_subset);
+            let sets = transposed(items.iter().map(|(&item, sets)| (item, sets)));
+            let sets = undominated(sets, |set| Reverse(set.len()), BTreeSet::is_superset);
+            holders = transposed(sets.iter().map(|(&set, items)| (set, items)));
+            if holders.values().map(BTreeSet::len).sum::<usize>() == size {
+                break;
+            }
         }
-        let mut holders = Vec::from_iter(BTreeSet::from_iter(holders.into_values()));
+        let mut holders = Vec::from_iter(holders.into_values().map(Vec::from_iter));
         holders.sort_by_key(Vec::len);
         let mut items = vec![Vec::new(); sets.len()];
         for (item, sets) in holders.iter().enumerate() {
@@ -138,8 +173,8 @@ mod tests {
     #[test]
     fn it_is_as_small_as_brute_force_finds_and_greed_alone_is_not() {
         let (mut random, mut improved) = (SmallRng::seed_from_u64(1), 0);
-        for _ in 0..300 {
-            let mut set = || BTreeSet::from_iter((0..16).filter(|_| random.random_ratio(1, 4)));
+        for _ in 0..1000 {
+            let mut set = || BTreeSet::from_iter((0..16).filter(|_| random.random_ratio(2, 5)));
             let sets = Vec::from_iter((0..9).map(|_| set()));
             let union =
                 |chosen: &[usize]| BTreeSet::from_iter(chosen.iter().flat_map(|&i| &sets[i]));

@@ -147,7 +147,9 @@ fn write_case(
                     lines.push(format!("The same fault as finding {number}."));
                 }
                 lines.extend(case.traceback.lines().map(escape));
-                lines.extend(record.outcome.backtrace.iter().map(|frame| escape(frame)));
+                if case.traceback.is_empty() {
+                    lines.extend(record.outcome.backtrace.iter().map(|frame| escape(frame)));
+                }
                 let command = leaders.get(&case.finding).map_or("", |it| &it.command);
                 lines.extend((!command.is_empty()).then(|| escape(command)));
                 let kind = match record.outcome.kind {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Runs with further hash seeds: more for a small export, where a chance agreement is likelier.
 const REPEATED_TESTS: usize = 2000;
@@ -46,6 +46,9 @@ pub struct Source {
     pub expected_imports: BTreeSet<String>,
     pub isolate: bool,
     pub interrupts: bool,
+    pub warns: bool,
+    /// The entries of the module path that something was imported from.
+    pub roots: BTreeSet<PathBuf>,
 }
 
 impl Source {
@@ -59,6 +62,8 @@ impl Source {
         self.expected_imports.extend(later.expected_imports);
         self.isolate |= later.isolate;
         self.interrupts |= later.interrupts;
+        self.warns |= later.warns;
+        self.roots.extend(later.roots);
     }
 }
 

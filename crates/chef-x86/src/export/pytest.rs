@@ -45,7 +45,7 @@ pub fn write(mut export: Export) -> Result<()> {
     let mut files = Vec::new();
     let has_findings = tests.iter().any(|seen| seen.is_finding);
     let about = if has_findings { ABOUT_FINDINGS } else { "" };
-    let head = module.head(&suite, &mut files)?;
+    let head = module.head(&suite, &tests, &mut files)?;
     let text = format!("{HEADING}{about}\"\"\"\n\n{head}{bodies}");
     files.push((suite.file.clone(), text.into()));
     files::write_all(&files, arguments.force)?;
@@ -97,7 +97,7 @@ impl Module {
                 _ => format!("isolated(lambda: {call})"),
             };
         }
-        self.uses_pytest |= raises.is_some();
+        self.uses_pytest |= raises.is_some() || source.warns;
 
         let (mut mark, record) = (String::new(), &case.record);
         let body = match (raises, &source.check) {
@@ -112,6 +112,9 @@ impl Module {
             }
             (None, None) => call,
         };
+        if source.warns {
+            mark += "@pytest.mark.filterwarnings(\"ignore\")\n";
+        }
         let name = match case.finding {
             Some(number) if case.leads => format!("finding_{number}"),
             Some(number) => format!("finding_{number}_again_{}", record.id),
@@ -173,7 +176,7 @@ impl Module {
     }
 
     /// The imports and the module path. The support files that they name join `files`.
-    fn head(mut self, suite: &Suite, files: &mut files::Files) -> Result<String> {
+    fn head(mut self, suite: &Suite, tests: &[Seen], files: &mut files::Files) -> Result<String> {
         let mut late = Vec::from_iter(self.imports.iter().map(|module| format!("import {module}")));
         if !self.from_isolation.is_empty() {
             let names = Vec::from_iter(self.from_isolation.iter().copied()).join(", ");
@@ -188,7 +191,7 @@ impl Module {
             ending = format!("\n{} = Script({script})\n", self.script);
         }
 
-        let paths = module_path(suite, !files.is_empty())?;
+        let paths = module_path(suite, tests, !files.is_empty())?;
         let mut blocks = Vec::new();
         if !paths.is_empty() {
             self.standard.extend(["pathlib", "sys"]);
@@ -208,16 +211,24 @@ impl Module {
 }
 
 /// Installed packages are left to the environment of pytest. What came after them stays after.
-fn module_path(suite: &Suite, has_support: bool) -> Result<Vec<String>> {
+fn module_path(suite: &Suite, tests: &[Seen], has_support: bool) -> Result<Vec<String>> {
     let is_site = |path: &Path| path.ends_with("site-packages") || path.ends_with("dist-packages");
     let (mut early, mut late, mut known) = (Vec::new(), Vec::new(), BTreeSet::new());
     let mut is_late = false;
+    // A test that ended its process could not tell what it had imported.
+    let is_unknown = |seen: &Seen| {
+        matches!(seen.outcome.kind, Kind::Crash | Kind::Hang) || seen.outcome.status.is_some()
+    };
+    let keeps_all = tests.iter().any(is_unknown);
+    let roots = BTreeSet::from_iter(tests.iter().flat_map(|seen| &seen.source.roots));
     let own = has_support.then(|| suite.beside("."));
     let script_folder = suite.script_folder()?;
     for path in script_folder.iter().chain(&suite.module_paths).chain(&own) {
         is_late |= is_site(path) || Some(path) == own.as_ref();
         let named = suite.path_for_tests(path)?;
-        if !is_site(path) && known.insert(named.clone()) {
+        let is_used =
+            keeps_all || Some(path) == own.as_ref() || roots.contains(&files::real(path)?);
+        if is_used && !is_site(path) && known.insert(named.clone()) {
             let list = if is_late { &mut late } else { &mut early };
             list.push(format!("str({})", from_here(&named)));
         }

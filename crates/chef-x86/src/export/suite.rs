@@ -132,12 +132,11 @@ impl Suite {
 
     pub fn announce(&self, tests: &[Seen], files: &Files, is_minimal: bool) {
         let failing = tests.iter().filter(|seen| seen.is_finding).count();
-        terminal::print(&format!(
-            "Wrote {} with {} to {}",
-            counted(tests.len() as u64, "test"),
-            counted(failing as u64, "expected failure"),
-            self.file.display()
-        ));
+        let mut what = counted(tests.len() as u64, "test");
+        if failing > 0 {
+            what += &format!(" with {}", counted(failing as u64, "expected failure"));
+        }
+        terminal::print(&format!("Wrote {what} to {}", self.file.display()));
         let folder = self.beside("");
         let names = files
             .iter()

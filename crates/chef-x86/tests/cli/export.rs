@@ -151,7 +151,7 @@ fn only_faithful_results_are_asserted_and_nothing_ends_pytest() {
 
     let clone = check_out(&sandbox);
     let ran = finish(spawn(&mut pytest(&clone)));
-    ran.expect(0).says("14 passed, 3 xfailed");
+    ran.expect(0).says("15 passed, 3 xfailed");
     assert!(!clone.join("litter").exists());
 }
 
@@ -281,7 +281,7 @@ fn recorded_run(sandbox: &Sandbox, inputs: &[Value]) {
             "finding": id == 1, "outcome": outcome})
     };
     sandbox.write_tests("run", &Vec::from_iter((1..).zip(inputs).map(test)));
-    let finding = json!({"number": 1, "id": 1, "outcome": outcome, "inputs": {"x": "!"},
+    let finding = json!({"number": 1, "id": 1, "test": "T", "tests": 1, "outcome": outcome, "inputs": {"x": "!"},
         "traceback": "the traceback", "command": "the command"});
     sandbox.write(
         "run/findings.json",
