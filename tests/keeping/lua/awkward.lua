@@ -7,7 +7,7 @@ local LEAST = math.mininteger or -2 ^ 53
 
 chef.test("\"odd\" ]] #name \226\128\174", function(t)
   local is_same = t:concretize(t:getstring("end", TEXT)) == TEXT
-    and tostring(t:concretize(t:getint("a \"b\"", LEAST, 0, LEAST))) == tostring(LEAST)
+    and ("%d"):format(t:concretize(t:getint("a \"b\"", LEAST, 0, LEAST))) == ("%d"):format(LEAST)
   for _, float in ipairs(FLOATS) do
     local given = t:concretize(t:getfloat("x", float))
     is_same = is_same and ("%.17e"):format(given) == ("%.17e"):format(float)
