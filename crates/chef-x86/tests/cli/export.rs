@@ -161,7 +161,13 @@ fn scripts_of_every_kind_run_without_chef_on_both_pythons() {
     let runs: [(&str, &[&str]); 4] = [
         (
             "awkward",
-            &["--script", "lib/awkward.py", "--max-paths", "40"],
+            &[
+                "--script",
+                "lib/awkward.py",
+                "--max-paths",
+                "40",
+                "--no-shrink",
+            ],
         ),
         (
             "plain",
@@ -235,7 +241,15 @@ fn busted_runs_the_tests_on_both_luas_and_notices_a_fix() {
         let sandbox = sandbox_with("lua", "lib");
         for name in ["reading", "awkward"] {
             let (run, script) = (format!("runs/{name}"), format!("lib/{name}.lua"));
-            let args = ["--interp", interp, "--script", &script, "--max-paths", "20"];
+            let args = [
+                "--interp",
+                interp,
+                "--script",
+                &script,
+                "--max-paths",
+                "20",
+                "--no-shrink",
+            ];
             sandbox
                 .explore(&run, &[&args[..], &SHORT_HANGS].concat())
                 .expect(1);
