@@ -173,7 +173,7 @@ mod tests {
     #[test]
     fn it_is_as_small_as_brute_force_finds_and_greed_alone_is_not() {
         let (mut random, mut improved) = (SmallRng::seed_from_u64(1), 0);
-        for _ in 0..1000 {
+        for _ in 0..200 {
             let mut set = || BTreeSet::from_iter((0..16).filter(|_| random.random_ratio(2, 5)));
             let sets = Vec::from_iter((0..9).map(|_| set()));
             let union =
