@@ -23,7 +23,7 @@ def instrument(module: str) -> None:
     # The RegEx hook sees only patterns that are compiled after it is on.
     atheris.enabled_hooks.add("RegEx")
     atheris.enabled_hooks.add("str")
-    importlib.import_module(module)
-    atheris.instrument_all()
     for name in ("search", "match", "fullmatch", "findall", "finditer"):
         setattr(AtherisPatternProxy, name, with_positions(name))
+    importlib.import_module(module)
+    atheris.instrument_all()
