@@ -105,18 +105,29 @@ def _explore(bench: Bench, folder: Path, *guest: str) -> Path:
 def _measure(bench: Bench, run: Path, *options: str) -> dict[str, float]:
     began, page = time.monotonic(), run / "report.html"
     output_of([bench.chef, "report", run, *options])
-    figures = {
-        "Write, s": round(time.monotonic() - began, 1),
-        "Size, MB": round(page.stat().st_size / 1e6, 1),
-    }
+    seconds, size = time.monotonic() - began, page.stat().st_size
+    return {"Write, s": round(seconds, 1), "Size, MB": round(size / 1e6, 1)} | _use(page)
+
+
+def _use(page: Path) -> dict[str, float]:
+    """Other work on the machine adds to the wall time, but hardly to that of the page's thread."""
     with chromium() as browser:
 
         def number(script: str) -> int:
             return round(float(str(browser.evaluate(script))))
 
+        def thread_ms() -> float:
+            metrics = browser.call("Performance.getMetrics")["metrics"]
+            return float(next(it["value"] for it in metrics if it["name"] == "ThreadTime")) * 1000
+
+        browser.call("Performance.enable")
         browser.open(page)
-        figures["Load, ms"] = number(TIMED.format(began=0, action=""))
-        for name, action in ACTIONS.items():
-            figures[f"{name}, ms"] = number(TIMED.format(began="performance.now()", action=action))
+        figures: dict[str, float] = {}
+        used = 0.0
+        for name, action in {"Load": "", **ACTIONS}.items():
+            began = "performance.now()" if action else 0
+            figures[f"{name}, ms"] = number(TIMED.format(began=began, action=action))
+            before, used = used, thread_ms()
+            figures[f"{name}, CPU ms"] = round(used - before)
         counts = {"Tests": "testCount", "In the tree": "tracedCount", "Explained": "explainedCount"}
         return {name: number(count) for name, count in counts.items()} | figures

@@ -100,9 +100,8 @@ class MeasuredReplay(Replay):
         if not self.handover[0]:
             return None
         self.handover[0] = False
-        handed: tuple[Lines, int, list[tuple[bool, bytes]]]
-        handed = marshal.loads(memoryview(self.handover)[1:])
-        lines, unmeasured, parts_run = handed
+        handed, unmeasured, parts_run = marshal.loads(memoryview(self.handover)[1:])
+        lines: Lines = handed
         self._add(lines)
         self.unmeasured += unmeasured
         self.parts_run += parts_run

@@ -91,7 +91,10 @@ fn a_reader_goes_from_a_finding_to_the_source_the_tree_and_other_tests() {
     page.shows(".verdict", "Exhausted: every behaviour");
     assert_eq!(page.texts("figcaption b"), ["5", "8"]);
 
-    page.click(".finding .location", "mail.py:10");
+    page.click(".frame", "mail.py")
+        .shows(".line.marked", "domain(self.getString");
+    page.click("#tab-overview", "")
+        .click(".finding .location", "mail.py:10");
     page.shows(".line.marked", "email[at + 1]");
     assert_eq!(page.texts(".line.missed code"), ["        return None"]);
     page.shows(".line.early", "def domain(email):");

@@ -1,12 +1,24 @@
 // The first view: findings, progress, and the limits of the search.
 
 const FINDINGS_AT_ONCE = 30;
-const OPEN_TRACEBACKS = 3;
+const LONGEST_FRAME = 1000;
+/** A frame as Python writes it, or as Lua and native backtraces do. */
+const FRAME = /^(\s*File ")(.+)(", line (\d+).*)$|^(.*?)([^\s:]+)(:(\d+)\b.*)$/;
+
+/** A file that the page has goes by its name there, and leads to the line. */
+function tracebackLine(text) {
+  const match = text.length <= LONGEST_FRAME ? FRAME.exec(text) : null;
+  const [before, path, after, number] = match?.slice(1).filter((part) => part !== undefined) ?? [];
+  const [file, line] = (path && findLine(`${path}:${number}`)) || [];
+  if (!line) return `${text}\n`;
+  const frame = link("a.frame", { view: "source", file, line }, path.startsWith("/") ? files[file].name : path);
+  return [before, withAttributes(frame, { title: path }), `${after}\n`];
+}
 
 function findingCard(finding, index) {
   const { first, rows, outcome, traceback } = finding;
-  const trace = element("details", element("summary", "Traceback"), element("pre", traceback.join("\n")));
-  trace.open = index < OPEN_TRACEBACKS;
+  const trace = element("details", element("summary", "Traceback"), element("pre", traceback.map(tracebackLine)));
+  trace.open = index === 0;
   const refused = tests.remarks[first]?.refused_call;
   return element("article.card.finding",
     element("h3",

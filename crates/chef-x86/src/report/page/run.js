@@ -52,10 +52,13 @@ const testLink = (row, selector = "a", ...children) =>
 /** The file and line of `name:line`, if just one file of the page can be meant. */
 function findLine(location) {
   const [, name, line] = /^(.+):(\d+)$/.exec(location) ?? [];
+  if (!name) return null;
   const endsWith = (long, short) => long.endsWith(`/${short}`);
+  const outer = files.filter((file) => endsWith(name, file.name));
   const matches = [
     files.filter((file) => file.name === name),
-    files.filter((file) => name && (endsWith(file.name, name) || endsWith(name, file.name))),
+    files.filter((file) => endsWith(file.name, name)),
+    outer.filter((file) => !outer.some((other) => endsWith(other.name, file.name))),
   ].find((found) => found.length);
   return matches?.length === 1 ? [files.indexOf(matches[0]), Number(line)] : null;
 }
