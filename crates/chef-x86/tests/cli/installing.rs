@@ -45,6 +45,7 @@ fn a_pack_is_all_that_a_bare_machine_needs() {
         on_bare_machine(&sandbox, sandbox.exploration(interp, &guest)).expect(1);
         bare(&["replay", interp, "--coverage"]).expect(0);
         bare(&["explain", interp, "1"]).expect(0);
+        bare(&["report", interp]).expect(0);
     }
     assert!(!sandbox.path("cache/logs").exists(), "something was built");
 
