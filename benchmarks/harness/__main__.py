@@ -12,6 +12,7 @@ from harness import (
     packages,
     patch_size,
     paths,
+    report_page,
     scaling,
     search,
     smt_solvers,
@@ -43,6 +44,7 @@ BENCHMARKS: Checks = {
     "jobs": scaling.jobs,
     "pending": scaling.pending,
     "long-run": scaling.long_run,
+    "report": report_page.report_page,
     "soundness": search.soundness,
 }
 

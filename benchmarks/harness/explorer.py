@@ -79,7 +79,7 @@ def launch(
 ) -> subprocess.Popen[bytes]:
     command: list[str | Path] = [bench.chef, "--interp", bench.interp, "--script", script]
     # Shrinking would take a share of the core that the search is timed on.
-    command += ["--out", folder / "run", "--no-shrink", *options]
+    command += ["--out", folder / "run", "--no-shrink", "--no-venv", *options]
     if not default_jobs and "--jobs" not in options:
         command += ["--jobs", "1"]
     if bench.merge != "auto" and not {"--merge", "--concolic", "--profile"} & set(options):

@@ -51,7 +51,9 @@ fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Some(Command::Diff(arguments)) => subject::diff(*arguments),
         Some(Command::Report(arguments)) => report::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
-        Some(Command::Resume(arguments)) => resume::run(&arguments),
+        Some(Command::Resume(arguments)) => {
+            resume::run(&arguments).inspect(|_| subject::conclude(&arguments.folder))
+        }
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Completions(arguments)) => completions::run(&arguments),
 

@@ -34,7 +34,7 @@ Exit status: as for the run itself, earlier findings included.")]
 pub struct Arguments {
     /// The run folder
     #[arg(value_name = "DIR")]
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Further exploration, counted after start-up: 90, 90s, 30m or 2h
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_duration)]
     time: Duration,

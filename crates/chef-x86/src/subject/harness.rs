@@ -2,6 +2,23 @@
 
 use super::Options;
 
+const BOUNDS: &str = "# Bounds: ";
+
+/// What a written script says of itself.
+pub struct Heading<'a> {
+    pub bounds: &'a str,
+    pub is_diff: bool,
+}
+
+impl Heading<'_> {
+    pub fn of(script: &str) -> Option<Heading<'_>> {
+        Some(Heading {
+            bounds: script.lines().next()?.strip_prefix(BOUNDS)?,
+            is_diff: script.contains("(DifferenceTest):\n"),
+        })
+    }
+}
+
 pub struct Harness {
     function: String,
     other: Option<String>,
@@ -31,7 +48,7 @@ impl Harness {
         }
     }
 
-    pub fn is_diff(&self) -> bool {
+    fn is_diff(&self) -> bool {
         self.other.is_some()
     }
 
@@ -89,21 +106,22 @@ impl Harness {
             .iter()
             .map(|(name, it)| format!("    {name} = {it}\n"));
         format!(
-            "{}from chef import {base}\n\n\nclass {}({base}):\n{}",
+            "{BOUNDS}{}.\n{}from chef import {base}\n\n\nclass {}({base}):\n{}",
+            self.bounds(),
             imports.concat(),
             self.class(),
             String::from_iter(body)
         )
     }
 
-    pub fn bounds(&self) -> String {
+    fn bounds(&self) -> String {
         let alphabet = if self.options.ascii {
             "ASCII"
         } else {
             "Unicode"
         };
         format!(
-            "{} characters of {alphabet} or bytes, {} items, {} levels of a class, ints of {} bits",
+            "{alphabet} text and bytes of up to {}, {} items, depth {}, {}-bit ints",
             self.max_size, self.max_items, self.max_depth, self.int_bits
         )
     }

@@ -1,20 +1,21 @@
 //! What to explore, where the user names a function in place of a script. The script is then written
 //! into the run folder, so every other command sees an ordinary run.
 
+mod closing;
 mod harness;
 mod options;
 
+pub use closing::conclude;
 pub use options::{Diff, Options, parse_reference};
 
 use crate::arguments::Explore;
-use crate::run_folder::{self, Record, SUMMARY, TESTS};
+use crate::run_folder::{self, SUMMARY, TESTS};
 use crate::status::Status;
-use crate::{environment, explore, terminal};
+use crate::{environment, explore};
 use anyhow::{Context, Result, bail, ensure};
 use harness::Harness;
-use serde_json::Value;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 const SCRIPT: &str = "harness.py";
@@ -87,7 +88,7 @@ fn explore_function(
     arguments.script = Some(script.clone());
     let status = environment::apply(&mut arguments).and_then(|()| explore::run(&arguments));
     if folder.join(SUMMARY).exists() {
-        conclude(&folder, &harness);
+        conclude(&folder);
     } else {
         _ = fs::remove_file(script);
         made.iter().for_each(|folder| _ = fs::remove_dir(folder));
@@ -118,27 +119,4 @@ fn write_script(folder: &Path, harness: &Harness) -> Result<PathBuf> {
     }
     .with_context(context)?;
     Ok(script)
-}
-
-/// Adds what only a function's run can say to the closing summary.
-fn conclude(folder: &Path, harness: &Harness) {
-    let lines = File::open(folder.join(TESTS)).map(|file| BufReader::new(file).lines());
-    let first = lines.ok().and_then(|mut lines| lines.next()?.ok());
-    let first = first.and_then(|line| serde_json::from_str::<Record>(&line).ok());
-    let notes = first.iter().flat_map(|test| &test.log);
-    for note in notes.filter(|line| line.starts_with("note: parameter ")) {
-        terminal::note(&terminal::escape(note));
-    }
-    terminal::print(&format!("Bounds: {}.", harness.bounds()));
-    let summary = fs::read(folder.join(SUMMARY)).unwrap_or_default();
-    let summary: Value = serde_json::from_slice(&summary).unwrap_or_default();
-    if harness.is_diff() && summary["findings"] == 0 {
-        terminal::print(match summary["exhausted"] == true {
-            true => "No difference: the functions agree on every input within the bounds.",
-            false => {
-                "No difference so far, but not every input was covered; \
-                 lower --max-size or --max-items, or give it more --time."
-            }
-        });
-    }
 }

@@ -150,8 +150,10 @@ fn diff_says_that_there_is_no_difference_only_when_it_has_covered_the_bounds() {
     let (_, ran) = diff("twins:absolute", "twins:by_cases", &[]);
     ran.expect(0)
         .says("No difference: the functions agree on every input");
-    let (_, ran) = diff("twins:absolute", "twins:by_cases", &["--max-paths", "1"]);
+    let (sandbox, ran) = diff("twins:absolute", "twins:by_cases", &["--max-paths", "1"]);
     ran.expect(0).says("No difference so far");
+    let resumed = sandbox.run(&["resume", "run"]);
+    resumed.expect(0).says("64-bit ints.\nNo difference: the");
 }
 
 #[test]
