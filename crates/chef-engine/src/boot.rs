@@ -51,7 +51,8 @@ pub(crate) fn boot(
         }
     };
     if let Some(wanted) = &options.test {
-        let known = tests.iter().map(|test| test.0.clone()).collect();
+        let mut known = Vec::from_iter(tests.iter().map(|test| test.0.clone()));
+        known.dedup();
         tests.retain(|test| test.0 == *wanted);
         if tests.is_empty() {
             return Err(Error::UnknownTest {

@@ -82,6 +82,6 @@ def run(entry: Callable[[bytes], object]) -> NoReturn:
 
 def _max_size() -> int:
     """Only a search has bounds: a recorded input of any length is good."""
-    if type(_backend.current).__name__ != "Engine":
+    if not _backend.current.searches:
         return _inputs.MAX_SIZE
     return min(int(os.environ.get("CHEF_MAX_SIZE", _max_len or DEFAULT_MAX_SIZE)), _inputs.MAX_SIZE)

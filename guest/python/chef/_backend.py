@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 class Backend:
     """Gives every input its default."""
 
+    # Whether it is the engine, which tries every input.
+    searches = False
+
     # Called ahead of an input that is asked for before a test has started.
     on_early_input: Callable[[], None] | None = None
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Engine(Driver):
+    searches = True
+
     text = staticmethod(_chef.text)
     data = staticmethod(_chef.data)
     integer = staticmethod(_chef.integer)

@@ -143,6 +143,21 @@ class FunctionTest(SymbolicTest):
             return f"list(itertools.islice({source}, {MOST_YIELDS}))"
         return source
 
+    @classmethod
+    def _narrower_part(cls) -> dict[str, object]:
+        """Most faults need only ASCII, which is much the quicker to search."""
+        if cls.ascii or not cls.setUp.__module__.startswith(f"{__package__}."):
+            return {}
+        driver, _backend.current = _backend.current, _backend.Backend()
+        try:
+            test = cls()
+            test.setUp()
+        except BaseException:
+            return {}  # The real set-up reports it.
+        finally:
+            _backend.current = driver
+        return {"ascii": True} if test._makers.has_text else {}
+
     def _reference(self, attribute: str) -> str:
         if not isinstance(reference := getattr(self, attribute, None), str):
             refuse(f'{type(self).__name__} needs `{attribute} = "MODULE:FUNC"`')
@@ -163,7 +178,7 @@ class FunctionTest(SymbolicTest):
         self._rest: list[tuple[str, Maker]] = []
         self._keywords: list[tuple[str, Maker]] = []
         self._notes: list[str] = []
-        makers = Makers(self._bounds())
+        makers = self._makers = Makers(self._bounds())
         if self.hints is not None:
             self._plan_given_hints(subject, makers, self.hints)
         elif subject.parameters is None:

@@ -104,6 +104,7 @@ def hints_of(owner: object) -> dict[str, Any]:
 class Makers:
     def __init__(self, bounds: Bounds) -> None:
         self.bounds = bounds
+        self.has_text = False
         self.enclosing: list[object] = []
 
     def of(self, hint: Any, limits: dict[str, Any] | None = None) -> Maker:
@@ -149,6 +150,7 @@ class Makers:
             return None
         low, high = _lengths(limits, self.bounds.max_size)
         if hint is str:
+            self.has_text = True
             return lambda draws, name: draws.text(name, low, high, self.bounds.ascii)
         return lambda draws, name: hint(draws.data(name, low, high))
 

@@ -40,7 +40,13 @@ def run(driver: Driver, script: str, module_paths: list[str]) -> NoReturn:
     loader = Script(driver, path, name)
     driver.begin_script()
     for test_class in loader.load():
+        narrower = test_class._narrower_part()
         if driver.begin_test(test_class.__name__):
+            _run_test(driver, test_class)
+        # The engine shares its work evenly between the two, and takes them for one test.
+        if narrower and driver.searches and driver.begin_test(test_class.__name__):
+            for attribute, value in narrower.items():
+                setattr(test_class, attribute, value)
             _run_test(driver, test_class)
     driver.close()
 

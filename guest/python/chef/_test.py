@@ -73,6 +73,11 @@ class SymbolicTest:
         """Keep a message with this path's test."""
         _backend.current.log(message)
 
+    @classmethod
+    def _narrower_part(cls) -> dict[str, object]:
+        """Attributes that select a part of the inputs, if one deserves half of the search."""
+        return {}
+
 
 # The classes that the script has passed to `light.runFromArgs`, with their arguments.
 requested: dict[type[SymbolicTest], dict[str, object]] = {}

@@ -17,6 +17,8 @@ from typing import (
     TypedDict,
 )
 
+import chef
+
 if TYPE_CHECKING:
     from decimal import Decimal
 
@@ -105,6 +107,11 @@ async def awaited(number: int):
 
 def skipping(log: Callable[[str], None] = print, price: Decimal | None = None, number: int = 0):
     found_if(number == 5)
+
+
+def accented(text: str):
+    chef.assume(not text.isascii())
+    found_if(text == "é")
 
 
 def unhinted(text, strict=False):

@@ -415,7 +415,9 @@ impl Explorer {
                 true => &self.runner.assumptions,
                 false => &test.assumptions,
             };
-            (statistics.assumptions).insert(test.name.clone(), assumptions.clone());
+            // Tests of one name are parts of one.
+            let all = statistics.assumptions.entry(test.name.clone()).or_default();
+            all.merge(assumptions.clone());
         }
         statistics
     }

@@ -46,9 +46,13 @@ impl Explorer {
 
     /// False if it was interrupted.
     fn take_up(&mut self, seed: &Seed) -> Result<bool, Error> {
-        let own = (self.test_names()).position(|name| Some(name) == seed.test.as_deref());
+        let is_own = |test: &super::Test| Some(&test.name) == seed.test.as_ref();
+        let has_own = self.tests.iter().any(is_own);
         let (mut fits, mut first_misfit) = (Vec::new(), None);
-        for number in own.map_or(0..self.tests.len(), |own| own..own + 1) {
+        for number in 0..self.tests.len() {
+            if has_own && !is_own(&self.tests[number]) {
+                continue;
+            }
             let given = match &seed.content {
                 SeedContent::Inputs(values) => Given::some_of(values),
                 SeedContent::Raw(bytes) => Given::raw(bytes),

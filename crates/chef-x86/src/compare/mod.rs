@@ -125,7 +125,7 @@ fn compare(
         terminal::live_line(&format!("input {number} of {}", comparison.inputs));
         let test = match (&candidate.test, &names[..]) {
             (Some(name), _) => names.iter().position(|known| known == name),
-            (None, [_]) => Some(0),
+            (None, [first, rest @ ..]) if rest.iter().all(|name| name == first) => Some(0),
             (None, _) => bail!(
                 "input {number} names no test; choose one with --test: {}",
                 names.join(", ")

@@ -252,3 +252,20 @@ fn diff_tells_a_parser_in_python_from_its_twin_in_c() {
     assert!(last.is_some_and(|digit| digit.is_numeric() && !digit.is_ascii()));
     sandbox.assert_replays("run", &[]);
 }
+
+#[test]
+fn the_search_of_ascii_beside_unicode_repeats_no_test_and_blames_no_assumption() {
+    let sandbox = Sandbox::new();
+    let ran = explore(&sandbox, "accented", &["--max-size", "1"]);
+    ran.expect(1).says("Exhausted");
+    let summary = sandbox.summary("accented");
+    assert_eq!(
+        (&summary["tests"], &summary["hl_paths"]),
+        (&json!(2), &json!(2))
+    );
+    assert!(summary.get("unmet_assumptions").is_none());
+    sandbox.write("inputs", r#"{"text": "é"}"#);
+    let compared = sandbox.run(&["compare", "accented", "--inputs", "inputs", "--json"]);
+    let compared: Value = serde_json::from_str(&compared.expect(1).stdout).unwrap();
+    assert_eq!(compared["covered"], 1);
+}
