@@ -395,7 +395,7 @@ fn deep_conditions_need_no_stack() {
     assert_eq!(path.constraints.known_value(&path.pool, hash), None);
     assert_eq!(
         path.constraints.range(&path.pool, hash).high,
-        u32::MAX.into()
+        u64::from(u32::MAX)
     );
     assert_ne!(path.solve_equal(hash, 12345).0, Answer::Unsat);
 }
