@@ -64,14 +64,32 @@ pub fn escape(text: &str) -> String {
     line
 }
 
+/// The same JSON, with nothing left that [`escape`] would write in a way that is not JSON's.
+pub fn escape_json(json: &str) -> String {
+    let mut line = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_printable(&character) {
+            line.push(character);
+            continue;
+        }
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            _ = write!(line, "\\u{unit:04x}");
+        }
+    }
+    line
+}
+
+/// The standard library shows its table of printable characters only through escaping.
+fn is_printable(character: &char) -> bool {
+    matches!(character, ' '..='~') || character.escape_debug().len() == 1
+}
+
 fn escape_lines(text: &str) -> String {
     text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
 }
 
 /// Appends a code point as it is if it is printable, and else as a Python literal would have it.
 pub fn push_escaped(text: &mut String, point: u32) {
-    // The standard library shows its table of printable characters only through escaping.
-    let is_printable = |c: &char| matches!(c, ' '..='~') || c.escape_debug().len() == 1;
     let _ = match (char::from_u32(point).filter(is_printable), point) {
         (Some(c), _) => text.write_char(c),
         (None, 0x09) => text.write_str("\\t"),
@@ -99,5 +117,12 @@ mod tests {
             r#"é"\ \x1b[2J\n\x00\x9b\u202e"#
         );
         assert_eq!(escape_lines("a\r\nb"), "a\\r\nb");
+    }
+
+    #[test]
+    fn printed_json_keeps_its_value() {
+        let text = "é\0\x7f\u{80}\u{202e}\u{90000}\\";
+        let printed = escape(&escape_json(&serde_json::to_string(text).unwrap()));
+        assert_eq!(serde_json::from_str::<String>(&printed).unwrap(), text);
     }
 }

@@ -84,7 +84,7 @@ pub fn run(arguments: &Compare) -> Result<Status> {
             .unwrap_or_else(failed)
     })?;
     terminal::print(&match arguments.json {
-        true => serde_json::to_string(&comparison)?,
+        true => terminal::escape_json(&serde_json::to_string(&comparison)?),
         false => report::describe(&comparison),
     });
     Ok(match comparison.missed.is_empty() {

@@ -119,10 +119,13 @@ fn no_example_is_left_out() {
         let name = entry.file_name().into_string().unwrap();
         let tests = [
             include_str!("examples.rs"),
+            include_str!("functions.rs"),
             include_str!("lua.rs"),
             include_str!("merging.rs"),
             include_str!("outside.rs"),
         ];
-        assert!(tests.iter().any(|test| test.contains(&name)), "{name}");
+        let as_module = name.replace(".py", ":");
+        let is_used = |test: &&str| test.contains(&name) || test.contains(&as_module);
+        assert!(tests.iter().any(is_used), "{name}");
     }
 }
