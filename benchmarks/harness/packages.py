@@ -59,7 +59,12 @@ PARSERS = {
         "packaging.requirements.Requirement(s)",
         "packaging.requirements.InvalidRequirement",
     ),
-    "jmespath": Parser("jmespath", "jmespath.compile(s)", "jmespath.exceptions.JMESPathError"),
+    # CrossHair gives up on a function that a cache makes run differently the second time.
+    "jmespath": Parser(
+        "jmespath",
+        "jmespath.parser.Parser.purge(); jmespath.compile(s)",
+        "jmespath.exceptions.JMESPathError",
+    ),
     "tomlkit": Parser("tomlkit", "tomlkit.parse(s)", "tomlkit.exceptions.TOMLKitError"),
     "sqlparse": Parser(
         "sqlparse",
@@ -121,15 +126,12 @@ class Hunt:
         with open(self.folder / fault_log.LOG, "a") as log:
             log.writelines(f"{value!a}\n" for value in inputs)
 
-    def peer(self, driver: str, seconds: float) -> int:
+    def peer(self, driver: str, seconds: float) -> subprocess.Popen[bytes]:
         command = [str(self.bench.peer_python), "-B", "-m", f"drivers.{driver}", str(seconds)]
         with open(self.folder / "peer.log", "ab") as log:
-            process = subprocess.Popen(
+            return subprocess.Popen(
                 command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
             )
-            limit = int(seconds) + OVERRUN_SECONDS
-            resource.prlimit(process.pid, resource.RLIMIT_CPU, (limit, limit))
-            return process.wait()
 
     def chef(self) -> None:
         command: list[str | Path] = [self.bench.chef, "--function", "goal:goal", "--no-venv"]
@@ -144,7 +146,7 @@ class Hunt:
     def atheris(self) -> None:
         """Starts it again on its corpus after each input that ends it."""
         left = self.seconds
-        while left > 0 and self.peer("hunt_atheris", left) != 0:
+        while left > 0 and self.peer("hunt_atheris", left).wait() != 0:
             current = self.folder / "current"
             if not (current.exists() and (content := current.read_bytes())):
                 raise BenchError(f"Atheris did not start; see {self.folder}/peer.log")
@@ -153,7 +155,10 @@ class Hunt:
             left -= float((self.folder / "spent").read_text()) + HANG_SECONDS
 
     def crosshair(self) -> None:
-        if self.peer("hunt_crosshair", self.seconds) > 0:
+        process = self.peer("hunt_crosshair", self.seconds)
+        limit = int(self.seconds) + OVERRUN_SECONDS
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (limit, limit))
+        if process.wait() > 0:
             sys.stderr.write(f"CrossHair ended with an error; see {self.folder}/peer.log\n")
 
     def faults(self) -> Faults:
