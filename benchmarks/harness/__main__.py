@@ -2,6 +2,7 @@
 
 from harness import (
     ablation,
+    cluster,
     concolic,
     concrete,
     growth,
@@ -42,6 +43,7 @@ BENCHMARKS: Checks = {
     "merge-targets": merge_interpreters.merge_targets,
     "packages": packages.packages,
     "jobs": scaling.jobs,
+    "cluster": cluster.cluster,
     "pending": scaling.pending,
     "long-run": scaling.long_run,
     "report": report_page.report_page,

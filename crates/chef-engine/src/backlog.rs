@@ -58,12 +58,18 @@ impl Bundles {
         last.len() - before
     }
 
-    fn parcels(&self) -> impl Iterator<Item = postcard::Result<Parcel>> {
+    pub fn parcels(&self) -> impl Iterator<Item = postcard::Result<Parcel>> {
         self.0.iter().flat_map(|bundle| decode(bundle))
     }
 }
 
 impl Share {
+    pub fn bytes(&self) -> usize {
+        (self.choice.0.iter().chain(&self.rest.0))
+            .map(|bundle| bundle.len())
+            .sum()
+    }
+
     fn parcels(&self) -> impl Iterator<Item = postcard::Result<Parcel>> {
         self.choice.parcels().chain(self.rest.parcels())
     }

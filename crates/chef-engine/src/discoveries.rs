@@ -10,8 +10,8 @@ pub(crate) struct Discoveries {
     pub tree: HlTree,
     /// How many of the seeds have been taken up.
     pub seeds_taken: AtomicUsize,
-    /// The keys of the CFG edges that some test has taken.
-    edges: Mutex<FxHashSet<u64>>,
+    /// The keys of the CFG edges that some test has taken, and the same in the order of their claims.
+    edges: Mutex<(FxHashSet<u64>, Vec<u64>)>,
     /// In a profiled run, the trail of the first low-level path of each high-level one.
     originals: Mutex<FxHashMap<u64, Box<[u32]>>>,
 }
@@ -19,14 +19,20 @@ pub(crate) struct Discoveries {
 impl Discoveries {
     /// Returns whether an edge was new.
     pub fn claim_edges(&self, keys: &[u64]) -> bool {
-        let mut edges = lock(&self.edges);
-        let before = edges.len();
-        edges.extend(keys);
-        edges.len() > before
+        let (known, in_order) = &mut *lock(&self.edges);
+        let before = in_order.len();
+        in_order.extend(keys.iter().filter(|&&key| known.insert(key)));
+        in_order.len() > before
     }
 
     pub fn edges(&self) -> Vec<u64> {
-        lock(&self.edges).iter().copied().collect()
+        self.edges_since(&mut 0)
+    }
+
+    /// All but the first `count`, which it then raises.
+    pub fn edges_since(&self, count: &mut usize) -> Vec<u64> {
+        let in_order = &lock(&self.edges).1;
+        in_order[std::mem::replace(count, in_order.len())..].to_vec()
     }
 
     /// The depth at which a trail parts from the first one that had this high-level path.

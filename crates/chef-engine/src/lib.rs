@@ -28,6 +28,7 @@
 //! | end a search from another thread | [`Options::stop`] |
 //! | learn whether it was complete | [`Explorer::statistics`] and [`Statistics::is_exhausted`] |
 //! | search on several threads, in bounded memory | a [`Crew`] of [`Worker`]s |
+//! | search in several processes | an [`Envoy`] in the crew for each [`Outpost`] |
 //! | store or split pending work | [`Crew::take_backlog`], [`Backlog`] and [`Crew::resume`] |
 //!
 //! Inside, data flows one way: pick a *ticket* (a pending branch), solve it, restore a checkpoint and
@@ -72,10 +73,10 @@ mod visits;
 
 pub use assumptions::{Assumptions, UnmetAssumption};
 pub use backlog::Backlog;
-pub use chef_linux::{HostView, Launch, Sighting, SourceFrame, Stdio, outside};
+pub use chef_linux::{Answer, HostView, Launch, Question, Sighting, SourceFrame, Stdio, outside};
 pub use chef_solver::LayerStatistics;
 pub use chef_vm::Counters;
-pub use crew::{Crew, Worker};
+pub use crew::{Crew, Dispatch, Envoy, Order, Outpost, Worker};
 pub use error::Error;
 pub use exec::{Ending, Execution, execute};
 pub use explorer::{Explorer, Inquiry, Step};

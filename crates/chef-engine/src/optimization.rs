@@ -4,7 +4,7 @@ macro_rules! optimizations {
     ($($variant:ident $name:literal $summary:literal,)*) => {
         /// Turning one off changes speed, or the order of the search, and never the tests of an
         /// exhausted run.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         pub enum Optimization {
             $(#[doc = $summary] $variant,)*
         }

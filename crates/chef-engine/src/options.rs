@@ -4,6 +4,7 @@ use crate::{Estimation, Merge, Optimization, Searcher, Seed};
 use chef_expr::Model;
 use chef_solver::Interrupter;
 use chef_vm::{Features, Tiering};
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,13 +12,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Makes a searcher. Each test of each worker has its own, and more for branches that are hard to solve.
 pub type SearcherFactory = Arc<dyn Fn() -> Box<dyn Searcher> + Send + Sync>;
 
-/// How to explore.
-#[derive(Clone)]
+/// How to explore. It is serialized without its functions, seeds and paths, which stay with a process.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Options {
     pub strategy: Strategy,
     /// Picks in place of the strategy; see [`Options::search_with`].
+    #[serde(skip)]
     pub searcher: Option<SearcherFactory>,
     /// Inputs that run first, in this order.
+    #[serde(skip)]
     pub seeds: Arc<[Seed]>,
     pub merge: Merge,
     pub estimation: Estimation,
@@ -46,15 +49,20 @@ pub struct Options {
     /// Past this, a worker packs all its tickets and starts with a fresh pool of expressions.
     pub expression_bytes: usize,
     /// Where folded tickets go, in a file with no name.
+    #[serde(skip)]
     pub spill_folder: PathBuf,
     /// A larger [`Backlog`](crate::Backlog) is not made.
     pub backlog_bytes: usize,
     /// Keep what [`Explorer::profile`](crate::Explorer::profile) reports.
     pub profile: bool,
+    #[serde(skip)]
     pub z3_library: PathBuf,
     /// Write each query that is left for Z3 to this folder, as SMT-LIB.
+    #[serde(skip)]
     pub record_queries: Option<PathBuf>,
+    #[serde(skip)]
     pub stop: Stop,
+    #[serde(skip)]
     pub watch: Watch,
 }
 
@@ -126,7 +134,7 @@ pub(crate) fn tiering(jit: bool) -> Tiering {
 }
 
 /// Which pending branch is explored next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Strategy {
     /// `CupaPath` and `CupaCoverage`, taking turns with a search for the branches that have lately
     /// given new tests.

@@ -1,6 +1,6 @@
 //! What a run has done, and what it had to leave out.
 
-use crate::{Assumptions, CfgSize, SeedCounts, UnmetAssumption};
+use crate::{Assumptions, CfgSize, Parcel, SeedCounts, UnmetAssumption};
 use chef_linux::Notice;
 use chef_solver::LayerStatistics;
 use chef_vm::Counters;
@@ -250,6 +250,12 @@ impl Statistics {
 
     pub(crate) fn narrow(&mut self, cause: Cause, place: String) {
         *self.narrowed.entry((cause, place)).or_default() += 1;
+    }
+
+    /// Counts a parcel that will never be explored.
+    pub(crate) fn write_off(&mut self, parcel: &Parcel) {
+        let key = (Cause::ReplayMismatch, "moving a pending branch".into());
+        *self.narrowed.entry(key).or_default() += parcel.tickets();
     }
 
     pub(crate) fn note(&mut self, notices: Vec<Notice>) {

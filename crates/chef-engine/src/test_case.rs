@@ -1,9 +1,10 @@
 //! What an exploration yields: tests, with their inputs and outcomes.
 
 use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
 
 /// One input to the program, with what the program did on it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestCase {
     /// The name that the guest declared, or the program's file name.
     pub test: String,
@@ -18,7 +19,7 @@ pub struct TestCase {
     pub refused_call: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum InputValue {
     Bytes(Vec<u8>),
     /// Code points, which may be lone surrogates.
@@ -43,7 +44,7 @@ impl From<BigInt> for InputValue {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// `status` is set when the guest exited rather than ended the path.
     Ok { status: Option<i32> },

@@ -18,12 +18,14 @@ mod launch;
 mod outcome;
 pub mod outside;
 mod process;
+mod raw_path;
 mod shared;
 mod syscalls;
 mod task;
 
 pub use elf::lines::SourceFrame;
 pub use elf::{LoadError, LoadProblem};
+pub use fs::question::{Answer, Question};
 pub use fs::view::{HostView, Sighting};
 pub use kernel::{Kernel, Notice, Step};
 pub use launch::{Launch, Stdio};

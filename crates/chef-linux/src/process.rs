@@ -60,7 +60,7 @@ impl Process {
             Limit { soft, hard }
         });
         Self {
-            user: User::of_host(),
+            user: launch.host.user(),
             arguments,
             environment,
             executable: Vec::new(),
@@ -76,7 +76,7 @@ impl Process {
 }
 
 /// The guest runs as the user who runs the engine, so that host permissions mean the same to both.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct User {
     pub id: u32,
     pub group: u32,
@@ -84,7 +84,7 @@ pub struct User {
 }
 
 impl User {
-    fn of_host() -> Self {
+    pub(crate) fn of_host() -> Self {
         // SAFETY: these calls write no memory; a size of zero only asks for the number of groups.
         let (id, group, count) = unsafe {
             let count = libc::getgroups(0, std::ptr::null_mut());

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::needs::Needs;
 use crate::source::Source;
 use crate::versioned::parse_versioned;
 
-const FORMAT: i64 = 1;
+pub(crate) const FORMAT: i64 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -47,7 +47,7 @@ pub(crate) struct Step {
 }
 
 /// Templates for the arguments of each launch, and for the environment of all.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Run {
     pub exec: Option<Vec<String>>,

@@ -6,7 +6,7 @@ use crate::merging::Merging;
 use crate::outside::Choices;
 use crate::replay::Replay;
 use crate::units::{parse_duration, parse_size};
-use crate::{completions, doctor, environment, export, report, resume, subject};
+use crate::{cluster, completions, doctor, environment, export, report, resume, subject};
 use chef_engine::Optimization;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, value_parser};
@@ -14,6 +14,8 @@ use serde::Serialize;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
+
+pub const MOST_JOBS: u16 = 1024;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,6 +79,8 @@ pub enum Command {
     Doctor(doctor::Arguments),
     /// Print a shell's completions
     Completions(completions::Arguments),
+    #[command(hide = true)]
+    Node(cluster::node::Arguments),
 }
 
 #[derive(Args)]
@@ -140,8 +144,12 @@ pub struct Explore {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     /// Workers [default: one for each core, as far as --max-memory has room]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_JOBS.into()))]
     pub jobs: Option<u16>,
+    /// Run the workers on a Ray cluster: HOST:PORT, `auto`, or `local` for a private one. Each takes
+    /// one CPU and --max-memory [default: 2G]
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["concolic", "profile", "record_queries"])]
+    pub ray: Option<String>,
     /// Make a worker panic at each of these moments of the run, to test recovery
     #[arg(long, value_name = "N", value_delimiter = ',', hide = true)]
     pub kill_worker_at: Vec<u64>,
@@ -235,7 +243,9 @@ pub struct Exec {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  chef-x86 bench portfolio.toml --out results")]
+#[command(
+    after_help = "Examples:\n  chef-x86 bench portfolio.toml --out results\n  chef-x86 bench portfolio.toml --ray 10.0.0.5:6379"
+)]
 pub struct Bench {
     /// The TOML file that lists the cells
     #[arg(value_name = "PORTFOLIO.toml")]
@@ -246,8 +256,11 @@ pub struct Bench {
     /// Cells at a time [default: one for each core, as far as memory goes]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     pub jobs: Option<u16>,
+    /// Run the cells on a Ray cluster: HOST:PORT, `auto`, or `local` for a private one
+    #[arg(long, value_name = "ADDRESS")]
+    pub ray: Option<String>,
     /// Run nothing, and write the report from the cells that are there
-    #[arg(long, conflicts_with_all = ["jobs", "keep_tests"])]
+    #[arg(long, conflicts_with_all = ["jobs", "keep_tests", "ray"])]
     pub report_only: bool,
     /// Keep all of a cell's tests, not only those that reach new code
     #[arg(long)]

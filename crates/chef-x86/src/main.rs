@@ -3,6 +3,7 @@
 mod arguments;
 mod bench;
 mod check;
+mod cluster;
 mod compare;
 mod completions;
 mod doctor;
@@ -63,5 +64,6 @@ fn run(arguments: Arguments) -> anyhow::Result<Status> {
         Some(Command::Compare(arguments)) => compare::run(&arguments),
         Some(Command::Bench(arguments)) => bench::run(&arguments),
         Some(Command::Interp(command)) => interp::run(&command),
+        Some(Command::Node(arguments)) => cluster::node::run(&arguments),
     }
 }

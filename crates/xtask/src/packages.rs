@@ -25,6 +25,8 @@ const NEEDS: &[(Need, &str)] = &[
     (Need::PythonModule("ensurepip"), "python3-venv"),
     (Need::Program("luacheck"), "lua-check"),
     (Need::Program("busted"), "lua-busted"),
+    (Need::Program("strace"), "strace"),
+    (Need::Program("unshare"), "util-linux"),
     (Need::Program("chromium"), "chromium"),
     (Need::Header("lua5.2/lua.h"), "liblua5.2-dev"),
     (Need::Header("lua5.4/lua.h"), "liblua5.4-dev"),

@@ -5,13 +5,18 @@
 //! only those that run out of work.
 
 use super::Crew;
-use super::hand::Hand;
 use crate::backlog::{Backlog, Share};
 use crate::hl_tree::lock;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::Poll;
+
+/// A seat's part in the search of one build.
+pub(super) trait Holder {
+    /// A copy of all that it holds, between two turns, with its bytes. `None` if they pass `room`.
+    fn copy(&self, room: usize) -> Option<(Share, usize)>;
+}
 
 #[derive(Default)]
 pub(super) struct Census {
@@ -88,7 +93,7 @@ impl Crew {
     }
 
     /// Comes before each step. Returns whether the worker may use the exchange in it.
-    pub(super) fn attend(&self, seat: usize, hands: &[Hand]) -> bool {
+    pub(super) fn attend(&self, seat: usize, hands: &[impl Holder]) -> bool {
         if !self.census.is_open.load(SeqCst) {
             return true;
         }
@@ -106,7 +111,7 @@ impl Crew {
     }
 
     /// For a worker that takes no more steps. One without hands has left its work to the others.
-    pub(super) fn sign_off(&self, seat: usize, hands: &[Hand]) {
+    pub(super) fn sign_off(&self, seat: usize, hands: &[impl Holder]) {
         let own = (!hands.is_empty()).then(|| self.copy(hands));
         let mut roll = lock(&self.census.roll);
         roll.present.remove(&seat);
@@ -131,7 +136,7 @@ impl Crew {
         }
     }
 
-    fn copy(&self, hands: &[Hand]) -> Option<(Vec<Share>, usize)> {
+    fn copy(&self, hands: &[impl Holder]) -> Option<(Vec<Share>, usize)> {
         let (mut shares, mut bytes) = (Vec::new(), 0);
         for hand in hands {
             let (share, more) = hand.copy(self.options.backlog_bytes - bytes)?;

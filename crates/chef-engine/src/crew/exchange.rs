@@ -18,6 +18,8 @@ pub(super) struct Exchange {
     pub stalls: Vec<CachePadded<Stall>>,
     /// The best of what explorers have left behind, by dying or by starting afresh.
     pub bequests: Injector<Parcel>,
+    /// In an outpost, the parcels that have led its worker elsewhere. They go back to the envoy.
+    pub misfits: Option<Injector<Parcel>>,
     spill: Mutex<Spill>,
     pub heritage: Mutex<Heritage>,
     /// How many workers have nothing to do.
@@ -33,7 +35,7 @@ pub(super) struct Stall {
     /// Until its worker comes for it.
     deque: Mutex<Option<Deque<Parcel>>>,
     pub stock: Stealer<Parcel>,
-    /// Stolen parcels that led the thief elsewhere.
+    /// Stolen parcels that led the thief elsewhere. A worker in another process has its stock here.
     pub returns: Injector<Parcel>,
     /// Its worker's recent tests for a unit of work, as the bits of an `f64`.
     recent_yield: AtomicU64,
@@ -74,12 +76,17 @@ pub(super) fn steal(attempt: impl Fn() -> Steal<Parcel>) -> Option<Parcel> {
     attempts.find(|steal| !steal.is_retry())?.success()
 }
 
+pub(super) fn drain(queue: &Injector<Parcel>) -> impl Iterator<Item = Parcel> {
+    std::iter::from_fn(|| steal(|| queue.steal()))
+}
+
 impl Exchange {
     /// The first worker holds the roots from the outset.
     pub fn new(jobs: usize, spill_folder: PathBuf) -> Exchange {
         Exchange {
             stalls: (0..jobs).map(|_| CachePadded::new(Stall::new())).collect(),
             bequests: Injector::new(),
+            misfits: None,
             heritage: Mutex::new(Heritage::new(&spill_folder)),
             spill: Mutex::new(Spill::new(spill_folder)),
             idle: CachePadded::default(),
@@ -94,6 +101,24 @@ impl Exchange {
 
     pub fn is_over(&self) -> bool {
         self.open.load(SeqCst) == 0
+    }
+
+    /// Whether it would be over but for one [`Exchange::hold`].
+    pub fn has_one_holder_alone(&self) -> bool {
+        self.open.load(SeqCst) == 1
+    }
+
+    pub fn has_spill(&self) -> bool {
+        lock(&self.spill).bytes() > 0
+    }
+
+    /// Keeps a worker's own flag in step with the count.
+    pub fn set_idle(&self, flag: &mut bool, is_idle: bool) {
+        match (std::mem::replace(flag, is_idle), is_idle) {
+            (false, true) => _ = self.idle.fetch_add(1, Relaxed),
+            (true, false) => _ = self.idle.fetch_sub(1, Relaxed),
+            _ => {}
+        }
     }
 
     /// Comes before parcels are put anywhere here.
@@ -153,7 +178,7 @@ impl Exchange {
         }
         let mut bytes = 0;
         for queue in (self.stalls.iter().map(|stall| &stall.returns)).chain([&self.bequests]) {
-            for parcel in Vec::from_iter(std::iter::from_fn(|| steal(|| queue.steal()))) {
+            for parcel in Vec::from_iter(drain(queue)) {
                 bytes += share.choice.push(&parcel);
                 queue.push(parcel);
             }

@@ -4,6 +4,7 @@
 //! work. Shares are counted in work and not in time, which keeps a single job deterministic.
 
 use super::Crew;
+use super::census::Holder;
 use super::exchange::{Exchange, steal};
 use super::spill::Block;
 use crate::backlog::Share;
@@ -71,8 +72,8 @@ pub(super) struct Hand {
     /// Folded tickets on their way to the spill.
     pub block: Block,
     pub is_holding: bool,
-    is_idle: bool,
-    stock: Deque<Parcel>,
+    pub is_idle: bool,
+    pub stock: Deque<Parcel>,
     random: SmallRng,
     /// All that it has spent on exploring, and the amount at which each [`Source`] is due.
     pub work: u64,
@@ -137,19 +138,11 @@ impl Hand {
                 Turn::Idle
             };
         }
-        self.set_idle(exchange, matches!(turn, Turn::Idle));
+        exchange.set_idle(&mut self.is_idle, matches!(turn, Turn::Idle));
         if trades {
             self.give_out(crew);
         }
         Ok(self.explorer.found.take().map_or(turn, Turn::Test))
-    }
-
-    pub fn set_idle(&mut self, exchange: &Exchange, is_idle: bool) {
-        match (std::mem::replace(&mut self.is_idle, is_idle), is_idle) {
-            (false, true) => _ = exchange.idle.fetch_add(1, Relaxed),
-            (true, false) => _ = exchange.idle.fetch_sub(1, Relaxed),
-            _ => {}
-        }
     }
 
     fn take_in(&mut self, exchange: &Exchange, is_empty: bool) -> Result<(), Error> {
@@ -272,10 +265,13 @@ impl Hand {
                 self.mismatches += 1;
                 exchange.stalls[lender].returns.push(taken.parcel);
             }
-            (Unpacked::Mismatch, None) => {
-                self.explorer.write_off(&taken.parcel);
-                exchange.count_out(taken.parcel.tickets());
-            }
+            (Unpacked::Mismatch, None) => match &exchange.misfits {
+                Some(misfits) => misfits.push(taken.parcel),
+                None => {
+                    self.past.write_off(&taken.parcel);
+                    exchange.count_out(taken.parcel.tickets());
+                }
+            },
         }
         self.past.times.moving += began.elapsed();
         Ok(Some(taken.pause * (self.explorer.work() - before)))
@@ -322,8 +318,15 @@ impl Hand {
         }
     }
 
-    /// A copy of all that it holds, between two turns, with its bytes. `None` if they pass `room`.
-    pub fn copy(&self, room: usize) -> Option<(Share, usize)> {
+    pub fn publish(&self, crew: &Crew) {
+        let mut statistics = self.past.clone().plus(self.explorer.statistics());
+        statistics.pending += self.block.tickets;
+        lock(&crew.seats[self.seat].statistics)[self.build] = statistics;
+    }
+}
+
+impl Holder for Hand {
+    fn copy(&self, room: usize) -> Option<(Share, usize)> {
         let (mut share, mut bytes) = (Share::default(), self.block.bytes.len());
         share.rest.0.push(self.block.bytes.clone().into());
         for parcel in Vec::from_iter(std::iter::from_fn(|| self.stock.pop())) {
@@ -339,11 +342,5 @@ impl Hand {
         });
         share.statistics = self.past.clone().plus(self.explorer.settled_statistics());
         (bytes <= room).then_some((share, bytes))
-    }
-
-    pub fn publish(&self, crew: &Crew) {
-        let mut statistics = self.past.clone().plus(self.explorer.statistics());
-        statistics.pending += self.block.tickets;
-        lock(&crew.seats[self.seat].statistics)[self.build] = statistics;
     }
 }

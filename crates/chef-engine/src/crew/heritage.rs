@@ -2,7 +2,7 @@
 //! come to see another world: if one no longer fits, the roots take the place of all.
 
 use super::spill::{Block, Spill};
-use crate::backlog::{Bundles, Share, decode};
+use crate::backlog::{Bundles, Share};
 use crate::parcel::Parcel;
 use std::io;
 use std::path::Path;
@@ -30,10 +30,9 @@ impl Heritage {
         let before = self.tickets;
         for (Bundles(bundles), queue) in [(choice, &mut self.choice), (rest, &mut self.rest)] {
             for bundle in bundles.into_iter().filter(|bundle| !bundle.is_empty()) {
-                let tickets = decode(&bundle).flatten().map(|it| it.tickets()).sum();
-                let bytes = bundle.into_vec();
-                queue.push(Block { bytes, tickets });
-                self.tickets += tickets;
+                let block = Block::of_bundle(bundle.into_vec());
+                self.tickets += block.tickets;
+                queue.push(block);
             }
         }
         self.tickets - before

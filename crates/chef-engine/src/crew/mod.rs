@@ -1,11 +1,17 @@
 //! Several workers on one search. Each has its own machine, pool, solver and frontier. They share
-//! the high-level tree, and pass work to each other as parcels.
+//! the high-level tree, and pass work to each other as parcels. One in another process is an
+//! [`Outpost`], for which an [`Envoy`] takes the seat.
 
 mod census;
+mod envoy;
 mod exchange;
 mod hand;
 mod heritage;
+mod outpost;
+mod post;
+mod relay;
 mod spill;
+mod stake;
 mod succession;
 mod worker;
 
@@ -15,10 +21,14 @@ use crate::{Backlog, InputValue, Launch, Options, Outcome, Statistics};
 use census::Census;
 use crossbeam_utils::CachePadded;
 use exchange::Exchange;
+use relay::Relay;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use succession::Obituary;
 
+pub use envoy::Envoy;
+pub use outpost::Outpost;
+pub use post::{Dispatch, Order};
 pub use worker::Worker;
 
 /// What the workers of a run share. Each of up to `jobs` threads makes a [`Worker`] of it.
@@ -45,6 +55,7 @@ pub struct Crew {
     known_paths: AtomicU64,
     /// Earlier tests whose edges the first worker has yet to claim.
     known_code: Mutex<Vec<KnownTest>>,
+    relay: Mutex<Relay>,
 }
 
 /// The name of a test, and inputs for it.
@@ -99,6 +110,7 @@ impl Crew {
             past: vec![Statistics::default(); launches.len()],
             known_paths: AtomicU64::new(0),
             known_code: Mutex::default(),
+            relay: Mutex::default(),
             discoveries: Arc::default(),
             exchanges: launches.iter().map(exchange).collect(),
             seats: (0..jobs).map(seat).map(CachePadded::new).collect(),
@@ -154,6 +166,14 @@ impl Crew {
         let mut sum = each.fold(self.past[build].clone(), Statistics::plus);
         sum.pending += self.exchanges[build].tickets();
         sum
+    }
+
+    /// For a build that has no work left.
+    fn end_build(&self, build: usize) {
+        if self.statistics_of(build).has_covered_all() {
+            _ = self.exhaustive.set(build);
+            self.options.stop.request();
+        }
     }
 
     pub fn ll_paths_by_worker(&self) -> Vec<u64> {

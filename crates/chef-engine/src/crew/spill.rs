@@ -1,6 +1,6 @@
 //! A queue of parcels in a file that has no name, and so goes with the process.
 
-use crate::backlog::{BUNDLE_BYTES, Bundles};
+use crate::backlog::{BUNDLE_BYTES, Bundles, decode};
 use crate::parcel::Parcel;
 use std::collections::VecDeque;
 use std::fs::File;
@@ -20,6 +20,11 @@ pub(super) struct Block {
 }
 
 impl Block {
+    pub fn of_bundle(bytes: Vec<u8>) -> Block {
+        let tickets = decode(&bytes).flatten().map(|it| it.tickets()).sum();
+        Block { bytes, tickets }
+    }
+
     pub fn push(&mut self, parcel: &Parcel) {
         let bytes = postcard::to_extend(parcel, std::mem::take(&mut self.bytes));
         self.bytes = bytes.expect("a vector takes any parcel");

@@ -6,7 +6,7 @@ use super::hand::Hand;
 use crate::explorer::Estate;
 use crate::hl_tree::lock;
 use crate::parcel::Parcel;
-use crate::{Cause, Error, Explorer, TestCase};
+use crate::{Cause, Error, Explorer, Statistics, TestCase};
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -37,9 +37,8 @@ pub(super) fn survive<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, E
 }
 
 impl Crew {
-    pub(super) fn note_death(&self, cause: &Error) {
-        let causes = &mut lock(&self.obituary).causes;
-        *causes.entry(cause.to_string()).or_default() += 1;
+    pub(super) fn note_deaths(&self, cause: String, count: u64) {
+        *lock(&self.obituary).causes.entry(cause).or_default() += count;
     }
 }
 
@@ -51,7 +50,7 @@ impl Hand {
         cause: &Error,
         test: &mut Option<TestCase>,
     ) -> Result<(), Error> {
-        crew.note_death(cause);
+        crew.note_deaths(cause.to_string(), 1);
         let fatal = || Error::Workers(cause.to_string());
         let mut estate = survive(|| Ok(self.explorer.evacuate())).map_err(|_| fatal())?;
         let taken = self.in_hand.take().map(|taken| taken.parcel);
@@ -95,9 +94,18 @@ impl Hand {
         self.let_go(crew);
     }
 
+    /// As [`Hand::retire`], with no successor. Returns all that it has counted.
+    pub fn make_way(&mut self, crew: &Crew) -> Statistics {
+        self.retire(crew);
+        let bequests = &crew.exchanges[self.build].bequests;
+        std::iter::from_fn(|| self.stock.pop()).for_each(|parcel| bequests.push(parcel));
+        self.publish(crew);
+        self.past.clone().plus(self.explorer.settled_statistics())
+    }
+
     fn hand_over(&mut self, crew: &Crew, estate: Estate) {
         let exchange = &crew.exchanges[self.build];
-        self.set_idle(exchange, false);
+        exchange.set_idle(&mut self.is_idle, false);
         for parcel in estate.choice {
             exchange.bequeath(parcel);
         }

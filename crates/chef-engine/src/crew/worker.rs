@@ -1,8 +1,8 @@
 //! One worker of a crew, which a thread drives step by step. It outlives the deaths of its explorers.
 
-use super::Crew;
 use super::hand::{Hand, Turn};
 use super::succession::survive;
+use super::{Crew, Envoy};
 use crate::hl_tree::lock;
 use crate::portfolio::Portfolio;
 use crate::{Error, Optimization, Options, ProfiledPlace, Step, TestCase};
@@ -151,6 +151,28 @@ impl Worker {
         }
     }
 
+    /// Whether it has seeds to run, which no other worker can take from it.
+    pub fn is_seeding(&self) -> bool {
+        self.hands.iter().any(|hand| hand.explorer.is_seeding())
+    }
+
+    /// Leaves its work to the crew, and its seat to an envoy. The first worker does so once it
+    /// [is not seeding](Worker::is_seeding), if the others are all envoys.
+    pub fn make_way(mut self) -> Result<Envoy, Error> {
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
+        self.publish();
+        let roots = self.hands.iter().map(|hand| hand.explorer.roots());
+        lock(&self.crew.relay).roots = roots.collect();
+        let counted = self.hands.iter_mut().map(|hand| hand.make_way(&self.crew));
+        Ok(Envoy::after(
+            self.crew.clone(),
+            self.seat,
+            counted.collect(),
+        ))
+    }
+
     /// Comes between two steps. It sleeps for a moment if others hold all the work.
     pub fn rest(&mut self) {
         let rounds = self
@@ -166,11 +188,8 @@ impl Worker {
 
     fn end_build(&mut self, build: usize) {
         self.portfolio.end();
-        let is_exhaustive = self.crew.statistics_of(build).has_covered_all();
-        if is_exhaustive {
-            _ = self.crew.exhaustive.set(build);
-        }
-        if is_exhaustive || self.portfolio.next().is_none() {
+        self.crew.end_build(build);
+        if self.portfolio.next().is_none() {
             self.crew.options.stop.request();
         }
     }
@@ -199,7 +218,7 @@ impl Worker {
         if matches!(cause, Error::Interrupted) {
             return Ok(());
         }
-        self.crew.note_death(&cause);
+        self.crew.note_deaths(cause.to_string(), 1);
         match self.crew.workers.fetch_sub(1, SeqCst) {
             1 => Err(Error::Workers(cause.to_string())),
             _ => Ok(()),

@@ -5,7 +5,7 @@ use crate::parcel::Parcel;
 use crate::path::live_decisions;
 use crate::runner::Unpacked;
 use crate::ticket::{Errand, Ticket};
-use crate::{Cause, Error, TestCase};
+use crate::{Error, TestCase};
 use chef_expr::Model;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -185,10 +185,10 @@ impl Explorer {
         }
     }
 
-    /// Counts a parcel that will never be explored.
-    pub(crate) fn write_off(&mut self, parcel: &Parcel) {
-        let key = (Cause::ReplayMismatch, "moving a pending branch".into());
-        *self.runner.statistics.narrowed.entry(key).or_default() += parcel.tickets();
+    /// The whole search.
+    pub(crate) fn roots(&self) -> Vec<Parcel> {
+        let (tests, pool) = (self.tests.iter().enumerate(), &self.runner.path.pool);
+        (tests.map(|(number, test)| Parcel::pack(number, from_ref(&test.root), pool))).collect()
     }
 
     /// Whether to replace it for the size of its pool. Suspended paths then run again from their last

@@ -20,6 +20,10 @@ impl Explorer {
         }
     }
 
+    pub(crate) fn is_seeding(&self) -> bool {
+        self.seedbed.is_open() || self.seeds_left() > 0
+    }
+
     /// Does the next part of the seeding if any is left, and says whether it did.
     pub(super) fn try_seed(&mut self) -> Result<bool, Error> {
         if let Some((number, ticket)) = self.seedbed.take_suspended() {

@@ -18,6 +18,7 @@ pub(crate) use heat::Heat;
 
 use crate::process::Process;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -27,7 +28,7 @@ const PIECE: u64 = 4096;
 const WORK_PER_CODE_BYTE: u64 = 400;
 
 /// Which states are joined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Merge {
     /// At the branches where it saves more work than it takes.
     Auto,
@@ -41,7 +42,7 @@ pub enum Merge {
 }
 
 /// The parameters of query count estimation.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimation {
     /// A value is hot if more than this share of the queries to come depend on it.
     pub threshold: f64,

@@ -64,7 +64,7 @@ fn paths(run: &Run) -> Vec<(&str, u64, Option<i32>)> {
 }
 
 /// For `every_decision`, whose exit status says which side of each diamond was taken.
-fn assert_new_code_is_exact(run: &Run) {
+pub fn assert_new_code_is_exact(run: &Run) {
     let (mut taken, mut skipped) = (0, 0);
     for test in &run.tests {
         let (before, sides) = ((taken, skipped), status(test).unwrap() & 15);

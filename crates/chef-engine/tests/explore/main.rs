@@ -7,6 +7,7 @@ mod endings;
 mod hypercalls;
 mod library;
 mod merging;
+mod outposts;
 mod paths;
 mod random_programs;
 mod scale;

@@ -1,4 +1,4 @@
-//! The read-only view of the host's files. No other module opens a host path.
+//! The host's files as one kernel's read-only inodes.
 //!
 //! Each answer is remembered and shared by all clones of a kernel, so a replayed path sees what it
 //! saw the first time, whatever has happened on the host since. Other kernels share the answers
@@ -7,15 +7,10 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::convert::Infallible;
-use std::ffi::{CString, OsStr};
-use std::fs::{self, Metadata};
+use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Read, Seek, SeekFrom};
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,27 +19,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::contents::{Contents, blocks};
 use super::inode::{Body, Directory, Ino, Inode};
-use super::view::{HostView, Listing, Sighting};
+use super::question::{BLOCK_SIZE, Listing, Status};
+use super::view::{HostView, Sighting};
 use crate::clock::Timestamp;
 use crate::outcome::{Outcome, Stop, unsupported};
 
-const BLOCK_SIZE: u64 = 256 << 10;
 /// The most file data that is remembered, and so the most that a guest can read.
 const MAX_CACHED_BYTES: u64 = 2 << 30;
 /// Past this many, names that lead nowhere go unnoted. A symbolic name gives no end of them.
 const MOST_NOTED_NAMES: usize = 20_000;
-
-/// File systems whose files are windows into the host's kernel.
-const KERNEL_FILE_SYSTEMS: [libc::c_long; 8] = [
-    libc::PROC_SUPER_MAGIC,
-    libc::SYSFS_MAGIC,
-    libc::DEVPTS_SUPER_MAGIC,
-    libc::DEBUGFS_MAGIC,
-    libc::TRACEFS_MAGIC,
-    libc::SECURITYFS_MAGIC,
-    libc::CGROUP_SUPER_MAGIC,
-    libc::CGROUP2_SUPER_MAGIC,
-];
 
 pub struct Host {
     view: HostView,
@@ -116,62 +99,48 @@ impl Host {
     pub fn find(&self, path: &Path) -> Option<Ino> {
         let ino = ino_of(path);
         if let Entry::Vacant(slot) = self.inodes.borrow_mut().entry(ino) {
-            slot.insert(Rc::new(self.describe(path).ok()?));
+            slot.insert(Rc::new(self.describe(path)?));
         }
         Some(ino)
     }
 
-    fn describe(&self, path: &Path) -> io::Result<Inode> {
-        let metadata = (self.view.0.metadata).get(path.into(), || fs::symlink_metadata(path))?;
-        let mut inode = Inode::system(metadata.mode() & 0o7777, self.body(path, &metadata)?);
-        (inode.owner, inode.group) = (metadata.uid(), metadata.gid());
+    fn describe(&self, path: &Path) -> Option<Inode> {
+        let status = self.view.status(path)?;
+        let mut inode = Inode::system(status.mode & 0o7777, self.body(path, &status));
+        (inode.owner, inode.group) = (status.owner, status.group);
         // Access times, and the times of directories such as /tmp, change from run to run.
-        if !metadata.is_dir() {
+        if status.kind() != libc::S_IFDIR {
             inode.touch(Timestamp {
-                seconds: metadata.mtime(),
-                nanos: metadata.mtime_nsec() as u32,
+                seconds: status.modified.0,
+                nanos: status.modified.1 as u32,
             });
             inode.accessed = inode.modified;
         }
-        Ok(inode)
+        Some(inode)
     }
 
-    fn body(&self, path: &Path, metadata: &Metadata) -> io::Result<Body> {
-        Ok(if metadata.is_symlink() {
-            let target = self.view.0.links.get(path.into(), || fs::read_link(path))?;
-            Body::Symlink(target.into_os_string().into_vec())
-        } else if metadata.is_dir() {
+    fn body(&self, path: &Path, status: &Status) -> Body {
+        let is_open = !status.belongs_to_host_kernel;
+        if let Some(target) = &status.target {
+            Body::Symlink(target.clone().into_vec())
+        } else if status.kind() == libc::S_IFDIR {
             let parent = ino_of(path.parent().unwrap_or(path));
             let name = path.file_name().unwrap_or_default();
-            let host =
-                (!belongs_to_host_kernel(path)).then(|| HostDirectory::new(&self.view, path));
             Body::Directory(Directory {
-                host,
+                host: is_open.then(|| HostDirectory::new(&self.view, path)),
                 ..Directory::empty(parent, name.as_bytes())
             })
-        } else if metadata.is_file() && !belongs_to_host_kernel(path) {
+        } else if status.kind() == libc::S_IFREG && is_open {
             let file = HostFile {
                 view: self.view.clone(),
                 path: path.to_owned(),
                 blocks: RefCell::default(),
                 cached_bytes: self.cached_bytes.clone(),
             };
-            Body::File(Contents::of_host(file, metadata.len()))
+            Body::File(Contents::of_host(file, status.len))
         } else {
-            Body::Sealed(metadata.mode() & libc::S_IFMT)
-        })
-    }
-}
-
-fn belongs_to_host_kernel(path: &Path) -> bool {
-    let Ok(path) = CString::new(path.as_os_str().as_bytes()) else {
-        return false;
-    };
-    let mut status = MaybeUninit::<libc::statfs>::uninit();
-    // SAFETY: the path ends with a NUL, and `status` is read only after `statfs` has filled it.
-    unsafe {
-        libc::statfs(path.as_ptr(), status.as_mut_ptr()) == 0
-            && KERNEL_FILE_SYSTEMS.contains(&status.assume_init().f_type)
+            Body::Sealed(status.kind())
+        }
     }
 }
 
@@ -194,17 +163,7 @@ impl HostDirectory {
     }
 
     fn names(&self) -> Option<&BTreeSet<Vec<u8>>> {
-        let list = || {
-            let entries = fs::read_dir(&self.path).ok()?.map_while(Result::ok);
-            let names = entries.map(|entry| entry.file_name().into_vec());
-            Some(Arc::new(names.collect()))
-        };
-        let shared = || {
-            let listings = &self.view.0.listings;
-            let Ok(names) = listings.get(self.path.clone(), || Ok::<_, Infallible>(list()));
-            names
-        };
-        self.names.get_or_init(shared).as_deref()
+        (self.names.get_or_init(|| self.view.listing(&self.path))).as_deref()
     }
 }
 
@@ -229,25 +188,8 @@ impl HostFile {
         if self.cached_bytes.get() >= MAX_CACHED_BYTES {
             return unsupported("read (over 2 GiB of host files)", libc::EIO);
         }
-        let read = || self.read_block(index).map(Arc::new);
-        let block = (self.view.0.blocks.get((self.path.clone(), index), read))
-            .map_err(|error| Stop::Errno(error.raw_os_error().unwrap_or(libc::EIO)))?;
+        let block = self.view.block(&self.path, index).map_err(Stop::Errno)?;
         self.cached_bytes.update(|bytes| bytes + block.len() as u64);
-        Ok(block)
-    }
-
-    fn read_block(&self, index: u64) -> io::Result<Vec<u8>> {
-        // The path may have become a FIFO or a link to a device since it was looked up.
-        let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW | libc::O_NOCTTY;
-        let mut file = (fs::File::options().read(true).custom_flags(flags)).open(&self.path)?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::ErrorKind::InvalidData.into());
-        }
-        let start = file.seek(SeekFrom::Start(index * BLOCK_SIZE))?;
-        let expected = metadata.len().saturating_sub(start).min(BLOCK_SIZE);
-        let mut block = Vec::with_capacity(expected as usize);
-        file.take(expected).read_to_end(&mut block)?;
         Ok(block)
     }
 }

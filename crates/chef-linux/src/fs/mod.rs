@@ -5,6 +5,7 @@ mod host;
 pub mod inode;
 pub mod path;
 pub mod proc;
+pub mod question;
 pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};

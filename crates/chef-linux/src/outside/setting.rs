@@ -1,11 +1,14 @@
 //! Which of a program's surroundings are inputs, and their first values.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 
 /// The size of the largest input.
 pub const MOST_INPUT_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outside {
     /// The program is a script, whose interpreter fetches the arguments and the variables through
     /// [`served`](super::served), and says which files the script opens.
@@ -18,23 +21,23 @@ pub struct Outside {
     /// What each socket receives. Without it there are no sockets.
     pub recv: Option<Vec<u8>>,
     /// Whether a file that the program opens becomes an input, by the longest path that holds it.
-    pub data_paths: Vec<(PathBuf, bool)>,
+    pub data_paths: Vec<(OsString, bool)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Argument {
     pub first: Vec<u8>,
     pub freedom: Freedom,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Freedom {
     Fixed,
     SameLength,
     UpToLength,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: String,
     pub first: Vec<u8>,
@@ -43,7 +46,7 @@ pub struct Variable {
 }
 
 /// A file with this content, whatever the host has there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DataFile {
     /// A relative one starts at the working folder.
     pub path: String,
@@ -55,7 +58,7 @@ pub struct DataFile {
 impl Outside {
     pub(super) fn holds_data(&self, file: &Path) -> bool {
         let holders = (self.data_paths.iter()).filter(|(path, _)| file.starts_with(path));
-        let innermost = holders.max_by_key(|(path, _)| path.as_os_str().len());
+        let innermost = holders.max_by_key(|(path, _)| path.len());
         innermost.is_some_and(|&(_, is_data)| is_data)
     }
 }

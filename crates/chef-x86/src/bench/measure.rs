@@ -1,7 +1,6 @@
 //! Replays the few of a cell's tests that tell its line coverage and confirm its outcomes.
 
 use super::child::{self, Running};
-use super::plan::Cell;
 use super::results::{CellResult, Example, Lines, OutcomeType, Replay};
 use crate::interrupt::Interrupt;
 use crate::replay::{LINES, Verdict, read_lines};
@@ -85,11 +84,16 @@ fn classify(test: &Record, types: &mut Vec<OutcomeType>) -> usize {
 }
 
 /// Fills in what native runs tell of an explored cell.
-pub fn replay(cell: &Cell, result: &mut CellResult, interrupt: &Interrupt) -> Result<()> {
+pub fn replay(
+    cell: &Path,
+    files: &[String],
+    result: &mut CellResult,
+    interrupt: &Interrupt,
+) -> Result<()> {
     let mut replay = Replay::default();
     // Witnesses run without the coverage tool, under which a slow test would pass for a hang.
     if !result.outcomes.is_empty() {
-        let folder = cell.folder.join(WITNESSES);
+        let folder = cell.join(WITNESSES);
         let Verdict {
             tests, divergences, ..
         } = run_replay(&folder, &[], interrupt)?;
@@ -104,12 +108,12 @@ pub fn replay(cell: &Cell, result: &mut CellResult, interrupt: &Interrupt) -> Re
         }
         (replay.tests, replay.divergences) = (tests, divergences);
     }
-    if !cell.target.files.is_empty() {
-        let folder = cell.folder.join(RUN);
+    if !files.is_empty() {
+        let folder = cell.join(RUN);
         let verdict = run_replay(&folder, &["--coverage", "--new-code"], interrupt)?;
         replay.tests += verdict.tests;
         replay.divergences.extend(verdict.divergences);
-        add_own_lines(&folder, &cell.target.files, &mut replay)?;
+        add_own_lines(&folder, files, &mut replay)?;
     }
     replay.divergences.sort_unstable();
     replay.divergences.dedup();

@@ -2,10 +2,12 @@
 
 mod cell;
 mod child;
+mod errand;
 mod measure;
 mod plan;
 mod portfolio;
 mod prepare;
+pub mod remote;
 mod report;
 mod results;
 mod schedule;
@@ -13,12 +15,11 @@ mod validate;
 
 use crate::arguments::Bench;
 use crate::status::Status;
-use crate::{explore, terminal};
+use crate::terminal;
 use anyhow::{Context, Result, ensure};
 use plan::Plan;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 pub fn run(arguments: &Bench) -> Result<Status> {
     let file = &arguments.portfolio;
@@ -33,11 +34,7 @@ pub fn run(arguments: &Bench) -> Result<Status> {
     } else {
         let _lock = lock(&out)?;
         let prepared = prepare::prepare(&plan)?;
-        let jobs = match arguments.jobs {
-            Some(jobs) => jobs.into(),
-            None => default_jobs(portfolio.max_memory.0),
-        };
-        schedule::run(&plan, &prepared, jobs, arguments.keep_tests)?;
+        schedule::run(&plan, &prepared, arguments, &out)?;
     }
     let is_complete = report::write(&plan, &out)?;
     terminal::print(&format!("Report: {}", out.join(report::PAGE).display()));
@@ -45,12 +42,6 @@ pub fn run(arguments: &Bench) -> Result<Status> {
         true => Status::Clean,
         false => Status::Findings,
     })
-}
-
-/// One cell for each core, as far as memory goes.
-fn default_jobs(max_memory: usize) -> usize {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    (explore::default_memory_limit() / max_memory).clamp(1, cores)
 }
 
 fn lock(out: &Path) -> Result<File> {

@@ -100,6 +100,11 @@ impl CellResult {
         (result.settings == cell.settings).then_some(result)
     }
 
+    /// The one that a node has left in a folder.
+    pub fn read(folder: &Path) -> Result<CellResult> {
+        Self::parse(&fs::read(folder.join(FILE))?)
+    }
+
     fn parse(bytes: &[u8]) -> Result<CellResult> {
         let result: CellResult = serde_json::from_slice(bytes)?;
         ensure!(

@@ -1,12 +1,18 @@
 //! Runs the unfinished cells on a few threads, and shows how far they are.
 
 use super::cell::Job;
+use super::errand::Errand;
 use super::plan::Plan;
 use super::prepare::Prepared;
-use super::results::CellResult;
+use super::remote::Packer;
+use super::results::{CellResult, FORMAT};
+use crate::arguments::Bench;
+use crate::cluster::{self, Demand, Usage};
+use crate::explore;
 use crate::interrupt::Interrupt;
 use crate::terminal::{self, counted};
-use anyhow::Result;
+use anyhow::{Context, Result};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -14,17 +20,36 @@ use std::time::{Duration, Instant};
 
 const REDRAW_INTERVAL: Duration = Duration::from_secs(1);
 
-pub fn run(plan: &Plan, prepared: &[Prepared], threads: usize, keep_tests: bool) -> Result<()> {
-    let (portfolio, interrupt) = (plan.portfolio, &Interrupt::catch()?);
+pub fn run(plan: &Plan, prepared: &[Prepared], arguments: &Bench, out: &Path) -> Result<()> {
+    let (portfolio, memory) = (plan.portfolio, plan.portfolio.max_memory.0);
     let job = |(cell, prepared)| Job {
-        portfolio,
         cell,
-        prepared,
-        keep_tests,
-        interrupt,
+        errand: Errand::new(portfolio, cell, prepared, arguments.keep_tests),
+        shipment: None,
     };
     let mut jobs = Vec::from_iter(plan.cells.iter().zip(prepared).map(job));
     jobs.retain(|job| job.explored().is_none_or(|result| result.replay.is_none()));
+
+    let asked = arguments.jobs.map(usize::from);
+    let mut threads = asked.unwrap_or_else(|| explore::processes_that_fit(memory));
+    let demand = |address| Demand {
+        address,
+        memory,
+        local_cpus: threads,
+    };
+    let address = arguments.ray.as_deref().filter(|_| !jobs.is_empty());
+    let connection = (address.map(|it| cluster::connect(&demand(it)))).transpose()?;
+    if let Some(connection) = &connection {
+        threads = asked.unwrap_or(connection.room);
+        let mut packer = Packer::new(connection.cluster.clone(), out);
+        for job in &mut jobs {
+            let shipment = packer.shipment(&job.errand);
+            job.shipment =
+                Some(shipment.with_context(|| format!("target {}", job.cell.target.name))?);
+        }
+        connection.cluster.start_clocks();
+    }
+    let interrupt = &Interrupt::catch()?;
     let budget = portfolio.time.0.as_secs_f64() * jobs.len().div_ceil(threads) as f64;
     terminal::note(&format!(
         "{} to run, {threads} at a time, with {} of budget; {} finished before.",
@@ -39,7 +64,8 @@ pub fn run(plan: &Plan, prepared: &[Prepared], threads: usize, keep_tests: bool)
         for sender in vec![sender; threads.min(jobs.len())] {
             scope.spawn(move || {
                 while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    if interrupt.has_come() || sender.send((job.cell, job.run())).is_err() {
+                    if interrupt.has_come() || sender.send((job.cell, job.run(interrupt))).is_err()
+                    {
                         break;
                     }
                 }
@@ -75,10 +101,20 @@ pub fn run(plan: &Plan, prepared: &[Prepared], threads: usize, keep_tests: bool)
             ));
         }
     })?;
+    if let Some(connection) = &connection {
+        report_usage(connection.cluster.usage(), out)?;
+    }
     if interrupt.has_come() {
         terminal::note("Interrupted. The same command goes on from the finished cells.");
     }
     Ok(())
+}
+
+fn report_usage(usage: Usage, out: &Path) -> Result<()> {
+    terminal::note(&usage.to_string());
+    let mut json = serde_json::to_value(usage)?;
+    json["format"] = FORMAT.into();
+    super::replace(&out.join("cluster.json"), format!("{json:#}\n"))
 }
 
 fn describe(result: &CellResult) -> String {

@@ -7,6 +7,7 @@ pub use resuming::Earlier;
 use super::findings::Findings;
 use super::memory;
 use super::outbox::{Batch, Outbox};
+use crate::cluster::Cluster;
 use crate::outside::Readings;
 use crate::resume::{self, Keeper};
 use crate::run_folder::{
@@ -25,6 +26,7 @@ pub struct Ledger {
     pub confirmer: Option<Thread>,
     /// `None` in a run that cannot be resumed.
     pub keeper: Option<Keeper>,
+    pub cluster: Option<Arc<Cluster>>,
     /// How many the run was given.
     pub seeds: u64,
     /// `None` unless it is resumed. Its paths are those that the crew does not count.
@@ -86,6 +88,7 @@ impl Ledger {
             profile: None,
             confirmer: None,
             keeper: None,
+            cluster: None,
             seeds: 0,
             earlier: None,
             stopped: Default::default(),
@@ -284,7 +287,10 @@ impl Ledger {
             divergences: self.findings.divergences.len() as u64,
         };
         let (members, workers) = (&self.members, &self.workers);
-        Summary::new(&self.settings, progress, &self.statistics, members, workers)
+        let mut summary =
+            Summary::new(&self.settings, progress, &self.statistics, members, workers);
+        summary.cluster = self.cluster.as_ref().map(|cluster| cluster.usage());
+        summary
     }
 
     /// A resumed run leaves the folder as it is until its guest has started.

@@ -12,6 +12,12 @@ pub fn default_jobs(limit: usize, builds: usize) -> usize {
     (limit / builds / WORKER_BYTES).clamp(1, cores)
 }
 
+/// One for each core, as far as this machine has `bytes` for each.
+pub fn processes_that_fit(bytes: usize) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (default_limit() / bytes).clamp(1, cores)
+}
+
 /// How many workers there is room for, if each takes what the only one has taken so far.
 pub fn most_workers(limit: usize) -> usize {
     (first_cut(limit) / resident_bytes().max(1)).max(1)

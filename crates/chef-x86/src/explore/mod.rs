@@ -6,14 +6,17 @@ mod findings;
 mod ledger;
 mod memory;
 mod outbox;
+mod path_budget;
 mod plan;
 mod profile;
 mod report;
 pub mod seeds;
+pub mod shards;
 mod supervisor;
 mod worker;
 
-use crate::arguments::Explore;
+use crate::arguments::{Explore, MOST_JOBS};
+use crate::cluster::{self, Connection, Demand};
 use crate::interrupt::Interrupt;
 use crate::resume::{self, Keeper, Past, World};
 use crate::run_folder::{Ending, RunFolder};
@@ -24,12 +27,14 @@ use anyhow::{Result, anyhow};
 use chef_engine::{Cause, Crew, Launch, Options, Stop};
 use findings::Findings;
 use ledger::{Ledger, SharedLedger};
+use path_budget::PathBudget;
+use shards::Shards;
 use std::path::PathBuf;
 use std::sync::Arc;
-use worker::{Job, PathBudget};
+use worker::Job;
 
 pub use ledger::Earlier;
-pub use memory::default_limit as default_memory_limit;
+pub use memory::processes_that_fit;
 pub use plan::{Limits, Plan};
 
 /// Confirming takes a second guest, which a smaller `--max-memory` has no room for.
@@ -54,7 +59,9 @@ pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
         (past.world).check(&launches, &plan.targets, past.folder.path())?;
     }
     let is_native = plan.targets[0].interp().is_none();
-    let max_memory = plan.limits.max_memory.unwrap_or_else(memory::default_limit);
+    // On a cluster, `--max-memory` is each shard's.
+    let own_limit = plan.limits.max_memory.filter(|_| plan.limits.ray.is_none());
+    let max_memory = own_limit.unwrap_or_else(memory::default_limit);
     let has_room = max_memory >= LEAST_MEMORY_TO_CONFIRM;
     if !has_room && plan.confirms && !is_native {
         terminal::note("note: findings are not confirmed with a --max-memory under 512M");
@@ -66,15 +73,26 @@ pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
     if let Start::Resumed(past) = &start {
         (launches.iter_mut().chain(&mut confirmation)).for_each(|it| past.world.surround(it));
     }
-    let default_jobs = || memory::default_jobs(max_memory, launches.len());
-    let jobs = plan.limits.jobs.unwrap_or_else(default_jobs);
+    let shard_memory = plan.limits.max_memory.unwrap_or(shards::DEFAULT_MEMORY);
+    let connection = connect(&plan.limits, shard_memory)?;
+    let jobs = plan.limits.jobs.unwrap_or_else(|| match &connection {
+        Some(connection) => connection.room.min(MOST_JOBS.into()),
+        None => memory::default_jobs(max_memory, launches.len()),
+    });
     plan.settings.jobs = jobs;
-    let options = plan.engine_options(max_memory)?;
+    let cluster = connection.as_ref().map(|it| it.cluster.clone());
+    let options = plan.engine_options(max_memory, if cluster.is_some() { 1 } else { jobs })?;
     let mut findings = Findings::new(confirmation.is_some());
     findings.is_shrinking &= plan.shrinks;
 
     let interrupt = Interrupt::catch()?;
+    let shard_options = plan.engine_options(shard_memory, 1)?;
+    let shards = cluster.clone().map(|cluster| {
+        let (launches, interrupt) = (launches.clone(), interrupt.clone());
+        Shards::new(cluster, launches, shard_options, shard_memory, interrupt)
+    });
     let mut ledger = open_ledger(&mut plan, start, launches, options.clone(), findings)?;
+    ledger.cluster = cluster;
     let (first_summary, crew) = (ledger.write_summary(), ledger.crew().clone());
     let ledger = SharedLedger::new(ledger);
     let result = first_summary.and_then(|()| {
@@ -97,6 +115,7 @@ pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
             checkpoint_bytes: options.checkpoint_bytes,
             stop_on_finding: plan.limits.stop_on_finding,
             ledger: ledger.clone(),
+            shards,
         };
         supervisor::supervise(&Arc::new(job), plan.limits.time, &interrupt)
     });
@@ -120,6 +139,20 @@ pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
         }
     }
     status
+}
+
+fn connect(limits: &Limits, memory: usize) -> Result<Option<Connection>> {
+    let local_cpus = limits.jobs.unwrap_or_else(|| processes_that_fit(memory));
+    let demand = |address| Demand {
+        address,
+        memory,
+        local_cpus,
+    };
+    (limits
+        .ray
+        .as_deref()
+        .map(|it| cluster::connect(&demand(it))))
+    .transpose()
 }
 
 /// Takes the run folder, and sets a crew up in it.

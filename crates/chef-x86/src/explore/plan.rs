@@ -33,6 +33,8 @@ pub struct Limits {
     pub max_memory: Option<usize>,
     pub jobs: Option<usize>,
     pub stop_on_finding: bool,
+    /// The address of a cluster for the workers.
+    pub ray: Option<String>,
 }
 
 impl Plan {
@@ -88,6 +90,7 @@ impl Plan {
             max_memory: arguments.max_memory,
             jobs: jobs.map(usize::from),
             stop_on_finding: arguments.stop_on_finding,
+            ray: arguments.ray.clone(),
         };
         Ok(Plan {
             confirms: !arguments.no_confirm,
@@ -102,10 +105,10 @@ impl Plan {
         })
     }
 
-    /// Without the seeds.
-    pub fn engine_options(&self, max_memory: usize) -> Result<Options> {
+    /// For a process with this much memory and this many workers. It leaves out the seeds.
+    pub fn engine_options(&self, max_memory: usize, workers: usize) -> Result<Options> {
         let defaults = Options::new(chef_setup::z3_library(&mut terminal::setup_progress)?);
-        let (settings, share) = (&self.settings, max_memory / self.settings.jobs);
+        let (settings, share) = (&self.settings, max_memory / workers);
         Ok(Options {
             strategy: settings.strategy.into(),
             seed: settings.seed,

@@ -94,6 +94,7 @@ pub fn closing(ledger: &Ledger) -> String {
         let calls = escape(&calls.join(", "));
         lines.push(format!("System calls that the sandbox denied: {calls}"));
     }
+    lines.extend(summary.cluster.iter().map(ToString::to_string));
     if summary.pending > 0 && !summary.settings.concolic {
         let resume = shell::command("resume", ledger.folder().path());
         lines.push(format!("To go on with what is pending: {resume}"));

@@ -98,7 +98,7 @@ impl Supervisor<'_> {
         let job = self.job;
         if self.started == 1 {
             let ledger = job.ledger.lock();
-            if ledger.has_begun() && self.most_workers.is_none() {
+            if ledger.has_begun() && self.most_workers.is_none() && job.shards.is_none() {
                 self.most_workers = Some(memory::most_workers(job.max_memory));
             }
             if ledger.explore_time() < ledger.boot_time() / SOLO_DIVISOR {

@@ -3,20 +3,20 @@
 use super::ledger::{Earlier, SharedLedger};
 use super::memory::MemoryLimit;
 use super::outbox::Outbox;
+use super::path_budget::PathBudget;
+use super::shards::Shards;
 use crate::run_folder::{Ending, Record, Unnumbered};
 use crate::status::EngineFailure;
 use anyhow::{Context, Result};
 use chef_engine::{Crew, Step, Stop, TestCase, Worker};
-use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// Between two updates of a worker's statistics, and two looks at memory.
-const UPKEEP_INTERVAL: Duration = Duration::from_millis(40);
+pub const UPKEEP_INTERVAL: Duration = Duration::from_millis(40);
 /// A worker with this much in its outbox waits for the disk.
 const MOST_WAITING_BYTES: usize = 1 << 20;
 
@@ -34,46 +34,26 @@ pub struct Job {
     pub checkpoint_bytes: usize,
     pub stop_on_finding: bool,
     pub ledger: SharedLedger,
-}
-
-/// `--max-paths`. A worker books a path before each step, so that together they never pass it.
-pub struct PathBudget {
-    most: u64,
-    booked: AtomicU64,
-    finished: AtomicU64,
-}
-
-impl PathBudget {
-    pub fn new(most: u64) -> PathBudget {
-        PathBudget {
-            most,
-            booked: AtomicU64::new(0),
-            finished: AtomicU64::new(0),
-        }
-    }
-
-    fn book(&self) -> bool {
-        let one_more = |booked| (booked < self.most).then_some(booked + 1);
-        self.booked.fetch_update(SeqCst, SeqCst, one_more).is_ok()
-    }
-
-    /// Returns whether the budget is spent.
-    fn settle(&self, has_finished_a_path: bool) -> bool {
-        if !has_finished_a_path {
-            self.booked.fetch_sub(1, SeqCst);
-        }
-        has_finished_a_path && self.finished.fetch_add(1, SeqCst) + 1 == self.most
-    }
+    /// If the workers are on a cluster.
+    pub shards: Option<Shards>,
 }
 
 /// What a thread needs to record its tests.
-struct Desk {
+pub struct Desk {
     outbox: Arc<Outbox>,
     line: Unnumbered,
     began: Instant,
+    /// Tests that come in later were found by then.
+    stopped: Option<Duration>,
     earlier: Earlier,
     /// The names of a portfolio's builds.
     builds: Vec<String>,
+}
+
+impl Desk {
+    pub fn stop_clock(&mut self) {
+        self.stopped = Some(self.began.elapsed());
+    }
 }
 
 impl Job {
@@ -88,26 +68,46 @@ impl Job {
             _ = farewells.send(farewell);
         };
         let thread = thread::Builder::new().name(format!("worker {number}"));
-        let spawned = thread.stack_size(chef_engine::STACK_BYTES).spawn(run);
+        let spawned = match self.shards.is_none() || number == 0 {
+            true => thread.stack_size(chef_engine::STACK_BYTES).spawn(run),
+            false => thread.spawn(run),
+        };
         spawned.map(drop).context("cannot start a worker thread")
     }
 
     fn run(&self, number: usize) -> Farewell {
-        // Freeing it piece by piece can take seconds, and the process is about to end.
-        let mut worker = match Worker::join(&self.crew, number) {
-            Err(chef_engine::Error::Interrupted) => return Ok(None),
-            joined => ManuallyDrop::new(joined?),
+        if let Some(shards) = &self.shards {
+            return shards.run(self, number);
+        }
+        let Some(mut worker) = self.join(number)? else {
+            return Ok(None);
         };
+        let farewell = self.explore(&mut worker, &mut self.desk(), |_| true);
+        self.take_leave(worker, farewell)
+    }
+
+    /// `None` if it was interrupted.
+    pub fn join(&self, number: usize) -> Result<Option<Worker>> {
+        match Worker::join(&self.crew, number) {
+            Err(chef_engine::Error::Interrupted) => Ok(None),
+            joined => Ok(Some(joined?)),
+        }
+    }
+
+    /// The first starts the run's clock.
+    pub fn desk(&self) -> Desk {
         let mut ledger = self.ledger.lock();
-        let mut desk = Desk {
+        Desk {
             began: ledger.begin(),
+            stopped: None,
             earlier: ledger.earlier(),
             outbox: ledger.add_outbox(),
             line: Unnumbered::default(),
             builds: ledger.builds(),
-        };
-        drop(ledger);
-        let farewell = self.explore(&mut worker, &mut desk);
+        }
+    }
+
+    pub fn take_leave(&self, mut worker: Worker, farewell: Farewell) -> Farewell {
         worker.publish();
         let profile = worker.profile();
         self.ledger.lock().add_profile(profile);
@@ -119,13 +119,21 @@ impl Job {
         if !matches!(farewell, Err(_) | Ok(Some(Ending::MaxMemory))) {
             worker.leave();
         }
+        // Freeing it piece by piece can take seconds, and the process is about to end.
+        std::mem::forget(worker);
         farewell
     }
 
-    fn explore(&self, worker: &mut Worker, desk: &mut Desk) -> Farewell {
-        let mut memory = MemoryLimit::new(self.max_memory, self.checkpoint_bytes, self.jobs);
+    pub fn explore(
+        &self,
+        worker: &mut Worker,
+        desk: &mut Desk,
+        goes_on: impl Fn(&Worker) -> bool,
+    ) -> Farewell {
+        let jobs = if self.shards.is_some() { 1 } else { self.jobs };
+        let mut memory = MemoryLimit::new(self.max_memory, self.checkpoint_bytes, jobs);
         let mut next_upkeep = Instant::now();
-        while !self.stop.is_requested() {
+        while !self.stop.is_requested() && goes_on(worker) {
             if Instant::now() >= next_upkeep {
                 worker.publish();
                 if !memory.hold(worker) {
@@ -134,13 +142,17 @@ impl Job {
                 next_upkeep = Instant::now() + UPKEEP_INTERVAL;
             }
             let budget = self.path_budget.as_ref();
-            if budget.is_some_and(|budget| !budget.book()) {
+            if budget.is_some_and(|budget| budget.book(1) == 0) {
                 thread::sleep(Duration::from_millis(1));
                 continue;
             }
             let before = worker.ll_paths();
             let (build, step) = worker.step()?;
-            let is_spent = budget.is_some_and(|budget| budget.settle(worker.ll_paths() > before));
+            let finished = u64::from(worker.ll_paths() > before);
+            let is_spent = budget.is_some_and(|budget| {
+                budget.give_back(1 - finished);
+                budget.finish(finished)
+            });
             match step {
                 Step::Done => break,
                 Step::Progress => {}
@@ -160,10 +172,11 @@ impl Job {
         Ok(None)
     }
 
-    fn record(&self, desk: &mut Desk, build: usize, test: TestCase) -> Result<()> {
+    pub fn record(&self, desk: &mut Desk, build: usize, test: TestCase) -> Result<()> {
+        let time = desk.stopped.unwrap_or_else(|| desk.began.elapsed());
         let record = Record {
             interp: desk.builds.get(build).cloned(),
-            ..Record::new(0, desk.earlier.after(desk.began.elapsed()), test)
+            ..Record::new(0, desk.earlier.after(time), test)
         };
         desk.line.write(&record)?;
         if desk.outbox.post(build, record, &desk.line) > MOST_WAITING_BYTES {
@@ -173,7 +186,7 @@ impl Job {
     }
 
     /// Waits for the findings so far to be judged.
-    fn has_confirmed_finding(&self) -> Result<bool> {
+    pub fn has_confirmed_finding(&self) -> Result<bool> {
         self.ledger.lock().collect()?;
         while !self.stop.is_requested() {
             let ledger = self.ledger.lock();

@@ -147,7 +147,9 @@ impl Outside {
             stdin: sized(names::STDIN),
             files: files.collect(),
             recv: sized(names::RECV),
-            data_paths: self.data_paths(interpreter.unwrap_or_default()),
+            data_paths: (self.data_paths(interpreter.unwrap_or_default()).into_iter())
+                .map(|(path, is_data)| (path.into(), is_data))
+                .collect(),
         }
     }
 

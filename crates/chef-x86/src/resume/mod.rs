@@ -9,7 +9,7 @@ mod world;
 pub use keeper::{Keeper, forget};
 pub use world::World;
 
-use crate::arguments::Strategy;
+use crate::arguments::{MOST_JOBS, Strategy};
 use crate::explore::{self, Earlier, Limits, Plan, Start};
 use crate::run_folder::{Ending, RunFolder};
 use crate::status::Status;
@@ -47,9 +47,12 @@ pub struct Arguments {
     /// End at the first finding that the run does not have yet
     #[arg(long)]
     stop_on_finding: bool,
-    /// Workers [default: the run's]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    /// Workers [default: the run's, unless a cluster had them or is to]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_JOBS.into()))]
     jobs: Option<u16>,
+    /// Run the workers on a Ray cluster: HOST:PORT, `auto`, or `local` for a private one
+    #[arg(long, value_name = "ADDRESS")]
+    ray: Option<String>,
     /// Which pending branch is explored next [default: the run's]
     #[arg(long, value_name = "S", value_enum)]
     strategy: Option<Strategy>,
@@ -97,12 +100,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut settings = recorded.settings(targets[0].clone())?;
     settings.strategy = arguments.strategy.unwrap_or(settings.strategy);
     settings.seed = arguments.seed.unwrap_or(settings.seed);
-    world.max_memory = arguments.max_memory.or(world.max_memory);
+    // On a cluster the limit is each worker's, and the number of workers is the cluster's.
+    let (was_sharded, is_sharded) = (recorded.was_sharded(), arguments.ray.is_some());
+    let old_limit = world.max_memory.filter(|_| was_sharded == is_sharded);
+    let old_jobs = (!was_sharded && !is_sharded).then_some(settings.jobs);
+    world.max_memory = arguments.max_memory.or(old_limit);
     let limits = Limits {
         time: arguments.time,
         max_paths: arguments.max_paths,
         max_memory: world.max_memory,
-        jobs: Some(arguments.jobs.map_or(settings.jobs, usize::from)),
+        jobs: arguments.jobs.map(usize::from).or(old_jobs),
+        ray: arguments.ray.clone(),
         stop_on_finding: arguments.stop_on_finding,
     };
     let plan = Plan {

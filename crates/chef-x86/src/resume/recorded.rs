@@ -51,6 +51,11 @@ impl Recorded {
         read().with_context(|| format!("cannot read {}", file.display()))
     }
 
+    /// Whether its latest workers were on a cluster.
+    pub fn was_sharded(&self) -> bool {
+        self.summary.get("cluster").is_some()
+    }
+
     /// One for each build of a portfolio.
     pub fn targets(&self, folder: &Path) -> Result<Vec<Target>> {
         let alone = std::slice::from_ref(&self.summary);

@@ -2,6 +2,7 @@
 
 use super::{FORMAT, Workers};
 use crate::arguments::Strategy;
+use crate::cluster::Usage;
 use crate::merging::Merging;
 use crate::target::Target;
 use chef_engine::{Cause, MergeCounts, Optimization, SeedCounts, Statistics, UnmetAssumption};
@@ -95,6 +96,8 @@ pub struct Summary<'a> {
     path_lengths: u64,
     cfg: Cfg,
     pub workers: &'a Workers,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Usage>,
 }
 
 #[derive(Serialize)]
@@ -165,6 +168,7 @@ impl<'a> Summary<'a> {
             settings,
             portfolio,
             workers,
+            cluster: None,
             hl_paths: statistics.hl_paths,
             ll_paths: statistics.ll_paths,
             pending: statistics.pending,

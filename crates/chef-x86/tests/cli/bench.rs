@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::process::Child;
 
-const HEAD: &str = r#"format = 1
+pub const HEAD: &str = r#"format = 1
 time = "10m"
 seeds = 1
 builds = ["symbex"]
@@ -38,14 +38,14 @@ class Test(chef.SymbolicTest):
         library.check(self.getInt('n', 0, 5, 0))
 ";
 
-fn target(name: &str, script: &str) -> String {
+pub fn target(name: &str, script: &str) -> String {
     format!(
         "[[targets]]\nname = '{name}'\ninterp = 'python-{{build}}'\nscript = '{script}'\n\
          path = ['lib']\nfiles = ['lib/*.py']\n"
     )
 }
 
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("in/lib/library.py", LIBRARY);
     sandbox.write("in/test.py", SCRIPT);
@@ -59,7 +59,7 @@ fn bench(sandbox: &Sandbox, portfolio: &str, options: &[&str]) -> Ran {
     sandbox.run(&[&BENCH, options].concat())
 }
 
-fn rows(sandbox: &Sandbox, file: &str) -> Vec<HashMap<String, String>> {
+pub fn rows(sandbox: &Sandbox, file: &str) -> Vec<HashMap<String, String>> {
     let mut reader = csv::Reader::from_path(sandbox.path(file)).unwrap();
     reader.deserialize().map(Result::unwrap).collect()
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod bench;
 mod budgets;
 mod check;
+mod cluster;
 mod compare;
 mod confirm;
 mod coverage;

@@ -15,9 +15,35 @@ impl Venv {
     /// An environment of `python-vanilla`, so the same on every machine, with the wheels of a
     /// requirements file of the project. That lists every dependency, each with its `--hash`.
     pub fn with(requirements: &str) -> Venv {
-        let (list, python) = (project(requirements), vanilla_python());
+        let list = project(requirements);
+        Venv::shared(&list, &vanilla_python(), |root| {
+            let mut pip = Venv::empty(root).pip_install();
+            finish(spawn(pip.args([
+                "--require-hashes",
+                "--requirement",
+                &list,
+            ])))
+            .expect(0);
+        })
+    }
+
+    /// For packages that need more of the standard library than `python-vanilla` may have.
+    pub fn of_system_python(requirements: &str) -> Venv {
+        let list = project(requirements);
+        Venv::shared(&list, Path::new("python3"), |root| {
+            finish(spawn(
+                Command::new("python3").args(["-m", "venv"]).arg(root),
+            ))
+            .expect(0);
+            let mut pip = Command::new(root.join("bin/python"));
+            pip.args(["-m", "pip", "install", "--quiet", "--requirement", &list]);
+            finish(spawn(&mut pip)).expect(0);
+        })
+    }
+
+    fn shared(list: &str, python: &Path, make: impl FnOnce(&Path)) -> Venv {
         let mut recipe = Sha256::new();
-        recipe.update(fs::read(&list).unwrap());
+        recipe.update(fs::read(list).unwrap());
         recipe.update(python.as_os_str().as_encoded_bytes());
         let name = hex::encode(&recipe.finalize()[..8]);
 
@@ -32,16 +58,9 @@ impl Venv {
             return Venv { root };
         }
         let _ = fs::remove_dir_all(&root);
-        let venv = Venv::empty(&root);
-        let mut pip = venv.pip_install();
-        finish(spawn(pip.args([
-            "--require-hashes",
-            "--requirement",
-            &list,
-        ])))
-        .expect(0);
+        make(&root);
         fs::write(finished, "").unwrap();
-        venv
+        Venv { root }
     }
 
     /// A new environment of `python-vanilla`, which the caller may change.
