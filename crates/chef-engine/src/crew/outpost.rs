@@ -24,13 +24,15 @@ const MOST_FINDS: usize = 50_000;
 const LEAST_CENSUS_PAUSE: Duration = Duration::from_secs(1);
 /// The search goes on for this many times as long as a census has taken, before the next.
 const CENSUS_PAUSE_FACTOR: u32 = 50;
-/// Copies of its pending work take no more of the network than this.
+/// Copies of pending work take no more of the network than this, from one outpost and from all.
 const HOLDING_BYTES_PER_SECOND: f64 = 256e3;
+const ALL_HOLDING_BYTES_PER_SECOND: f64 = 32e6;
 
 /// The far end of an [`Envoy`](super::Envoy). One thread drives its worker, and another takes turns
 /// at [`Outpost::obey`] and [`Outpost::dispatch`].
 pub struct Outpost {
     crew: Arc<Crew>,
+    outposts: usize,
     desk: Mutex<Desk>,
 }
 
@@ -57,8 +59,9 @@ struct Loan {
 }
 
 impl Outpost {
-    /// It needs the launches and the [`Options::test`] of the envoy's crew.
-    pub fn new(launches: Vec<Launch>, options: Options) -> Outpost {
+    /// It needs the launches and the [`Options::test`] of the envoy's crew, and to know how many
+    /// outposts share the way there.
+    pub fn new(launches: Vec<Launch>, options: Options, outposts: usize) -> Outpost {
         let mut crew = Crew::at_roots(launches, options, OTHERS + 1);
         crew.is_resumed = true;
         for exchange in &mut crew.exchanges {
@@ -78,6 +81,7 @@ impl Outpost {
         };
         Outpost {
             crew: Arc::new(crew),
+            outposts,
             desk: Mutex::new(desk),
         }
     }
@@ -180,8 +184,8 @@ impl Outpost {
             return;
         };
         let bytes = (backlog.iter().flat_map(|it| &it.shares)).map(|share| share.bytes());
-        let sending = bytes.sum::<usize>() as f64 / HOLDING_BYTES_PER_SECOND;
-        let pause = (called.elapsed() * CENSUS_PAUSE_FACTOR).max(Duration::from_secs_f64(sending));
+        let sending = time_to_send(bytes.sum(), self.outposts);
+        let pause = (called.elapsed() * CENSUS_PAUSE_FACTOR).max(sending);
         (desk.census, desk.next_census) = (None, Instant::now() + pause.max(LEAST_CENSUS_PAUSE));
         if let Some(backlog) = backlog {
             desk.holding = Some(holding(order, backlog));
@@ -217,7 +221,23 @@ impl Outpost {
     }
 }
 
+fn time_to_send(bytes: usize, outposts: usize) -> Duration {
+    let rate = HOLDING_BYTES_PER_SECOND.min(ALL_HOLDING_BYTES_PER_SECOND / outposts as f64);
+    Duration::from_secs_f64(bytes as f64 / rate)
+}
+
 fn holding(order: u64, Backlog { mut shares, .. }: Backlog) -> Holding {
     (shares.iter_mut()).for_each(|share| share.statistics.deaths.clear());
     Holding { order, shares }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_outposts_send_their_holdings_less_often() {
+        let seconds = |outposts| time_to_send(1_024_000, outposts).as_secs();
+        assert_eq!([1, 125, 250, 1000].map(seconds), [4, 4, 8, 32]);
+    }
 }

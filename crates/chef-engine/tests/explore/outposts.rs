@@ -42,7 +42,7 @@ fn outpost(launch: &Launch, options: &Options) -> (Outpost, Worker) {
         spill_folder: options.spill_folder.clone(),
         ..carried(options)
     };
-    let outpost = Outpost::new(vec![launch], options);
+    let outpost = Outpost::new(vec![launch], options, 1);
     let worker = outpost.worker().unwrap();
     (outpost, worker)
 }

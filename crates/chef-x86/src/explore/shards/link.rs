@@ -16,7 +16,7 @@ const SLICE_FOR_EACH_SHARD: Duration = Duration::from_millis(4);
 pub struct Link<'a> {
     shards: &'a Shards,
     seat: usize,
-    slice: Duration,
+    seats: usize,
     /// How many shards it has started.
     lives: u64,
     /// `None` until a shard has reported.
@@ -39,7 +39,7 @@ impl Link<'_> {
         Link {
             shards,
             seat,
-            slice: SHORTEST_SLICE.max(SLICE_FOR_EACH_SHARD * seats as u32),
+            seats,
             lives: 0,
             state: None,
             question: None,
@@ -75,7 +75,7 @@ impl Link<'_> {
             answers,
             order,
             most_paths: self.most_paths,
-            slice: self.slice,
+            slice: SHORTEST_SLICE.max(SLICE_FOR_EACH_SHARD * self.seats as u32),
             is_last,
         })?;
         let report =
@@ -108,6 +108,7 @@ impl Link<'_> {
                 ..self.shards.options.clone()
             },
             max_memory: self.shards.memory,
+            seats: self.seats,
         }
     }
 

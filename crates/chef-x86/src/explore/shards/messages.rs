@@ -22,6 +22,8 @@ pub struct Start {
     pub launches: Vec<Launch>,
     pub options: Options,
     pub max_memory: usize,
+    /// How many shards the search has.
+    pub seats: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

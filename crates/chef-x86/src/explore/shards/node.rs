@@ -151,7 +151,7 @@ impl Shard {
         let asker = shared.clone();
         let view = HostView::served_by(move |question| asker.ask(question, &cache));
         launches.iter_mut().for_each(|it| it.host = view.clone());
-        let outpost = Arc::new(Outpost::new(launches, options.clone()));
+        let outpost = Arc::new(Outpost::new(launches, options.clone(), start.seats));
         let (stop, own) = (options.stop.clone(), (shared.clone(), outpost.clone()));
         let explore = move || match own.0.explore(&own.1, &options, max_memory) {
             Ok(state) => own.0.post(|board| board.state = state),
