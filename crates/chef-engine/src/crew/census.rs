@@ -36,6 +36,12 @@ struct Roll {
     returns: BTreeMap<usize, Option<(Vec<Share>, usize)>>,
 }
 
+impl Roll {
+    fn bytes(&self) -> usize {
+        self.returns.values().flatten().map(|own| own.1).sum()
+    }
+}
+
 #[derive(Default)]
 enum Phase {
     #[default]
@@ -99,8 +105,9 @@ impl Crew {
         }
         let mut roll = lock(&self.census.roll);
         if matches!(roll.phase, Phase::Counting) && roll.awaited.contains(&seat) {
+            let taken = roll.bytes();
             drop(roll);
-            let own = self.copy(hands);
+            let own = self.copy(hands, taken);
             roll = lock(&self.census.roll);
             if matches!(roll.phase, Phase::Counting) {
                 roll.returns.insert(seat, own);
@@ -112,7 +119,10 @@ impl Crew {
 
     /// For a worker that takes no more steps. One without hands has left its work to the others.
     pub(super) fn sign_off(&self, seat: usize, hands: &[impl Holder]) {
-        let own = (!hands.is_empty()).then(|| self.copy(hands));
+        let roll = lock(&self.census.roll);
+        let taken = matches!(roll.phase, Phase::Closing).then(|| roll.bytes());
+        drop(roll);
+        let own = (!hands.is_empty()).then(|| self.copy(hands, taken.unwrap_or(0)));
         let mut roll = lock(&self.census.roll);
         roll.present.remove(&seat);
         let Some(own) = own else {
@@ -136,10 +146,12 @@ impl Crew {
         }
     }
 
-    fn copy(&self, hands: &[impl Holder]) -> Option<(Vec<Share>, usize)> {
+    /// Other seats have `taken` some of the room.
+    fn copy(&self, hands: &[impl Holder], taken: usize) -> Option<(Vec<Share>, usize)> {
+        let room = self.options.backlog_bytes.checked_sub(taken)?;
         let (mut shares, mut bytes) = (Vec::new(), 0);
         for hand in hands {
-            let (share, more) = hand.copy(self.options.backlog_bytes - bytes)?;
+            let (share, more) = hand.copy(room - bytes)?;
             shares.push(share);
             bytes += more;
         }

@@ -117,7 +117,8 @@ impl Envoy {
     }
 
     /// As [`Worker::leave`](super::Worker::leave). Unless its outpost has
-    /// [left](super::Outpost::leave) too, some of the work that it hands in is done already.
+    /// [left](super::Outpost::leave) too, some of the work that it hands in is done already. After an
+    /// error of [`Envoy::order`] it lacks work, and must not leave.
     pub fn leave(self) {
         self.crew.sign_off(self.seat, &self.stakes);
     }

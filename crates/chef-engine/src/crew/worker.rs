@@ -56,7 +56,7 @@ impl Worker {
             }
             Ok(hand)
         };
-        let hands = survive(|| (0..builds).map(hand).collect());
+        let hands = survive(|| (0..builds).map(hand).collect::<Result<Vec<_>, _>>());
         let mut worker = Worker {
             crew: crew.clone(),
             seat,
@@ -70,6 +70,11 @@ impl Worker {
         };
         match hands {
             Ok(hands) => {
+                if seat == 0 {
+                    // An envoy may need them while this worker still runs seeds.
+                    let roots = hands.iter().map(|hand| hand.explorer.roots());
+                    lock(&crew.relay).roots = roots.collect();
+                }
                 worker.hands = hands;
                 crew.enrol(seat);
             }
@@ -163,8 +168,6 @@ impl Worker {
             return Err(error);
         }
         self.publish();
-        let roots = self.hands.iter().map(|hand| hand.explorer.roots());
-        lock(&self.crew.relay).roots = roots.collect();
         let counted = self.hands.iter_mut().map(|hand| hand.make_way(&self.crew));
         Ok(Envoy::after(
             self.crew.clone(),

@@ -25,12 +25,15 @@ impl Job<'_> {
 
     /// `None` if it was interrupted. An error is one of the bench's own folder, or of the cluster.
     pub fn run(&self, interrupt: &Interrupt) -> Result<Option<CellResult>> {
+        // A node explores and replays in one task.
+        if self.shipment.is_some() {
+            return self.explore(interrupt);
+        }
         let mut result = match self.explored() {
             Some(result) => result,
             None => match self.explore(interrupt)? {
-                Some(result) if self.shipment.is_none() => result,
-                // A node has replayed it too.
-                other => return Ok(other),
+                Some(result) => result,
+                None => return Ok(None),
             },
         };
         let is_measured = (self.errand).measure(&self.cell.folder, &mut result, interrupt)?;

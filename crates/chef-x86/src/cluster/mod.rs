@@ -81,7 +81,11 @@ struct Header {
 
 pub enum Work {
     /// For the shard of this number, which Ray starts at the first request and after a failure.
-    Shard(usize),
+    Shard {
+        number: usize,
+        /// Whether its guest has started.
+        is_working: bool,
+    },
     Cell,
 }
 
@@ -201,8 +205,8 @@ impl Cluster {
         }
         drop(books);
         let mut header = json!({"id": id, "needs": needs});
-        if let Work::Shard(number) = work {
-            header["shard"] = number.into();
+        if let Work::Shard { number, is_working } = work {
+            (header["shard"], header["is_working"]) = (number.into(), is_working.into());
         }
         lock(&self.outgoing).send(&header, request);
         Ok(match self.wait(&receiver, may_wait)? {

@@ -36,8 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     prctl::set_pdeathsig(Signal::SIGTERM)?;
     let cache = NodeCache(arguments.cache.clone());
     match arguments.job {
-        Job::Shard => crate::explore::shards::serve(cache)?,
-        Job::Cell => crate::bench::remote::serve(&cache)?,
+        Job::Shard => crate::explore::shards::serve(cache).map(|()| Status::Clean),
+        Job::Cell => crate::bench::remote::serve(&cache),
     }
-    Ok(Status::Clean)
 }

@@ -39,6 +39,7 @@ pub use plan::{Limits, Plan};
 
 /// Confirming takes a second guest, which a smaller `--max-memory` has no room for.
 const LEAST_MEMORY_TO_CONFIRM: usize = 512 << 20;
+const DRIVER_BACKLOG_DIVISOR: usize = 4;
 
 pub enum Start {
     /// In this folder, or the next free one.
@@ -81,7 +82,11 @@ pub fn search(mut plan: Plan, mut start: Start) -> Result<Status> {
     });
     plan.settings.jobs = jobs;
     let cluster = connection.as_ref().map(|it| it.cluster.clone());
-    let options = plan.engine_options(max_memory, if cluster.is_some() { 1 } else { jobs })?;
+    let mut options = plan.engine_options(max_memory, if cluster.is_some() { 1 } else { jobs })?;
+    if cluster.is_some() {
+        // A census copies the pending work of all shards.
+        options.backlog_bytes = max_memory / DRIVER_BACKLOG_DIVISOR;
+    }
     let mut findings = Findings::new(confirmation.is_some());
     findings.is_shrinking &= plan.shrinks;
 

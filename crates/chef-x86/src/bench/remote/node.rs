@@ -5,6 +5,7 @@ use crate::bench::errand::Errand;
 use crate::bench::plan::digest;
 use crate::cluster::node::NodeCache;
 use crate::interrupt::Interrupt;
+use crate::status::Status;
 use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -13,8 +14,9 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-/// Reads an errand on standard input, and writes the cell's folder to standard output.
-pub fn serve(cache: &NodeCache) -> Result<()> {
+/// Reads an errand on standard input, and writes the cell's folder to standard output. The status is
+/// that of `bench`.
+pub fn serve(cache: &NodeCache) -> Result<Status> {
     let interrupt = Interrupt::catch()?;
     let (mut errand, cargo): (Errand, Cargo) = serde_json::from_reader(io::stdin().lock())?;
     let (scratch, _lock) = scratch(cache).context("cannot write in the node's cache")?;
@@ -69,7 +71,8 @@ pub fn serve(cache: &NodeCache) -> Result<()> {
     rename_within(&folder, &names)?;
     let mut archive = tar::Builder::new(GzEncoder::new(io::stdout().lock(), Compression::fast()));
     archive.append_dir_all(".", &folder)?;
-    Ok(archive.into_inner()?.finish()?.flush()?)
+    archive.into_inner()?.finish()?.flush()?;
+    Ok(result.problem().map_or(Status::Clean, |_| Status::Findings))
 }
 
 /// A new folder, with the lock that shows it to be in use. Those of killed cells go.

@@ -65,7 +65,8 @@ async def serve(pipes: Pipes, settings: Header) -> None:
     async def answer(header: Header, payload: bytes) -> None:
         try:
             if "shard" in header:
-                reply = await placer.shard(header["shard"], header["needs"], payload)
+                number, is_working = header["shard"], header["is_working"]
+                reply = await placer.shard(number, is_working, header["needs"], payload)
             else:
                 reply = await placer.cell(header["needs"], payload)
         except joining.Unusable as error:
@@ -75,11 +76,9 @@ async def serve(pipes: Pipes, settings: Header) -> None:
         origin = {"id": header["id"], "node": placer.name(reply.node), "fetched": reply.fetched}
         return pipes.send(origin | {"failure": reply.failure}, reply.payload)
 
-    room = sum(placer.room().values())
-    if not room:
-        placer.tell_of_waiting()
-    pipes.send({"id": 0, "room": room})
-    answering = set()
+    pipes.send({"id": 0, "room": sum(placer.room().values())})
+    # The loop itself keeps no task alive.
+    answering = {asyncio.create_task(placer.watch())}
     while frame := await asyncio.to_thread(pipes.frames.get):
         if "put" in frame[0]:
             placer.put(frame[0]["put"], frame[1])

@@ -17,6 +17,8 @@ import ray
 
 LENGTH = "<Q"
 LONGEST_COMPLAINT = 400
+# With this status the engine has written the folder of a cell that has failed.
+FAILED_CELL = 1
 
 # By SHA-256: a reference that Ray fetches only when it is asked to.
 Objects = dict[str, Any]
@@ -40,6 +42,8 @@ class Reply:
     refusal: str = ""
     # Why this piece has failed.
     failure: str = ""
+    # Whether the payload records a failure, for which the node may be to blame.
+    is_flawed: bool = False
 
 
 class Refusal(Exception):
@@ -63,9 +67,11 @@ def fetch(objects: Objects) -> int:
         file = folder / digest
         return file.exists() and hashlib.sha256(file.read_bytes()).hexdigest() == digest
 
+    if not (missing := [digest for digest in objects if not is_whole(digest)]):
+        return 0
     with open(folder / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        missing = [digest for digest in objects if not is_whole(digest)]
+        missing = [digest for digest in missing if not is_whole(digest)]
         contents = ray.get([objects[digest] for digest in missing])
         for digest, content in zip(missing, contents, strict=True):
             draft = folder / ".draft"
@@ -115,12 +121,16 @@ class Shard:
     def __init__(self, kit: Kit) -> None:
         self.kit = kit
         self.process: Any = None
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.log: Any = None
+
+    def node(self) -> str:
+        return Reply().node
 
     def call(self, objects: Objects, request: bytes) -> Reply:
         reply = Reply()
         try:
             if self.process is None:
+                self.log = tempfile.TemporaryFile()  # noqa: SIM115
                 self.process = start(self.kit, objects, "shard", self.log, reply)
             else:
                 reply.fetched = fetch(objects)
@@ -149,7 +159,8 @@ def cell(kit: Kit, objects: Objects, errand: bytes) -> Reply:
             reply.refusal = str(refusal)
             return reply
         reply.payload, _ = process.communicate(errand)
-        if process.returncode != 0:
+        reply.is_flawed = process.returncode == FAILED_CELL and bool(reply.payload)
+        if process.returncode != 0 and not reply.is_flawed:
             log.seek(0)
             raise ChildProcessError(reply.node, complaint(log.read(), process.returncode))
     return reply

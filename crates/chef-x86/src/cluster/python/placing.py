@@ -1,10 +1,11 @@
 """Hands the driver's work to Ray, and keeps it from the nodes that cannot do it."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import on_node
@@ -12,9 +13,10 @@ import ray
 from joining import Unusable
 from on_node import Kit, Objects, Reply
 
-# A node gets no more work once one shard has failed there this often in a row.
+# A node gets no more work once one shard has failed there this often in a row, or this many cells
+# that then finished elsewhere.
 MOST_FAILURES = 3
-# A shard that has lasted this long has worked, however it ends.
+# A shard that has explored for this long has worked, however it ends.
 OLD_SECONDS = 30
 PATIENCE_SECONDS = 15
 CELL_RETRIES = 3
@@ -27,9 +29,10 @@ class Hopeless(Exception):
 @dataclass
 class Seat:
     actor: Any
-    began: float = field(default_factory=time.monotonic)
-    # Once it has answered.
+    # Once Ray has placed it.
     node: str = ""
+    # Once its guest has started.
+    began: float = math.inf
 
 
 def first_line(error: BaseException) -> str:
@@ -49,6 +52,7 @@ class Placer:
         # By node: why.
         self.barred: dict[str, str] = {}
         self.failures: Counter[tuple[int, str]] = Counter()
+        self.failed_cells: Counter[str] = Counter()
         self.has_refused_all = True
         self.has_told_of_waiting = False
 
@@ -74,11 +78,22 @@ class Placer:
     def needs(self, digests: list[str]) -> Objects:
         return {digest: self.objects[digest] for digest in digests}
 
-    def demand(self) -> dict[str, object]:
+    def demand(self, *avoided: str) -> dict[str, object]:
         demand: dict[str, object] = {"num_cpus": 1, "memory": self.memory}
-        if self.barred:
-            demand["label_selector"] = {"ray.io/node-id": f"!in({','.join(self.barred)})"}
+        if nodes := ",".join([*self.barred, *avoided]):
+            demand["label_selector"] = {"ray.io/node-id": f"!in({nodes})"}
         return demand
+
+    def has_room(self, *avoided: str) -> bool:
+        return bool(self.room().keys() - {*self.barred, *avoided})
+
+    async def watch(self) -> None:
+        """Ray keeps work waiting without a word."""
+        if ray.available_resources().get("CPU", 0) < 1:
+            self.tell_of_waiting()
+        while self.has_room():
+            await asyncio.sleep(PATIENCE_SECONDS)
+        self.tell_of_waiting()
 
     def tell_of_waiting(self) -> None:
         if not self.has_told_of_waiting:
@@ -96,24 +111,23 @@ class Placer:
         if is_news:
             self.note(f"{self.barred[node]}; going on without it")
 
-    async def shard(self, number: int, digests: list[str], request: bytes) -> Reply:
+    async def shard(
+        self, number: int, is_working: bool, digests: list[str], request: bytes
+    ) -> Reply:
         """After a failure, the next request goes to a new shard."""
         while True:
-            if is_new := number not in self.seats:
-                self.seats[number] = Seat(
-                    self.shard_class.options(**self.demand()).remote(self.kit)
-                )
+            if number not in self.seats:
+                actor = self.shard_class.options(**self.demand()).remote(self.kit)
+                self.seats[number] = Seat(actor)
             seat = self.seats[number]
-            needs = self.needs([*digests, self.kit.engine, self.kit.z3] if is_new else digests)
-            timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self.tell_of_waiting)
-            if not is_new:
-                timer.cancel()
+            if is_working:
+                seat.began = min(seat.began, time.monotonic())
             try:
-                reply: Reply = await seat.actor.call.remote(needs, request)
+                reply = await self.call(seat, digests, request)
             except ray.exceptions.RayError as error:
                 reply = Reply(seat.node, failure=first_line(getattr(error, "cause", None) or error))
-            timer.cancel()
-            seat.node = reply.node
+            if seat.node:
+                del self.failures[number, ""]
             if reply.refusal or reply.failure:
                 ray.kill(self.seats.pop(number).actor)
             if reply.failure:
@@ -122,23 +136,54 @@ class Placer:
                 return reply
             self.bar(reply.node, f"is refused: {reply.refusal}")
 
+    async def call(self, seat: Seat, digests: list[str], request: bytes) -> Reply:
+        if not seat.node:
+            timer = asyncio.get_running_loop().call_later(PATIENCE_SECONDS, self.tell_of_waiting)
+            try:
+                seat.node = await seat.actor.node.remote()
+            finally:
+                timer.cancel()
+            digests = [*digests, self.kit.engine, self.kit.z3]
+        reply: Reply = await seat.actor.call.remote(self.needs(digests), request)
+        return reply
+
     def count_failure(self, number: int, seat: Seat, cause: str) -> None:
         key = number, seat.node
-        is_young = not seat.node or time.monotonic() < seat.began + OLD_SECONDS
+        is_young = time.monotonic() < seat.began + OLD_SECONDS
         self.failures[key] = self.failures[key] + 1 if is_young else 0
         if self.failures[key] < MOST_FAILURES:
             return
         reason = f"has failed {MOST_FAILURES} times in a row: {cause}"
-        if not seat.node:
+        if seat.node:
+            self.has_refused_all = False
+            self.bar(seat.node, reason)
+        elif not any(other.node for other in self.seats.values()):
             raise Hopeless(f"starting a worker {reason}")
-        self.has_refused_all = False
-        self.bar(seat.node, reason)
 
     async def cell(self, digests: list[str], errand: bytes) -> Reply:
+        """A node that fails at once is always free, and would get nearly every cell."""
+        first = await self.try_cell(digests, errand)
+        if not (first.failure or first.is_flawed):
+            del self.failed_cells[first.node]
+            return first
+        if not first.node or not self.has_room(first.node):
+            return first
+        second = await self.try_cell(digests, errand, first.node)
+        if second.refusal:
+            return first
+        if not (second.failure or second.is_flawed):
+            self.failed_cells[first.node] += 1
+            if self.failed_cells[first.node] >= MOST_FAILURES:
+                self.has_refused_all = False
+                self.bar(first.node, f"has failed {MOST_FAILURES} cells that others then finished")
+        return second
+
+    async def try_cell(self, digests: list[str], errand: bytes, *avoided: str) -> Reply:
+        """Returns a refusal only if there are no nodes left but the `avoided`."""
         needs = self.needs([*digests, self.kit.engine, self.kit.z3])
         retries = {"max_retries": CELL_RETRIES, "retry_exceptions": [ChildProcessError]}
         while True:
-            task = self.cell_function.options(**self.demand(), **retries)
+            task = self.cell_function.options(**self.demand(*avoided), **retries)
             try:
                 reply: Reply = await task.remote(self.kit, needs, errand)
             except ray.exceptions.RayError as error:
@@ -151,3 +196,5 @@ class Placer:
             if not reply.refusal:
                 return reply
             self.bar(reply.node, f"is refused: {reply.refusal}")
+            if avoided and not self.has_room(*avoided):
+                return reply

@@ -22,6 +22,7 @@ struct Courier<'a> {
     desk: Desk,
     /// When it saw that the search had been stopped.
     stopped: Option<Instant>,
+    has_lost_cluster: bool,
 }
 
 impl Shards {
@@ -60,11 +61,15 @@ impl Shards {
             envoy,
             desk,
             stopped: None,
+            has_lost_cluster: false,
         };
         let farewell = courier.carry(link);
         job.stop.request();
         courier.is_stopped();
-        courier.envoy.leave();
+        // After an error of the driver's own, it may lack some of its work.
+        if farewell.is_ok() || courier.has_lost_cluster {
+            courier.envoy.leave();
+        }
         farewell
     }
 }
@@ -83,7 +88,9 @@ impl Courier<'_> {
                 std::thread::sleep(NAP);
                 continue;
             };
-            match link.call(order, is_last, || self.may_go_on())? {
+            let called = link.call(order, is_last, || self.may_go_on());
+            self.has_lost_cluster = called.is_err();
+            match called? {
                 Called::Reported(dispatch, paths) => {
                     let reason = self.receive(*dispatch, paths)?;
                     if reason.is_some() && !self.job.stop.is_requested() {

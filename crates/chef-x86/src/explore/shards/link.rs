@@ -10,7 +10,7 @@ use chef_engine::{Dispatch, Options, Order, Question};
 use std::time::Duration;
 
 const SHORTEST_SLICE: Duration = Duration::from_millis(250);
-/// Slices grow with the number of shards, so that the driver never has more calls than it can take.
+/// Slices grow with the number of shards, so that busy ones make no more calls than the driver can take.
 const SLICE_FOR_EACH_SHARD: Duration = Duration::from_millis(4);
 
 pub struct Link<'a> {
@@ -78,12 +78,15 @@ impl Link<'_> {
             slice: SHORTEST_SLICE.max(SLICE_FOR_EACH_SHARD * self.seats as u32),
             is_last,
         })?;
-        let report =
-            match (shards.cluster).ask(Work::Shard(self.seat), &needs, &request, may_wait)? {
-                Reply::Done(report) => report,
-                Reply::Failed { node, cause } => return Ok(self.lose(&node, cause)),
-                Reply::Abandoned => return Ok(Called::Abandoned),
-            };
+        let work = Work::Shard {
+            number: self.seat,
+            is_working: self.is_working(),
+        };
+        let report = match (shards.cluster).ask(work, &needs, &request, may_wait)? {
+            Reply::Done(report) => report,
+            Reply::Failed { node, cause } => return Ok(self.lose(&node, cause)),
+            Reply::Abandoned => return Ok(Called::Abandoned),
+        };
         let report: Report = postcard::from_bytes(&report).map_err(|_| {
             EngineFailure("a node's engine is another build than the driver's".into())
         })?;

@@ -99,6 +99,13 @@ fn nodes_that_cannot_do_the_work_are_named_and_what_finished_is_kept() {
         .complains("2 cells to run")
         .complains("note: node one (");
 
+    // The broken node is free whenever a cell comes, and loses none of them.
+    write_program(&first, &broken);
+    let longer = bench::HEAD.replace("seeds = 1", "seeds = 4") + &bench::target("good", "test.py");
+    sandbox.write("in/longer.toml", longer);
+    let longer = sandbox.command(&["bench", "in/longer.toml", "--out", "longer"]);
+    (nodes.run(&longer).expect(0)).complains("has failed 3 cells that others then finished");
+
     // Each shard leaves its process id, so that it can be killed.
     let noted = |engine: &Path| format!("echo $$ > '{}.id'\n{real}", engine.display());
     write_program(&first, &noted(&first));
