@@ -25,6 +25,8 @@ const NEEDS: &[(Need, &str)] = &[
     (Need::PythonModule("ensurepip"), "python3-venv"),
     (Need::Program("luacheck"), "lua-check"),
     (Need::Program("busted"), "lua-busted"),
+    (Need::File("/usr/bin/lua5.2"), "lua5.2"),
+    (Need::File("/usr/bin/lua5.4"), "lua5.4"),
     (Need::Program("strace"), "strace"),
     (Need::Program("unshare"), "util-linux"),
     (Need::Program("chromium"), "chromium"),

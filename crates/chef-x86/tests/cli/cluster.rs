@@ -137,7 +137,7 @@ fn a_cluster_keeps_budgets_serves_files_and_runs_portfolios() {
     let script = project("tests/scripts/lua/many_paths.lua");
     let builds = ["--interp", "lua-hash,lua-symbex", "--script", &script];
     (nodes.run(&explore(&sandbox, "builds", &builds)).expect(0)).says("Exhausted");
-    assert_eq!(paths(&sandbox, "builds").len(), 6561);
+    assert_eq!(paths(&sandbox, "builds").len(), 59049);
 
     assert_same_cells(&sandbox, &nodes);
 }

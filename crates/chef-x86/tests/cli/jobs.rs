@@ -74,7 +74,7 @@ fn lua_has_the_same_paths_for_any_number_of_jobs() {
     let guest = ["--interp", "lua-symbex", "--script", &script];
     assert_eq!(
         assert_same_paths(&Sandbox::new(), &guest, &["2", "5"]).len(),
-        6561
+        59049
     );
 }
 
@@ -86,10 +86,10 @@ fn a_portfolio_is_exhausted_by_several_workers() {
     sandbox.explore("run", &[&guest[..], &["--jobs", "3"]].concat());
     let (summary, mut paths) = (sandbox.summary("run"), paths(&sandbox, "run"));
     assert_eq!(summary["exhausted"], true);
-    assert_eq!(summary["tests"], 6561);
+    assert_eq!(summary["tests"], 59049);
     assert!(busy_workers(&summary) > 1);
     paths.dedup();
-    assert_eq!(paths.len(), 6561);
+    assert_eq!(paths.len(), 59049);
 }
 
 #[test]
