@@ -50,7 +50,8 @@ impl Target {
         };
         ensure!(
             args.is_empty() || !is_script,
-            "a script takes arguments after `--` only with --auto or a --sym-* flag"
+            "a script takes arguments after `--` only with --auto or a --sym-* flag; \
+             give an Atheris harness its corpus with --seeds, and its -max_len with --max-size"
         );
         let args = args.iter().map(|word| word.to_str().map(String::from));
         let args = (args.collect::<Option<_>>()).context("an argument is not UTF-8")?;

@@ -5,16 +5,12 @@ import inspect
 import sys
 import typing
 from importlib import import_module
-from itertools import islice
-from types import GeneratorType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from chef import _backend
+from chef import _backend, _lazy
 from chef._hints import Bounds, Draws, HintError, Maker, Makers, hints_of
 from chef._test import SymbolicTest
-
-# A generator may be endless by design.
-MOST_YIELDS = 1000
 
 
 def refuse(problem: str) -> NoReturn:
@@ -54,7 +50,7 @@ class Subject:
         if not callable(self.function):
             refuse(f"{reference} is a {type(self.function).__name__}, not a function")
         self.is_async = inspect.iscoroutinefunction(self.function)
-        self.asyncio = import_module("asyncio") if self.is_async else None
+        _lazy.prepare(self.function)
         try:
             self.parameters = list(inspect.signature(self.function).parameters.values())
         except (TypeError, ValueError):
@@ -62,11 +58,18 @@ class Subject:
 
     parameters: list[inspect.Parameter] | None
 
-    def call(self, args: list[Any], kwargs: dict[str, Any]) -> object:
-        result = self.function(*args, **kwargs)
-        if self.asyncio is not None:
-            return self.asyncio.run(result)
-        return [*islice(result, MOST_YIELDS)] if type(result) is GeneratorType else result
+    def call(self, args: list[Any], kwargs: dict[str, Any], items: list[object]) -> object:
+        """What it yields joins `items`."""
+        return _lazy.outcome_of(self.function(*args, **kwargs), items)
+
+    def owner(self) -> type | None:
+        """The class of which it is a plain method."""
+        path, dot, name = self.reference.rpartition(".")
+        owner = resolve(path) if dot and ":" in path else None
+        is_method = isinstance(owner, type) and inspect.isfunction(
+            inspect.getattr_static(owner, name, None)
+        )
+        return owner if is_method else None
 
     def is_hinted(self) -> bool:
         return any(each.annotation is not each.empty for each in self.parameters or ())
@@ -74,6 +77,8 @@ class Subject:
     def hint_of(self, parameter: inspect.Parameter) -> object:
         """Each on its own: a hint that only a type checker can see must not spoil the rest."""
         if parameter.annotation is parameter.empty:
+            if self.parameters and parameter is self.parameters[0] and (owner := self.owner()):
+                return owner
             raise HintError("it has no type hint")
         function = inspect.unwrap(self.function)
         module = sys.modules.get(getattr(function, "__module__", None) or "")
@@ -119,8 +124,8 @@ class FunctionTest(SymbolicTest):
         return self._build(self._begin())
 
     def call(self, args: list[Any], kwargs: dict[str, Any]) -> object:
-        """The function's result. A coroutine is awaited, and a generator gives a list."""
-        return self._subject.call(args, kwargs)
+        """The function's result. A coroutine is awaited, and an iterator gives a list."""
+        return self._subject.call(args, kwargs, [])
 
     def source_of_call(
         self, args: list[Any], kwargs: dict[str, Any], imports: set[str]
@@ -140,8 +145,10 @@ class FunctionTest(SymbolicTest):
             return f"asyncio.run({source})"
         if inspect.isgeneratorfunction(self._subject.function):
             imports.add("itertools")
-            return f"list(itertools.islice({source}, {MOST_YIELDS}))"
-        return source
+            return f"list(itertools.islice({source}, {_lazy.MOST_YIELDS}))"
+        inner = inspect.unwrap(self._subject.function)
+        is_put_off = inspect.isasyncgenfunction(inner) or inspect.isgeneratorfunction(inner)
+        return None if is_put_off else source
 
     @classmethod
     def _narrower_part(cls) -> dict[str, object]:
@@ -164,8 +171,8 @@ class FunctionTest(SymbolicTest):
         return reference
 
     def _begin(self) -> Draws:
-        for note in self._notes:
-            self.log(note)
+        for problem in self._makers.left_out:
+            self.log(f"note: {problem}, so it keeps its default")
         return Draws()
 
     def _build(self, draws: Draws) -> tuple[list[Any], dict[str, Any]]:
@@ -177,7 +184,6 @@ class FunctionTest(SymbolicTest):
         self._positional: list[tuple[str, Maker]] = []
         self._rest: list[tuple[str, Maker]] = []
         self._keywords: list[tuple[str, Maker]] = []
-        self._notes: list[str] = []
         makers = self._makers = Makers(self._bounds())
         if self.hints is not None:
             self._plan_given_hints(subject, makers, self.hints)
@@ -224,7 +230,7 @@ class FunctionTest(SymbolicTest):
                 if each.default is each.empty and not is_rest:
                     refuse(f"{problem}; give other types with --hints, or write a script")
                 if each.annotation is not each.empty:
-                    self._notes.append(f"note: {problem}, so it keeps its default")
+                    makers.left_out[problem] = None
                 has_gap = True
                 continue
             by_name = has_gap or each.kind is each.KEYWORD_ONLY

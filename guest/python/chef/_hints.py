@@ -3,6 +3,7 @@
 import collections.abc as abc
 import dataclasses
 import enum
+import inspect
 import types
 import typing
 from typing import Any, NamedTuple
@@ -81,6 +82,8 @@ _SEQUENCES: dict[object, abc.Callable[[list[Any]], object]] = {
 }
 _MAPPINGS = (dict, abc.Mapping, abc.MutableMapping)
 _WRAPPERS = (typing.Required, typing.NotRequired, typing.Final)
+# From a constructor these are faults, and no way to refuse a value.
+_SLIPS = (ArithmeticError, AttributeError, LookupError, NameError, RecursionError)
 
 
 class _Endless(HintError):
@@ -106,6 +109,8 @@ class Makers:
         self.bounds = bounds
         self.has_text = False
         self.enclosing: list[object] = []
+        # Why some parameters and fields keep their defaults: each reason once, in order.
+        self.left_out: dict[str, None] = {}
 
     def of(self, hint: Any, limits: dict[str, Any] | None = None) -> Maker:
         """`limits` come from `Annotated`."""
@@ -204,13 +209,24 @@ class Makers:
             names += [name for name in hints if isinstance(hints[name], dataclasses.InitVar)]
         else:
             names = hint._fields
-        fields = [(name, self._field(hint, name, hints)) for name in names]
+        parameters, fields = inspect.signature(hint).parameters, []
+        for name in names:
+            try:
+                fields.append((name, self._field(hint, name, hints)))
+            except HintError as error:
+                parameter = parameters.get(name)
+                is_needed = parameter is None or parameter.default is parameter.empty
+                if is_needed or isinstance(error, _Endless):
+                    raise
+                self.left_out[str(error)] = None
         build: Any = hint
 
         def make(draws: Draws, name: str) -> object:
             values = {field: maker(draws, f"{name}.{field}") for field, maker in fields}
             try:
                 return build(**values)
+            except _SLIPS:
+                raise
             except Exception:
                 _backend.current.assume(False)  # The class refuses these values.
                 raise

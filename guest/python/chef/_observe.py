@@ -11,7 +11,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from importlib import import_module
-from types import FrameType, GeneratorType
+from types import FrameType
 from typing import Any, NoReturn
 
 from chef import _main, _runner
@@ -45,7 +45,7 @@ class Observer(Replay):
     def start(self) -> None:
         functions = sys.modules.get("chef._functions")
         if functions is not None:
-            self._watch_calls(functions.FunctionTest, functions.MOST_YIELDS)
+            self._watch_calls(functions.FunctionTest, sys.modules["chef._lazy"])
         self.files_before = set(os.listdir(self.scratch))
         imports: set[str] = set()
         names = [self._exact_name(kind, imports) for kind in _expected_of_caller()]
@@ -122,7 +122,7 @@ class Observer(Replay):
                 return f".module.{name}"
         return None
 
-    def _watch_calls(self, base: Any, most_yields: int) -> None:
+    def _watch_calls(self, base: Any, lazy: Any) -> None:
         plain_call = base.call
         steps = ("setUp", "runTest", "arguments", "call")
 
@@ -133,10 +133,13 @@ class Observer(Replay):
             if source is None or not all(map(self._is_importable, imports)):
                 return plain_call(test, args, kwargs)
             result = self._evaluate(source, imports)
-            if type(result) is GeneratorType:
-                source = f"list(itertools.islice({source}, {most_yields}))"
+            if lazy.is_iterator(result):
+                source = f"list(itertools.islice({source}, {lazy.MOST_YIELDS}))"
                 imports.add("itertools")
                 result = self._evaluate(source, imports)
+            elif lazy.is_lazy(result):
+                self._note(call="")  # No expression runs it, so its test is the script's.
+                return lazy.outcome_of(result, [])
             self._note_result(result, lambda: _evaluate(source, imports))
             return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -103,6 +104,48 @@ def lazy(number: int) -> Iterator[int]:
 
 async def awaited(number: int):
     found_if(number == 5)
+
+
+async def streamed(number: int):
+    yield 1
+    found_if(number == 5)
+
+
+@contextlib.contextmanager
+def entered(number: int):
+    yield
+    found_if(number == 5)
+
+
+def mapped(number: int):
+    return map(found_if, [number == 5])
+
+
+def deferred(number: int):
+    return awaited(number)
+
+
+@dataclass
+class Account:
+    balance: int
+
+    def pay(self, amount: int):
+        found_if(self.balance == 5 and amount == 6)
+
+
+@dataclass
+class Ratio:
+    parts: int
+    log: Callable[[str], None] = print
+
+    def __post_init__(self):
+        if self.parts < 0:
+            raise ValueError
+        self.share = 12 // (self.parts - 3)
+
+
+def takes_ratio(ratio: Ratio):
+    assert ratio.parts >= 0
 
 
 def skipping(log: Callable[[str], None] = print, price: Decimal | None = None, number: int = 0):

@@ -45,3 +45,13 @@ def first_or_none(items):
 
 def first_by_key(items):
     return dict(enumerate(items))[0]
+
+
+def torn(n: int):
+    yield n
+    raise ValueError
+
+
+def torn_otherwise(n):
+    yield 2 if n == 1 else n
+    raise ValueError

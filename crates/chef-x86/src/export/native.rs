@@ -53,7 +53,8 @@ pub struct Source {
 
 impl Source {
     fn absorb(&mut self, later: Source) {
-        self.call = later.call.or(self.call.take());
+        // An empty one takes the earlier back.
+        self.call = (later.call.or(self.call.take())).filter(|call| !call.is_empty());
         self.check = later.check.or(self.check.take());
         self.raises = later.raises.or(self.raises.take());
         self.expected.extend(later.expected);

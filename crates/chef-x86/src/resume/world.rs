@@ -142,7 +142,7 @@ impl World {
                 let build = target.interp().unwrap_or("the heap check");
                 let (old, new) = (differ(was, &now), differ(&now, was));
                 changes.push(format!(
-                    "the build of {build} has changed, from {old} to {new}"
+                    "the build of {build} has changed or moved, from {old} to {new}"
                 ));
             }
         }

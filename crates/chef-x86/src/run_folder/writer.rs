@@ -11,6 +11,13 @@ use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Component, Path, PathBuf};
 
 const DEFAULT_PARENT: &str = "chef-out";
+/// What a run writes without asking whether it is there.
+const REPLACED: [&str; 4] = [
+    "findings.json",
+    "profile.json",
+    "resume.json",
+    "pending.bin",
+];
 
 /// How the line of a test with the id 0 begins.
 const NO_ID: &[u8] = br#"{"id":0"#;
@@ -63,6 +70,10 @@ impl RunFolder {
         fs::create_dir_all(path).with_context(context)?;
         if path.join(SUMMARY).exists() {
             return Ok(None);
+        }
+        let taken = (REPLACED.iter().map(|name| path.join(name))).find(|file| file.exists());
+        if let Some(file) = taken.filter(|_| !path.join(TESTS).exists()) {
+            anyhow::bail!("{} exists already; give another --out", file.display());
         }
         let tests = match File::create_new(path.join(TESTS)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => return Ok(None),

@@ -16,12 +16,18 @@ pub fn conclude(folder: &Path) {
         return;
     };
     let log = first_test(folder).map(|test| test.log).unwrap_or_default();
-    for note in log.iter().filter(|it| it.starts_with("note: parameter ")) {
+    let is_ours = |it: &&String| it.starts_with("note: ") && it.ends_with("keeps its default");
+    for note in log.iter().filter(is_ours) {
         terminal::note(&terminal::escape(note));
     }
-    terminal::print(&format!("Bounds: {}", terminal::escape(heading.bounds)));
     let summary = fs::read(folder.join(SUMMARY)).unwrap_or_default();
     let summary: Value = serde_json::from_slice(&summary).unwrap_or_default();
+    if summary.get("unmet_assumptions").is_some() {
+        terminal::print(
+            "A line at which a constructor refuses an argument counts as an assumption.",
+        );
+    }
+    terminal::print(&format!("Bounds: {}", terminal::escape(heading.bounds)));
     if heading.is_diff && summary["findings"] == 0 {
         terminal::print(match summary["exhausted"] == true {
             true => "No difference: the functions agree on every input within the bounds.",

@@ -121,7 +121,8 @@ impl Harness {
             "Unicode"
         };
         format!(
-            "{alphabet} text and bytes of up to {}, {} items, depth {}, {}-bit ints",
+            "{alphabet} text and bytes of up to {}, {} items, depth {}, {}-bit ints; \
+             an iterator's first 1,000 items",
             self.max_size, self.max_items, self.max_depth, self.int_bits
         )
     }

@@ -12,7 +12,7 @@ use crate::arguments::Explore;
 use crate::run_folder::{self, SUMMARY, TESTS};
 use crate::status::Status;
 use crate::{environment, explore};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use harness::Harness;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -93,7 +93,22 @@ fn explore_function(
         _ = fs::remove_file(script);
         made.iter().for_each(|folder| _ = fs::remove_dir(folder));
     }
-    status
+    status.map_err(blame_expect)
+}
+
+/// The classes of `--expect` are all that the script evaluates as it loads.
+fn blame_expect(error: anyhow::Error) -> anyhow::Error {
+    let (text, loading) = (error.to_string(), format!("loading {SCRIPT} failed with "));
+    match text.split_once(&loading) {
+        Some((_, cause)) => {
+            let cause = cause.split(&format!(" (raised at {SCRIPT}")).next();
+            anyhow!("--expect: {}", cause.unwrap_or_default())
+        }
+        None if text.ends_with("a tuple of exception classes") => {
+            anyhow!("--expect takes only exception classes")
+        }
+        None => error,
+    }
 }
 
 /// The innermost first.

@@ -44,6 +44,11 @@ fn each_kind_of_hint_gives_the_value_that_a_function_waits_for() {
         "records",
         "lazy",
         "awaited",
+        "streamed",
+        "entered",
+        "mapped",
+        "deferred",
+        "Account.pay",
     ] {
         explore(&sandbox, name, &small).expect(1);
         assert_eq!(
@@ -60,6 +65,48 @@ fn each_kind_of_hint_gives_the_value_that_a_function_waits_for() {
             "real": {"float": "0x1.4p+1"}, "flag": true,
         })
     );
+}
+
+#[test]
+fn what_a_function_puts_off_fails_in_its_exported_test_too() {
+    let sandbox = Sandbox::new();
+    for (name, call) in [
+        ("mapped", "list(itertools.islice(hinted.mapped(5), 1000))"),
+        ("streamed", "script.run("),
+        ("entered", "script.run("),
+        ("deferred", "script.run("),
+    ] {
+        explore(&sandbox, name, &[]).expect(1);
+        let export = ["export", name, "--format", "pytest", "--to", "tests/"];
+        sandbox.run(&export).expect(0).says("1 expected failure");
+        let tests = sandbox.read(&format!("tests/test_{name}.py"));
+        assert!(tests.contains(call), "{tests}");
+    }
+}
+
+#[test]
+fn a_constructor_may_refuse_values_but_not_slip() {
+    let sandbox = Sandbox::new();
+    let ran = explore(&sandbox, "takes_ratio", &[]);
+    ran.expect(1).says("a constructor refuses an argument");
+    ran.complains("field `log` of Ratio");
+    let finding = only_finding(&sandbox, "takes_ratio");
+    assert_eq!(finding["outcome"]["type"], "ZeroDivisionError");
+    assert_eq!(finding["inputs"], json!({"ratio.parts": 3}));
+}
+
+#[test]
+fn a_wrong_expect_and_a_file_in_the_way_are_named() {
+    let sandbox = Sandbox::new();
+    for (class, complaint) in [
+        ("ValuError", "--expect: NameError: name 'ValuError' is not"),
+        ("int", "--expect takes only exception classes"),
+    ] {
+        (explore(&sandbox, "lazy", &["--expect", class]).expect(2)).complains(complaint);
+    }
+    sandbox.write("lazy/findings.json", "mine");
+    (explore(&sandbox, "lazy", &[]).expect(2)).complains("findings.json exists already");
+    assert_eq!(sandbox.read("lazy/findings.json"), "mine");
 }
 
 #[test]
@@ -153,7 +200,9 @@ fn diff_says_that_there_is_no_difference_only_when_it_has_covered_the_bounds() {
     let (sandbox, ran) = diff("twins:absolute", "twins:by_cases", &["--max-paths", "1"]);
     ran.expect(0).says("No difference so far");
     let resumed = sandbox.run(&["resume", "run"]);
-    resumed.expect(0).says("64-bit ints.\nNo difference: the");
+    resumed
+        .expect(0)
+        .says("first 1,000 items.\nNo difference: the");
 }
 
 #[test]
@@ -166,6 +215,7 @@ fn diff_finds_each_kind_of_difference() {
             json!({"n": i32::MIN}),
         ),
         ("boxed", "boxed_as_float", "ResultsDiffer", json!({"n": 1})),
+        ("torn", "torn_otherwise", "ResultsDiffer", json!({"n": 1})),
         (
             "first",
             "first_or_none",
