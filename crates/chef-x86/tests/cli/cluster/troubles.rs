@@ -99,9 +99,11 @@ fn nodes_that_cannot_do_the_work_are_named_and_what_finished_is_kept() {
         .complains("2 cells to run")
         .complains("note: node one (");
 
-    // The broken node is free whenever a cell comes, and loses none of them.
-    write_program(&first, &broken);
-    let longer = bench::HEAD.replace("seeds = 1", "seeds = 4") + &bench::target("good", "test.py");
+    // A node on which every cell fails at once is free whenever one comes, and loses none.
+    let on_node = |action: &str| format!("[ $1 = node ] && {action}\n{real}");
+    write_program(&first, &on_node("echo a folder && exit 1"));
+    write_program(&second, &on_node("/bin/sleep 1"));
+    let longer = bench::HEAD.replace("seeds = 1", "seeds = 6") + &bench::target("good", "test.py");
     sandbox.write("in/longer.toml", longer);
     let longer = sandbox.command(&["bench", "in/longer.toml", "--out", "longer"]);
     (nodes.run(&longer).expect(0)).complains("has failed 3 cells that others then finished");
